@@ -1,0 +1,5 @@
+// Package version names this build.
+package version
+
+// Version is the release that both programs report.
+const Version = "0.1.0"
