@@ -1,0 +1,153 @@
+// Package agent is what runs on a host during discovery: it registers with the
+// hub, keeps the inventory current, and installs when it is offered to.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/rackwake/rackwake/internal/agent/hubclient"
+	"github.com/rackwake/rackwake/internal/agent/install"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// Machine is the hardware, real or simulated. Its methods may be called from
+// several goroutines.
+type Machine interface {
+	install.Host
+	// Reboot starts the system that was installed on a disk.
+	Reboot(ctx context.Context, installed wire.Disk) error
+}
+
+// Options configure one run.
+type Options struct {
+	Config  wire.BootConfig
+	Machine Machine
+	// Logger may be nil.
+	Logger    *slog.Logger
+	Simulated bool
+	// Observe, if set, is called on every change, one call at a time. The agent
+	// waits for it.
+	Observe func(Status)
+}
+
+// Status is what the agent would tell someone at the console.
+type Status struct {
+	// Namespace and Name are the Agent's, once the host is registered.
+	Namespace, Name string
+	// Hostname, State and StateInfo come from the hub.
+	Hostname, State, StateInfo string
+	// LastError is the present trouble with the hub, else why the last install failed.
+	LastError string
+	// Stage is StageStarting from the moment that an offer is seen, and empty
+	// again if that is withdrawn.
+	Stage wire.Stage
+	Info  string
+}
+
+// timing holds the agent's intervals.
+type timing struct {
+	firstRetry, maxRetry, refusedRetry time.Duration
+	// The inventory is read often at first, while slow devices may still appear.
+	firstRescan, maxRescan          time.Duration
+	slowPreflight, progressInterval time.Duration
+	// lastReportPatience is how long the outcome of an install waits for the hub.
+	lastReportPatience time.Duration
+}
+
+var defaultTiming = timing{
+	firstRetry: 100 * time.Millisecond, maxRetry: 20 * time.Second, refusedRetry: time.Minute,
+	firstRescan: 4 * time.Second, maxRescan: time.Minute,
+	slowPreflight: 2 * time.Second, progressInterval: 10 * time.Second,
+	lastReportPatience: 20 * time.Minute,
+}
+
+// Run is one boot of a host. It returns nil once the machine's reboot has
+// returned, and the context's error if that ends first. Only a configuration
+// that can never work, or a failed reboot, gives another error.
+func Run(ctx context.Context, o Options) error { return run(ctx, o, defaultTiming) }
+
+// boot is the state of one run.
+type boot struct {
+	Options
+	timing             timing
+	hub                *hubclient.Client
+	bootID, secretHash string
+	// offered wakes the worker.
+	offered chan struct{}
+	// registering is held during a registration.
+	registering chan struct{}
+
+	mu           sync.Mutex
+	registration registration
+	hostID       string
+	// inventory is the latest reading; reported is the fingerprint of the hub's copy.
+	inventory wire.Inventory
+	reported  fingerprint
+	// pending is the offer that the worker takes next; active is the one it is at.
+	pending                *wire.Offer
+	active                 *attempt
+	seen                   map[string]bool
+	status, shown          Status
+	hubError, installError string
+}
+
+func run(ctx context.Context, o Options, t timing) error {
+	if o.Machine == nil {
+		return errors.New("the agent has no machine")
+	}
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	secret := randomHex(32)
+	hub, err := hubclient.New(o.Config, secret)
+	if err != nil {
+		return err
+	}
+	defer hub.Close()
+	b := &boot{
+		Options: o, timing: t, hub: hub, bootID: randomHex(16), secretHash: wire.HashSecret(secret),
+		offered: make(chan struct{}, 1), registering: make(chan struct{}, 1), seen: map[string]bool{},
+	}
+	if err := b.register(ctx, 0); err != nil {
+		return err
+	}
+
+	polling, stopPolling := context.WithCancel(ctx)
+	var poller sync.WaitGroup
+	poller.Go(func() { b.poll(polling) })
+	installed, err := b.work(ctx)
+	stopPolling()
+	poller.Wait()
+	if err != nil {
+		return err
+	}
+	b.Logger.Info("rebooting into the installed system", "disk", installed.ID)
+	return b.Machine.Reboot(ctx, installed)
+}
+
+// update changes the state under the lock, and tells the observer of any news.
+func (b *boot) update(change func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	change()
+	b.status.LastError = cmp.Or(b.hubError, b.installError)
+	if b.status != b.shown {
+		b.shown = b.status
+		if b.Observe != nil {
+			b.Observe(b.status)
+		}
+	}
+}
+
+func randomHex(bytes int) string {
+	raw := make([]byte, bytes)
+	_, _ = rand.Read(raw) // It never fails.
+	return hex.EncodeToString(raw)
+}

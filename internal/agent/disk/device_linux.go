@@ -1,0 +1,18 @@
+package disk
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// startWriteback is only a hint: a failed write shows at the next Sync.
+func startWriteback(f *os.File, offset, length int64) {
+	_ = unix.SyncFileRange(int(f.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
+}
+
+// zeroInPlace punches a hole in a file. A block device takes the same call as
+// "write zeroes", and refuses it unless it can guarantee that zeros read back.
+func zeroInPlace(f *os.File, offset, length int64) error {
+	return unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, length)
+}
