@@ -1,0 +1,75 @@
+// Package blob keeps large files under the digest of their content.
+package blob
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+)
+
+var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+// Store is a directory of files that never change.
+type Store struct{ dir string }
+
+// Open creates the directory if need be.
+func Open(dir string) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the image cache: %w", err)
+	}
+	return &Store{dir: dir}, nil
+}
+
+// Path returns where the file with this SHA-256 is, if the store has it.
+func (s *Store) Path(digest string) (string, error) {
+	if !digestPattern.MatchString(digest) {
+		return "", fmt.Errorf("%q is not a SHA-256 digest: %w", digest, os.ErrNotExist)
+	}
+	path := filepath.Join(s.dir, digest)
+	_, err := os.Stat(path)
+	return path, err
+}
+
+// Import copies a file in and returns its digest. Serving from the copy keeps
+// URLs true when the original is replaced, as by an upgrade.
+func (s *Store) Import(source io.Reader) (digest string, err error) {
+	partial, err := os.CreateTemp(s.dir, "partial-")
+	if err != nil {
+		return "", err
+	}
+	defer func() {
+		if err != nil {
+			_ = partial.Close()
+			_ = os.Remove(partial.Name())
+		}
+	}()
+	hash := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(partial, hash), source); err != nil {
+		return "", err
+	}
+	if err := errors.Join(partial.Sync(), partial.Close()); err != nil {
+		return "", err
+	}
+	digest = hex.EncodeToString(hash.Sum(nil))
+	return digest, os.Rename(partial.Name(), filepath.Join(s.dir, digest))
+}
+
+// Prune removes the files that are not wanted and were last written before the cutoff.
+func (s *Store) Prune(wanted func(digest string) bool, cutoff time.Time) error {
+	entries, err := os.ReadDir(s.dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if info, statErr := entry.Info(); statErr == nil && info.ModTime().Before(cutoff) && !wanted(entry.Name()) {
+			err = errors.Join(err, os.Remove(filepath.Join(s.dir, entry.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,47 @@
+package host
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// Admits reports whether this is the credential of the host's latest boot.
+func (r Record) Admits(secret string) bool { return sameHash(r.Boot.SecretHash, secret) }
+
+func sameHash(hash, secret string) bool {
+	return subtle.ConstantTimeCompare([]byte(hash), []byte(wire.HashSecret(secret))) == 1
+}
+
+// Desired returns what the hub wants of the host now.
+func Desired(agent *v1beta1.Agent, record Record) (wire.Desired, error) {
+	desired := wire.Desired{
+		Hostname:  cmp.Or(agent.Spec.Hostname, agent.Status.Inventory.Hostname),
+		State:     string(agent.Status.DebugInfo.State),
+		StateInfo: agent.Status.DebugInfo.StateInfo,
+	}
+	if attempt := record.Attempt; attempt != nil && attempt.BootID == record.Boot.ID &&
+		(attempt.Phase == PhaseClaimed || attempt.Phase == PhaseOffered && agent.Spec.Approved) {
+		desired.Install = &wire.Offer{
+			Attempt:   attempt.ID,
+			Disk:      attempt.Disk,
+			Image:     attempt.Plan.Image,
+			FirstBoot: wire.FirstBoot(attempt.Plan.FirstBoot),
+			Released:  released(agent, record),
+		}
+	}
+	data, err := json.Marshal(desired)
+	sum := sha256.Sum256(data)
+	desired.Revision = hex.EncodeToString(sum[:8])
+	return desired, err
+}
+
+func released(agent *v1beta1.Agent, record Record) []string {
+	return slices.Concat(record.Released, releasedByUser(agent))
+}

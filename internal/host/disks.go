@@ -1,0 +1,148 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+var installableDrives = []string{wire.DriveHDD, wire.DriveSSD, wire.DriveMultipath, wire.DriveRAID, wire.DriveISCSI, wire.DriveFC}
+
+// ineligibility lists why a disk, taken alone, cannot hold an install.
+func ineligibility(d *wire.Disk, minBytes int64) []string {
+	reasons := []string{}
+	add := func(broken bool, reason string) {
+		if broken {
+			reasons = append(reasons, reason)
+		}
+	}
+	if d.SizeBytes < minBytes {
+		reasons = append(reasons, fmt.Sprintf("it is too small: it has %s and %s are needed", gigabytes(d.SizeBytes), gigabytes(minBytes)))
+	}
+	if !slices.Contains(installableDrives, d.DriveType) {
+		reasons = append(reasons, fmt.Sprintf("its drive type is %s", cmp.Or(d.DriveType, wire.DriveUnknown)))
+	}
+	add(d.BootMedium, "it holds a discovery image")
+	add(d.Mounted, "it has a mounted partition")
+	add(d.ReadOnly, "it is read-only")
+	add(d.MultipathMember, "it is one path of a multipath device")
+	add(d.WWN == "" && d.Serial == "" && d.ByPath == "", "it has no WWN, serial number or bus path to find it by")
+	return reasons
+}
+
+// disks judges a host's disks against a size.
+type disks struct {
+	all      []wire.Disk
+	minBytes int64
+}
+
+func (s disks) reasons(d *wire.Disk) []string {
+	reasons, pin := ineligibility(d, s.minBytes), d.Pin()
+	for i := range s.all {
+		if other := &s.all[i]; other != d && !other.MultipathMember && pin.Identifies(other) {
+			return append(reasons, fmt.Sprintf("it has the same serial number, WWN and size as %s, so the two could be confused", other.Name))
+		}
+	}
+	return reasons
+}
+
+func (s disks) eligible(d *wire.Disk) bool { return len(s.reasons(d)) == 0 }
+
+func (s disks) find(match func(*wire.Disk) bool) *wire.Disk {
+	for i := range s.all {
+		if match(&s.all[i]) {
+			return &s.all[i]
+		}
+	}
+	return nil
+}
+
+// NamesDisk reports whether a user's text means this disk.
+func NamesDisk(text string, d *wire.Disk) bool {
+	return text != "" && (text == d.ID || text == d.ByID || text == d.ByPath || text == d.Path || text == "/dev/"+d.Name)
+}
+
+// choose picks the install disk, or none. Once an attempt has pinned a disk,
+// only the user can move the install to another.
+func (s disks) choose(wish string, attempt *Attempt, previousID string) (*wire.Disk, *Fault) {
+	if attempt != nil && (wish == "" || wish == attempt.Plan.Wishes.Disk) {
+		pinned := s.find(attempt.Disk.Identifies)
+		if pinned == nil {
+			return nil, Invalid("the disk that was chosen for this install (%s) is gone; put it back, or name another by its id in spec.installation_disk_id", attempt.Disk.ID)
+		}
+		return s.require(pinned)
+	}
+	if wish != "" {
+		named := s.find(func(d *wire.Disk) bool { return NamesDisk(wish, d) })
+		if named == nil {
+			return nil, Invalid("the host has no disk %q; set spec.installation_disk_id to one of: %s", usertext.Printable(wish, maxText), s.eligibleIDs())
+		}
+		return s.require(named)
+	}
+	var best *wire.Disk
+	for i := range s.all {
+		switch d := &s.all[i]; {
+		case !s.eligible(d):
+		case d.ID == previousID:
+			return d, nil
+		case best == nil || preferDisk(d, best) < 0:
+			best = d
+		}
+	}
+	return best, nil
+}
+
+func (s disks) require(d *wire.Disk) (*wire.Disk, *Fault) {
+	if reasons := s.reasons(d); len(reasons) > 0 {
+		return nil, Invalid("the disk %s cannot take the install: %s; set spec.installation_disk_id to one of: %s", d.ID, strings.Join(reasons, ", and "), s.eligibleIDs())
+	}
+	return d, nil
+}
+
+func (s disks) eligibleIDs() string {
+	var ids []string
+	for i := range s.all {
+		if s.eligible(&s.all[i]) && len(ids) < 8 {
+			ids = append(ids, s.all[i].ID)
+		}
+	}
+	return cmp.Or(strings.Join(ids, ", "), "(no disk is eligible)")
+}
+
+// preferDisk orders disks so that the large and fast ones stay free for data.
+func preferDisk(a, b *wire.Disk) int {
+	return cmp.Or(
+		trueFirst(a.Bootable, b.Bootable),
+		trueFirst(!strings.HasPrefix(a.Name, "nvme"), !strings.HasPrefix(b.Name, "nvme")),
+		cmp.Compare(a.DriveType, b.DriveType),
+		cmp.Compare(a.SizeBytes, b.SizeBytes),
+		cmp.Compare(a.HCTL, b.HCTL),
+		cmp.Compare(a.ID, b.ID),
+	)
+}
+
+// describeContents says what an install would erase.
+func describeContents(d *wire.Disk) string {
+	if len(d.Partitions) == 0 {
+		return "no partitions"
+	}
+	var parts []string
+	for _, p := range d.Partitions[:min(len(d.Partitions), 8)] {
+		parts = append(parts, strings.Join(strings.Fields(fmt.Sprintf("%s %s %s", gigabytes(p.SizeBytes), p.Content, p.Label)), " "))
+	}
+	if more := len(d.Partitions) - len(parts); more > 0 {
+		parts = append(parts, fmt.Sprintf("%d more", more))
+	}
+	return "partitions: " + strings.Join(parts, ", ")
+}
+
+func gigabytes(bytes int64) string {
+	if bytes < 1e9 {
+		return fmt.Sprintf("%d MB", bytes/1e6)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(bytes/1e8)/10), ".0") + " GB"
+}

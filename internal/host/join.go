@@ -1,0 +1,77 @@
+package host
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// The kinds of certificate request.
+const (
+	ClientCSR  = "client"
+	ServingCSR = "serving"
+)
+
+const (
+	// CSRWait is how long a Ready Node may take to ask for its certificates.
+	// Many kubelets never ask for a serving certificate.
+	CSRWait = 30 * time.Second
+	maxCSRs = 16
+)
+
+// Joining is what a target cluster shows of a host's install.
+type Joining struct {
+	// Approved lists the host's requests, whoever approved them.
+	Approved []CSR
+	// NodeExists and NodeReady are about a Node made since the claim.
+	NodeExists, NodeReady bool
+	// Obstacle says what stands in the way, if that is known.
+	Obstacle string
+	// Unfinished is set while a label or an approval has still to be written.
+	Unfinished bool
+}
+
+// Observed returns the record of an install that is under way, moved on by
+// what its cluster shows.
+func (r Record) Observed(seen Joining, now time.Time) Record {
+	r = r.clone()
+	attempt := r.Attempt
+	for _, csr := range seen.Approved {
+		if !slices.ContainsFunc(attempt.CSRs, func(known CSR) bool { return known.Name == csr.Name }) && attempt.countCSRs(csr.Kind) < maxCSRs/2 {
+			csr.ApprovedAt = stored(csr.ApprovedAt)
+			attempt.CSRs = append(attempt.CSRs, csr)
+		}
+	}
+	stage := attempt.Stage
+	switch {
+	case seen.NodeExists:
+		stage = wire.StageJoined
+	case len(attempt.CSRs) > 0 && stage != wire.StageJoined:
+		stage = wire.StageConfiguring
+	case attempt.Phase == PhaseClaimed:
+		return r // Still writing, and the host's own reports say more.
+	}
+	attempt.Phase = PhaseWritten
+	if seen.NodeReady && attempt.NodeReadyAt.IsZero() {
+		attempt.NodeReadyAt = stored(now)
+	}
+	certified := attempt.countCSRs(ClientCSR) > 0 && attempt.countCSRs(ServingCSR) > 0
+	if seen.NodeReady && !seen.Unfinished && (certified || now.Sub(attempt.NodeReadyAt) >= CSRWait) {
+		r.end(PhaseDone)
+		stage = wire.StageDone
+	}
+	attempt.enter(stage, usertext.Printable(seen.Obstacle, maxInfo), now)
+	return r
+}
+
+func (a *Attempt) countCSRs(kind string) int {
+	count := 0
+	for _, csr := range a.CSRs {
+		if csr.Kind == kind {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,251 @@
+// Package host holds the rules of a host's life: values in, values out.
+package host
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// RecordVersion is the newest form of Record that this build understands.
+const RecordVersion = 1
+
+// maxReleased bounds the record. A host has one live receipt per disk at most.
+const maxReleased = 16
+
+// Record is all that must be remembered about a host. It is a stored format:
+// add fields freely, and raise RecordVersion only when an older hub that
+// ignored a change could harm a disk.
+type Record struct {
+	Version  int    `json:"version"`
+	HostID   string `json:"hostID"`
+	InfraEnv string `json:"infraEnv"`
+	// Boot is the latest run of the agent.
+	Boot    Boot     `json:"boot,omitzero"`
+	Binding Binding  `json:"binding,omitzero"`
+	Attempt *Attempt `json:"attempt,omitempty"`
+	// Released lists the attempts whose receipts may be overwritten.
+	Released []string `json:"released,omitempty"`
+	// AwaitsDiscovery is set from the unbinding of an installed host until it registers.
+	AwaitsDiscovery bool `json:"awaitsDiscovery,omitempty"`
+	// Owed lists what is still to be removed from target clusters.
+	Owed []Cleanup `json:"owed,omitempty"`
+}
+
+// Boot is one run of the agent.
+type Boot struct {
+	ID           string `json:"id"`
+	SecretHash   string `json:"secretHash"`
+	Protocol     int    `json:"protocol"`
+	AgentVersion string `json:"agentVersion,omitempty"`
+	// SkewSeconds is how far the host's clock was ahead of the hub's.
+	SkewSeconds int64 `json:"skewSeconds,omitempty"`
+}
+
+// Binding is what a host is bound to. The zero value is unbound.
+type Binding struct {
+	// Cluster is a ClusterDeployment's namespace/name.
+	Cluster string `json:"cluster,omitempty"`
+	// Standalone is a binding to an install that joins nothing.
+	Standalone bool `json:"standalone,omitempty"`
+}
+
+// Bound reports whether the host is bound to anything.
+func (b Binding) Bound() bool { return b != Binding{} }
+
+// Phase is how far an attempt has come.
+type Phase string
+
+// The phases of an attempt.
+const (
+	// PhaseOffered may be claimed. Nothing is written yet.
+	PhaseOffered Phase = "offered"
+	// PhaseClaimed may be writing, or may have finished unseen.
+	PhaseClaimed Phase = "claimed"
+	// PhaseWritten is a complete write whose system has not been heard from.
+	PhaseWritten Phase = "written"
+	PhaseDone    Phase = "done"
+	// PhaseVoid is known not to have completed, through no fault of its inputs.
+	PhaseVoid Phase = "void"
+	// PhaseFailed is known not to have completed, and would fail again.
+	PhaseFailed Phase = "failed"
+	// PhaseLost was claimed and left no evidence either way. A person decides.
+	PhaseLost Phase = "lost"
+)
+
+// Attempt is one authorisation to write a disk.
+type Attempt struct {
+	ID     string       `json:"id"`
+	Phase  Phase        `json:"phase"`
+	BootID string       `json:"bootID"`
+	Disk   wire.DiskPin `json:"disk"`
+	Plan   Plan         `json:"plan"`
+
+	OfferedAt time.Time `json:"offeredAt"`
+	ClaimedAt time.Time `json:"claimedAt,omitzero"`
+	// Interruptions counts the writes before this one that a reboot cut short.
+	Interruptions int `json:"interruptions,omitempty"`
+
+	Stage       wire.Stage `json:"stage"`
+	Info        string     `json:"info,omitempty"`
+	StageStart  time.Time  `json:"stageStart"`
+	StageUpdate time.Time  `json:"stageUpdate"`
+
+	// Addresses are the host's at the claim: all that its certificates may name.
+	Addresses    []string  `json:"addresses,omitempty"`
+	CallHomeHash string    `json:"callHomeHash,omitempty"`
+	CSRs         []CSR     `json:"csrs,omitempty"`
+	NodeReadyAt  time.Time `json:"nodeReadyAt,omitzero"`
+}
+
+// Plan holds the inputs of an install, frozen at the offer.
+type Plan struct {
+	Wishes    Wishes             `json:"wishes,omitzero"`
+	NodeName  string             `json:"nodeName"`
+	Profile   string             `json:"profile"`
+	Image     wire.OSImage       `json:"image"`
+	FirstBoot v1alpha1.FirstBoot `json:"firstBoot"`
+	Join      v1alpha1.Join      `json:"join"`
+	// FirstBootDigest covers the user data, keys and certificates.
+	FirstBootDigest string `json:"firstBootDigest,omitempty"`
+}
+
+// CSR is a certificate request that was approved for the host.
+type CSR struct {
+	Name       string    `json:"name"`
+	Kind       string    `json:"kind"`
+	ApprovedAt time.Time `json:"approvedAt"`
+}
+
+// Cleanup is something of ours, or of the host's, on a target cluster.
+type Cleanup struct {
+	Cluster string `json:"cluster"`
+	// TokenOf is the attempt whose bootstrap token is to go.
+	TokenOf string `json:"tokenOf,omitempty"`
+	Node    string `json:"node,omitempty"`
+}
+
+// DecodeRecord reads a stored record. After an error the host must be left alone.
+func DecodeRecord(text string) (Record, error) {
+	var head struct {
+		Version int `json:"version"`
+	}
+	var record Record
+	err := json.Unmarshal([]byte(text), &head)
+	if err == nil && head.Version > RecordVersion {
+		return Record{}, fmt.Errorf("the host's record has version %d and this hub reads up to %d; upgrade the hub", head.Version, RecordVersion)
+	}
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &record)
+	}
+	if err == nil && (record.Version < 1 || record.Attempt != nil && !record.Attempt.Phase.known()) {
+		err = fmt.Errorf("unknown version or phase")
+	}
+	if err != nil {
+		return Record{}, fmt.Errorf("the annotation %s cannot be read (%w); restore it from a backup, or remove it and reboot the host", v1alpha1.RecordAnnotation, err)
+	}
+	return record, nil
+}
+
+// Encode returns the stored form.
+func (r Record) Encode() (string, error) {
+	data, err := json.Marshal(r)
+	return string(data), err
+}
+
+func (p Phase) known() bool {
+	return p.mayHaveWritten() || p == PhaseOffered || p == PhaseVoid || p == PhaseFailed
+}
+
+// mayHaveWritten reports whether the disk may hold a complete install.
+func (p Phase) mayHaveWritten() bool {
+	return p == PhaseClaimed || p == PhaseWritten || p == PhaseDone || p == PhaseLost
+}
+
+// Phase returns the attempt's phase, or "" when there is none.
+func (r Record) Phase() Phase {
+	if r.Attempt == nil {
+		return ""
+	}
+	return r.Attempt.Phase
+}
+
+// Committed reports whether the disk may hold a complete install.
+func (r Record) Committed() bool { return r.Phase().mayHaveWritten() }
+
+// Underway reports whether a claimed install has still to finish.
+func (r Record) Underway() bool { return r.Phase() == PhaseClaimed || r.Phase() == PhaseWritten }
+
+// clone lets a rule change a record without touching its caller's.
+func (r Record) clone() Record {
+	r.Released, r.Owed = slices.Clone(r.Released), slices.Clone(r.Owed)
+	if r.Attempt != nil {
+		r.Attempt = new(*r.Attempt)
+		r.Attempt.CSRs = slices.Clone(r.Attempt.CSRs)
+	}
+	return r
+}
+
+// end moves the attempt to a phase in which it needs no join secret.
+func (r *Record) end(phase Phase) {
+	attempt := r.Attempt
+	if r.Underway() && attempt.Plan.Join == v1alpha1.JoinKubeadm {
+		r.Owed = append(r.Owed, Cleanup{Cluster: r.Binding.Cluster, TokenOf: attempt.ID})
+	}
+	attempt.Phase, attempt.CallHomeHash = phase, ""
+}
+
+func (r *Record) fail(phase Phase, cause string, now time.Time) {
+	r.end(phase)
+	r.Attempt.enter(wire.StageFailed, cause, now)
+}
+
+// release forgets the attempt and lets its receipt be overwritten.
+func (r *Record) release() {
+	attempt := r.Attempt
+	if attempt == nil {
+		return
+	}
+	if r.Committed() {
+		r.Released = append(r.Released, attempt.ID)
+		r.Released = r.Released[max(len(r.Released)-maxReleased, 0):]
+	}
+	joined := attempt.Phase == PhaseDone || len(attempt.CSRs) > 0
+	r.end(PhaseVoid)
+	if joined && r.Binding.Cluster != "" {
+		r.Owed = append(r.Owed, Cleanup{Cluster: r.Binding.Cluster, Node: attempt.Plan.NodeName})
+	}
+	r.Attempt = nil
+}
+
+// Farewell returns what the deletion of the host leaves to remove.
+func (r Record) Farewell() []Cleanup {
+	r = r.clone()
+	r.release()
+	return r.Owed
+}
+
+// Paid returns the record without a clean-up that has been done.
+func (r Record) Paid(done Cleanup) Record {
+	r = r.clone()
+	r.Owed = slices.DeleteFunc(r.Owed, func(c Cleanup) bool { return c == done })
+	return r
+}
+
+func (a *Attempt) enter(stage wire.Stage, info string, now time.Time) {
+	if a.Stage == stage && a.Info == info {
+		return
+	}
+	now = stored(now)
+	if a.Stage != stage {
+		a.StageStart = now
+	}
+	a.Stage, a.Info, a.StageUpdate = stage, info, now
+}
+
+// stored rounds a time as the API does, so that it compares equal when read back.
+func stored(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
