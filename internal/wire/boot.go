@@ -7,6 +7,10 @@ const BootConfigPath = "/etc/rackwake/agent.json"
 // They vouch for OS images and proxies, never for the hub.
 const TrustBundlePath = "/etc/pki/ca-trust/source/anchors/assisted-infraenv-additional-trust-bundle.pem"
 
+// NetworkPath is where the discovery Ignition of the built-in image puts the
+// hosts' static networks, as netconfig.Encode writes them.
+const NetworkPath = "/etc/rackwake/networks"
+
 // BootConfig tells an agent where its hub is.
 type BootConfig struct {
 	// HubURL is https://host:port.
@@ -18,6 +22,8 @@ type BootConfig struct {
 	// InfraEnv is namespace/name, for the console.
 	InfraEnv string `json:"infraEnv"`
 	Proxy    Proxy  `json:"proxy,omitzero"`
+	// NTPSources are host names or addresses. Only the built-in image uses them.
+	NTPSources []string `json:"ntpSources,omitempty"`
 }
 
 // Proxy holds the values of the usual three environment variables.
