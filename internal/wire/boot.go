@@ -11,6 +11,9 @@ const TrustBundlePath = "/etc/pki/ca-trust/source/anchors/assisted-infraenv-addi
 // hosts' static networks, as netconfig.Encode writes them.
 const NetworkPath = "/etc/rackwake/networks"
 
+// ImageVolumeID is the volume name by which an agent knows the built-in image's medium.
+const ImageVolumeID = "RACKWAKE_DISCOVERY"
+
 // BootConfig tells an agent where its hub is.
 type BootConfig struct {
 	// HubURL is https://host:port.

@@ -1,0 +1,119 @@
+// Package image builds the built-in discovery image from Debian's packages.
+// The same packages and agent give the same bytes.
+package image
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// MaxSize is the most that a host should have to load to be discovered.
+const MaxSize = 60 << 20
+
+// Options say what to build, and from what.
+type Options struct {
+	// Output is the ISO to write. It is replaced only by a complete image.
+	Output string
+	// Agent is a static rackwake-agent for Arch. It becomes the image's init.
+	Agent string
+	// Arch is x86_64 or aarch64, in any spelling. Empty means x86_64.
+	Arch string
+	// DebsDir, if set, holds the .deb files, and nothing is fetched.
+	DebsDir string
+	// CacheDir keeps fetched packages between builds. Empty means the user's cache folder.
+	CacheDir string
+	// Mirror is the URL under which debian/ and debian-security/ lie. Empty means Debian's own.
+	Mirror string
+	// Log, if set, is told of each step.
+	Log io.Writer
+}
+
+func (o Options) say(format string, args ...any) {
+	if o.Log != nil {
+		fmt.Fprintf(o.Log, format+"\n", args...)
+	}
+}
+
+// Build writes a discovery image.
+func Build(ctx context.Context, o Options) error {
+	target, err := targetFor(o.Arch)
+	if err != nil {
+		return err
+	}
+	agent, err := readAgent(o.Agent, target)
+	if err != nil {
+		return err
+	}
+	// A bad output path should not cost a download first.
+	output, err := createBeside(o.Output)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(output.Name())
+	defer output.Close()
+
+	debs, err := o.obtainDebs(ctx, target)
+	if err != nil {
+		return err
+	}
+	o.say("Unpacking %d packages", len(debs))
+	tree, err := unpack(ctx, debs)
+	if err != nil {
+		return err
+	}
+	o.say("Packing the drivers and the agent")
+	image, err := assemble(target, tree, agent)
+	if err != nil {
+		return err
+	}
+	if len(image) > MaxSize {
+		return fmt.Errorf("the image would take %d bytes, over the limit of %d; the agent alone has %d, so build it with -ldflags=-s", len(image), MaxSize, len(agent))
+	}
+	_, err = output.Write(image)
+	if err = errors.Join(err, ctx.Err(), output.Chmod(0o644), output.Sync()); err == nil {
+		err = os.Rename(output.Name(), o.Output)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", o.Output, err)
+	}
+	o.say("Wrote %s (%.1f MiB)", o.Output, float64(len(image))/(1<<20))
+	return nil
+}
+
+func createBeside(path string) (*os.File, error) {
+	if path == "" {
+		return nil, errors.New("no output file is named")
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is a folder or a device; name a file", path)
+	}
+	var file *os.File
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	if err == nil {
+		file, err = os.CreateTemp(filepath.Dir(path), ".discovery-*")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return file, nil
+}
+
+func assemble(target target, tree *tree, agent []byte) ([]byte, error) {
+	release, err := tree.kernelRelease()
+	if err != nil {
+		return nil, err
+	}
+	initrd, err := buildInitrd(tree, release, agent)
+	if err != nil {
+		return nil, err
+	}
+	medium, err := layOut(target, tree, release, initrd)
+	if err != nil {
+		return nil, err
+	}
+	return medium.master(), nil
+}
