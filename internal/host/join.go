@@ -4,14 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackwake/rackwake/internal/csr"
 	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
-)
-
-// The kinds of certificate request.
-const (
-	ClientCSR  = "client"
-	ServingCSR = "serving"
 )
 
 const (
@@ -38,10 +33,10 @@ type Joining struct {
 func (r Record) Observed(seen Joining, now time.Time) Record {
 	r = r.clone()
 	attempt := r.Attempt
-	for _, csr := range seen.Approved {
-		if !slices.ContainsFunc(attempt.CSRs, func(known CSR) bool { return known.Name == csr.Name }) && attempt.countCSRs(csr.Kind) < maxCSRs/2 {
-			csr.ApprovedAt = stored(csr.ApprovedAt)
-			attempt.CSRs = append(attempt.CSRs, csr)
+	for _, request := range seen.Approved {
+		if !slices.ContainsFunc(attempt.CSRs, func(known CSR) bool { return known.Name == request.Name }) && attempt.countCSRs(request.Kind) < maxCSRs/2 {
+			request.ApprovedAt = stored(request.ApprovedAt)
+			attempt.CSRs = append(attempt.CSRs, request)
 		}
 	}
 	stage := attempt.Stage
@@ -57,7 +52,7 @@ func (r Record) Observed(seen Joining, now time.Time) Record {
 	if seen.NodeReady && attempt.NodeReadyAt.IsZero() {
 		attempt.NodeReadyAt = stored(now)
 	}
-	certified := attempt.countCSRs(ClientCSR) > 0 && attempt.countCSRs(ServingCSR) > 0
+	certified := attempt.countCSRs(csr.Client) > 0 && attempt.countCSRs(csr.Serving) > 0
 	if seen.NodeReady && !seen.Unfinished && (certified || now.Sub(attempt.NodeReadyAt) >= CSRWait) {
 		r.end(PhaseDone)
 		stage = wire.StageDone
@@ -68,8 +63,8 @@ func (r Record) Observed(seen Joining, now time.Time) Record {
 
 func (a *Attempt) countCSRs(kind string) int {
 	count := 0
-	for _, csr := range a.CSRs {
-		if csr.Kind == kind {
+	for _, request := range a.CSRs {
+		if request.Kind == kind {
 			count++
 		}
 	}

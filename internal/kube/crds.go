@@ -1,0 +1,93 @@
+package kube
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"log/slog"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/rackwake/rackwake/api/crds"
+)
+
+// digestAnnotation marks a CRD as ours, and says which text it was made from.
+const digestAnnotation = "rackwake.dev/crd-digest"
+
+const servedTimeout = 2 * time.Minute
+
+// CRDs returns our definitions, marked as ours.
+func CRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	documents, err := crds.Documents()
+	if err != nil {
+		return nil, err
+	}
+	definitions := make([]*apiextensionsv1.CustomResourceDefinition, len(documents))
+	for i, document := range documents {
+		definitions[i] = &apiextensionsv1.CustomResourceDefinition{}
+		if err := yaml.UnmarshalStrict(document, definitions[i]); err != nil {
+			return nil, err
+		}
+		sum := sha256.Sum256(document)
+		definitions[i].Annotations = map[string]string{digestAnnotation: hex.EncodeToString(sum[:8])}
+	}
+	return definitions, nil
+}
+
+// InstallCRDs creates or updates our CRDs and waits until they are served.
+// One that someone else installed is left as it is.
+func InstallCRDs(ctx context.Context, c client.Client, log *slog.Logger) error {
+	definitions, err := CRDs()
+	if err != nil {
+		return err
+	}
+	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	for _, definition := range definitions {
+		err := retry.OnError(retry.DefaultRetry, raced, func() error { return installCRD(ctx, c, definition.DeepCopy(), log) })
+		if apierrors.IsForbidden(err) {
+			return fmt.Errorf("this account may not install the CRD %s; have an administrator run \"rackwake crds | kubectl apply --server-side -f -\": %w", definition.Name, err)
+		} else if err != nil {
+			return fmt.Errorf("cannot install the CRD %s: %w", definition.Name, err)
+		}
+	}
+	for _, definition := range definitions {
+		kind := schema.GroupKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind}
+		var unserved error
+		err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, servedTimeout, true, func(context.Context) (bool, error) {
+			_, unserved = c.RESTMapper().RESTMapping(kind)
+			return unserved == nil, nil
+		})
+		if err != nil {
+			return fmt.Errorf("the API server does not serve %s (%w): %w", definition.Name, unserved, err)
+		}
+	}
+	return nil
+}
+
+func installCRD(ctx context.Context, c client.Client, wanted *apiextensionsv1.CustomResourceDefinition, log *slog.Logger) error {
+	found := &apiextensionsv1.CustomResourceDefinition{}
+	if err := c.Get(ctx, client.ObjectKeyFromObject(wanted), found); apierrors.IsNotFound(err) {
+		return c.Create(ctx, wanted)
+	} else if err != nil {
+		return err
+	}
+	switch digest := wanted.Annotations[digestAnnotation]; found.Annotations[digestAnnotation] {
+	case "":
+		log.Info("using a CRD that someone else installed", "name", found.Name)
+	case digest:
+	default:
+		found.Spec = wanted.Spec
+		metav1.SetMetaDataAnnotation(&found.ObjectMeta, digestAnnotation, digest)
+		return c.Update(ctx, found)
+	}
+	return nil
+}

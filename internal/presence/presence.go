@@ -1,0 +1,111 @@
+// Package presence remembers when each host was last heard from. It lives in
+// memory, so that heartbeats cause no writes.
+package presence
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/rackwake/rackwake/internal/host"
+)
+
+// Table is safe for concurrent use.
+type Table struct {
+	limit time.Duration
+
+	mu sync.Mutex
+	// since is when this table began to be relied on.
+	since   time.Time
+	seen    map[types.NamespacedName]sighting
+	changed func(types.NamespacedName)
+}
+
+type sighting struct {
+	at time.Time
+	// lost is set once the silence has been announced.
+	lost bool
+}
+
+// New returns a table in which a host is lost after this much silence.
+func New(limit time.Duration, now time.Time) *Table {
+	return &Table{limit: limit, since: now, seen: map[types.NamespacedName]sighting{}, changed: func(types.NamespacedName) {}}
+}
+
+// OnChange sets the function that hears when a host is found or lost. It must not block.
+func (t *Table) OnChange(changed func(types.NamespacedName)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.changed = changed
+}
+
+// Touch notes that a host was heard from.
+func (t *Table) Touch(key types.NamespacedName, at time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	last, known := t.seen[key]
+	if known && at.Before(last.at) {
+		return
+	}
+	t.seen[key] = sighting{at: at}
+	if !known || at.Sub(last.at) >= t.limit || last.lost {
+		t.changed(key)
+	}
+}
+
+// Contact judges a host. While the table is too young to call it lost, it also
+// returns how long that will last.
+func (t *Table) Contact(key types.NamespacedName, now time.Time) (host.Contact, time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if last, known := t.seen[key]; known && now.Sub(last.at) < t.limit {
+		return host.ContactRecent, 0
+	}
+	if left := t.limit - now.Sub(t.since); left > 0 {
+		return host.ContactUnknown, left
+	}
+	return host.ContactLost, 0
+}
+
+// Forget drops a host whose Agent has gone.
+func (t *Table) Forget(key types.NamespacedName) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.seen, key)
+}
+
+// Distrust starts a full period in which no host is called lost. It is for a
+// replica that has just become the leader, and may not have heard from all.
+func (t *Table) Distrust(now time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.since = now
+}
+
+// Sweep announces the hosts that have fallen silent.
+func (t *Table) Sweep(now time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for key, last := range t.seen {
+		if !last.lost && now.Sub(last.at) >= t.limit {
+			t.seen[key] = sighting{at: last.at, lost: true}
+			t.changed(key)
+		}
+	}
+}
+
+// Run sweeps until the context ends.
+func (t *Table) Run(ctx context.Context) error {
+	ticker := time.NewTicker(t.limit / 30)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+			t.Sweep(time.Now())
+		}
+	}
+}
