@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -38,4 +39,13 @@ func SameMachine(a, b *wire.Inventory) bool {
 // holds. The inventory must have a MAC.
 func SecondName(hostID uuid.UUID, inventory *wire.Inventory) string {
 	return uuid.NewSHA1(hostID, []byte(MACs(inventory)[0])).String()
+}
+
+// NeededDisk returns a test for the disks that a cut inventory must keep.
+func NeededDisk(agent *v1beta1.Agent, record Record) func(*wire.Disk) bool {
+	names := []string{WishesOf(agent).Disk, agent.Status.InstallationDiskID}
+	return func(disk *wire.Disk) bool {
+		return record.Attempt != nil && record.Attempt.Disk.Identifies(disk) ||
+			slices.ContainsFunc(names, func(name string) bool { return name != "" && (name == disk.ID || name == disk.ByPath || name == disk.Path) })
+	}
 }

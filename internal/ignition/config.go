@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/coreos/go-semver/semver"
@@ -98,6 +100,26 @@ func (c *Config) AuthorizeKeys(keys []string) {
 		user.SSHAuthorizedKeys = append(user.SSHAuthorizedKeys, types.SSHAuthorizedKey(key))
 	}
 	c.config.Passwd.Users = append(c.config.Passwd.Users, user)
+}
+
+// AddUnit adds and enables a systemd unit.
+func (c *Config) AddUnit(name, contents string) {
+	c.config.Systemd.Units = append(c.config.Systemd.Units, types.Unit{Name: name, Enabled: new(true), Contents: &contents})
+}
+
+// MergeRemote makes Ignition fetch another config and lay it over this one.
+func (c *Config) MergeRemote(url string, headers map[string]string) {
+	remote := types.Resource{Source: &url}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		remote.HTTPHeaders = append(remote.HTTPHeaders, types.HTTPHeader{Name: name, Value: new(headers[name])})
+	}
+	c.config.Ignition.Config.Merge = append(c.config.Ignition.Config.Merge, remote)
+}
+
+// Trust makes Ignition's own fetches accept the certificates of a PEM bundle.
+func (c *Config) Trust(bundle string) {
+	tls := &c.config.Ignition.Security.TLS
+	tls.CertificateAuthorities = append(tls.CertificateAuthorities, types.Resource{Source: dataURL([]byte(bundle))})
 }
 
 // SetProxy makes Ignition's own fetches use a proxy.

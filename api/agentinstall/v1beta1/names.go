@@ -20,6 +20,12 @@ const (
 	SkipSpokeCleanupAnnotation = "agent.agent-install.openshift.io/skip-spoke-cleanup"
 	// StateAnnotation is where the assisted installer keeps a copy of a host's state.
 	StateAnnotation = "agent.agent-install.openshift.io/state"
+	// PropagateNodeLabelsAnnotation, on an InfraEnv, lists those of its labels that new Agents get as nodeLabels.
+	PropagateNodeLabelsAnnotation = "infraenv.agent-install.openshift.io/propagate-node-labels"
+	// InheritedNodeLabelsAnnotation lists the nodeLabels that an Agent got in that way.
+	InheritedNodeLabelsAnnotation = "agent.agent-install.openshift.io/inherited-node-labels"
+	// BareMetalHostLabel names an Agent's BareMetalHost.
+	BareMetalHostLabel = "agent-install.openshift.io/bmh"
 	// WatchLabel marks the Secrets that the hub caches.
 	WatchLabel = "agent-install.openshift.io/watch"
 	// BackupLabel marks Secrets that belong in a backup.

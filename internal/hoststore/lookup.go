@@ -1,0 +1,95 @@
+package hoststore
+
+import (
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/host"
+)
+
+// The prefixes of the index's terms.
+const (
+	byMAC      = "mac:"
+	byInfraEnv = "env:"
+	byCluster  = "cluster:"
+	byNode     = "node:"
+	byProfile  = "profile:"
+	bySecret   = "secret:"
+)
+
+func terms(agent *v1beta1.Agent) []string {
+	h, _ := Read(agent) // A held host is still found by what can be read of it.
+	record, namespace := &h.Record, agent.Namespace+"/"
+	infraEnv := record.InfraEnv
+	if infraEnv == "" {
+		infraEnv = agent.Labels[v1beta1.InfraEnvLabel]
+	}
+	terms := []string{byInfraEnv + namespace + infraEnv}
+	for _, mac := range host.MACs(&h.Inventory) {
+		terms = append(terms, byMAC+mac)
+	}
+	for _, cluster := range []string{host.WantedCluster(agent), record.Binding.Cluster} {
+		if cluster != "" {
+			terms = append(terms, byCluster+cluster, byNode+cluster+"/"+host.NodeName(agent, *record, &h.Inventory))
+		}
+	}
+	for _, owed := range record.Owed {
+		terms = append(terms, byCluster+owed.Cluster)
+	}
+	if profile := host.WishesOf(agent).Profile; profile != "" {
+		terms = append(terms, byProfile+namespace+profile)
+	}
+	if ref := agent.Spec.IgnitionEndpointTokenReference; ref != nil {
+		terms = append(terms, bySecret+ref.Namespace+"/"+ref.Name)
+	}
+	slices.Sort(terms)
+	return slices.Compact(terms)
+}
+
+// OfInfraEnv returns the Agents that registered through an InfraEnv. Like
+// every look-up here, it returns shared objects that must not be changed.
+func (s *Store) OfInfraEnv(key client.ObjectKey) []*v1beta1.Agent {
+	return s.Agents.Find(byInfraEnv + key.String())
+}
+
+// OfCluster returns the Agents that are bound to a cluster, ask to be, or owe it a clean-up.
+func (s *Store) OfCluster(key client.ObjectKey) []*v1beta1.Agent {
+	return s.Agents.Find(byCluster + key.String())
+}
+
+// OfNode returns the Agents that have, or would get, a name in a cluster.
+func (s *Store) OfNode(cluster client.ObjectKey, name string) []*v1beta1.Agent {
+	return s.Agents.Find(byNode + cluster.String() + "/" + name)
+}
+
+// OfProfile returns the Agents whose own annotation names an InstallProfile.
+func (s *Store) OfProfile(key client.ObjectKey) []*v1beta1.Agent {
+	return s.Agents.Find(byProfile + key.String())
+}
+
+// OfSecret returns the Agents whose spec names a Secret.
+func (s *Store) OfSecret(key client.ObjectKey) []*v1beta1.Agent {
+	return s.Agents.Find(bySecret + key.String())
+}
+
+// WithMAC returns the Agents of all namespaces that have a lower-case MAC.
+func (s *Store) WithMAC(mac string) []*v1beta1.Agent { return s.Agents.Find(byMAC + mac) }
+
+// Rivals returns the other Agents that share a MAC or a node name with one.
+func (s *Store) Rivals(agent *v1beta1.Agent) []*v1beta1.Agent {
+	var rivals []*v1beta1.Agent
+	for _, term := range terms(agent) {
+		if !strings.HasPrefix(term, byNode) && !strings.HasPrefix(term, byMAC) {
+			continue
+		}
+		for _, other := range s.Agents.Find(term) {
+			if other.Name != agent.Name || other.Namespace != agent.Namespace {
+				rivals = append(rivals, other)
+			}
+		}
+	}
+	return rivals
+}
