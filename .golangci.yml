@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [vm, bench]
+  build-tags: [vm, bench, pins]
 
 linters:
   default: standard

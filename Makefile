@@ -1,0 +1,70 @@
+# "make help" lists the targets; docs/testing.md explains them.
+
+export CGO_ENABLED := 0
+
+CACHE    := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rackwake
+DATA_DIR ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/rackwake
+PREFIX   ?= /usr/local
+IMAGE    := bin/discovery-x86_64.iso
+TAGS     := vm,bench,pins
+STRICT   := RACKWAKE_REQUIRE_TOOLS=1
+
+# Guests need the processors to themselves, and apt runs one at a time.
+.NOTPARALLEL:
+.DELETE_ON_ERROR:
+.PHONY: build image run demo test test-go test-vm guests lint generate bench install tools clean help
+
+build: ## Build bin/rackwake and bin/rackwake-agent
+	go build -o bin/ ./cmd/rackwake ./cmd/rackwake-agent
+
+image: build ## Build the discovery image
+	@scripts/tools.sh image
+	bin/rackwake image build -o $(IMAGE) --agent bin/rackwake-agent
+
+run: image ## Start a hub for real machines (DATA_DIR, ARGS)
+	bin/rackwake up --data-dir "$(DATA_DIR)" --default-infraenv $(ARGS)
+
+demo: needs-demo image ## Discover and install a virtual machine
+	RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go run ./test/demo $(ARGS)
+
+test: test-go test-vm ## Run every test
+
+test-go: needs-test ## Run the tests that install no guest
+	$(STRICT) go test -timeout 30m ./...
+
+test-vm: needs-test image guests ## Run the tests that boot and install guests
+	$(STRICT) RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go test -tags vm -p 1 -timeout 60m ./test/boot/... ./test/vm/... ./internal/lab/guest
+
+guests: needs-test ## Build the cached disk images that tests install
+	go run ./internal/lab/guest/prebuild plain node
+
+lint: needs-lint ## Check the code, the generated files and go.mod
+	PATH="$(CACHE)/tools/bin:$$PATH" golangci-lint run ./...
+	go vet -tags $(TAGS) ./...
+	scripts/check-generated.sh
+	go mod tidy -diff
+
+generate: ## Regenerate the CRDs and deep-copy code
+	go generate ./api/...
+
+bench: needs-bench build ## Print each figure beside its baseline
+	$(STRICT) go test -tags bench -count 1 -p 1 -timeout 60m -v -bench . -benchtime 1x ./test/bench/...
+	$(STRICT) go test -tags bench -run '^$$' -bench . -benchtime 3x ./internal/agent/install
+
+# It builds only what is absent, so "make image && sudo make install" needs no Go as root.
+install: ## Install the programs and the image (PREFIX, DESTDIR)
+	@test -f bin/rackwake -a -f bin/rackwake-agent -a -f $(IMAGE) || $(MAKE) image
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" bin/rackwake bin/rackwake-agent
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/rackwake" $(IMAGE)
+
+tools: ## Install everything that the other targets need
+	@scripts/tools.sh test lint bench
+
+needs-%:
+	@scripts/tools.sh $*
+
+clean: ## Remove what was built in the checkout
+	rm -rf bin dist
+
+help:
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile

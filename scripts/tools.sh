@@ -1,0 +1,105 @@
+#!/usr/bin/env bash
+# Installs what the named jobs lack, and says so first.
+# Usage: tools.sh image|demo|test|lint|bench...
+set -euo pipefail
+
+tools_dir=${XDG_CACHE_HOME:-$HOME/.cache}/rackwake/tools
+# The order of internal/lab/tools.
+PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$tools_dir/bin:$PATH:/usr/sbin:/sbin
+
+# Each entry is a program or a file, then the package that holds it.
+image_debs=(dpkg-deb:dpkg /usr/share/keyrings/debian-archive-keyring.gpg:debian-archive-keyring)
+guest_debs=(
+	qemu-system-x86_64:qemu-system-x86 /usr/share/OVMF/OVMF_CODE_4M.fd:ovmf
+	mmdebstrap:mmdebstrap gpg:gpg newuidmap:uidmap fakeroot:fakeroot sfdisk:fdisk mke2fs:e2fsprogs
+	mkfs.vfat:dosfstools mcopy:mtools syslinux:syslinux zstd:zstd
+)
+test_debs=(
+	qemu-img:qemu-utils /usr/lib/ipxe/qemu/efi-virtio.rom:ipxe-qemu xorriso:xorriso sgdisk:gdisk
+	xz:xz-utils cpio:cpio ip:iproute2 curl:curl git:git
+)
+bench_debs=(curl:curl zstd:zstd)
+cluster_condas=(
+	etcd:etcd kube-apiserver:kubernetes-server=1.34 kube-controller-manager:kubernetes-server=1.34
+	kubelet:kubernetes-node=1.34 kubeadm:kubernetes-node=1.34 kubectl:kubernetes-client=1.34 helm:kubernetes-helm
+)
+lint_condas=(golangci-lint:golangci-lint=2.12)
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+# missing prints the packages of the entries that are not there.
+missing() {
+	for entry; do
+		case ${entry%%:*} in
+		/*) [ -e "${entry%%:*}" ] ;;
+		*) command -v "${entry%%:*}" >/dev/null ;;
+		esac || echo "${entry#*:}"
+	done | sort -u | xargs
+}
+
+install_debs() {
+	local packages as_root=()
+	read -ra packages <<<"$(missing "$@")"
+	[ ${#packages[@]} -gt 0 ] || return 0
+	command -v apt-get >/dev/null || fail "There is no apt-get. Install your system's equivalents of: ${packages[*]}"
+	if [ "$(id -u)" = 0 ]; then
+		echo "Installing with apt-get: ${packages[*]}"
+	else
+		command -v sudo >/dev/null || fail "There is no sudo. As root, run: apt-get install ${packages[*]}"
+		echo "Using sudo to install with apt-get: ${packages[*]}"
+		as_root=(sudo --)
+	fi
+	# One broken third-party source fails the update, and seldom the install.
+	"${as_root[@]}" apt-get -qq update || echo "Going on with the package lists that there are."
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+		install --yes --no-install-recommends "${packages[@]}"
+}
+
+# find_conda sets $conda to a client for conda-forge.
+find_conda() {
+	local own=$tools_dir-installer/micromamba platform
+	for conda in micromamba mamba conda "$own"; do
+		if command -v "$conda" >/dev/null; then return; fi
+	done
+	case $(uname -sm) in
+	"Linux x86_64") platform=linux-64 ;;
+	"Linux aarch64") platform=linux-aarch64 ;;
+	*) fail "Install micromamba, then try again." ;;
+	esac
+	install_debs curl:curl /etc/ssl/certs/ca-certificates.crt:ca-certificates
+	local url=${MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-$platform}
+	echo "Fetching micromamba, which installs conda-forge's packages, from $url"
+	curl --fail --silent --show-error --location --create-dirs --output "$own.part" "$url" ||
+		fail "Cannot fetch micromamba. Put it on PATH, or name a copy in MICROMAMBA_URL."
+	chmod +x "$own.part"
+	mv "$own.part" "$own"
+}
+
+install_condas() {
+	local packages verb=create
+	read -ra packages <<<"$(missing "$@")"
+	[ ${#packages[@]} -gt 0 ] || return 0
+	echo "Installing from conda-forge into $tools_dir: ${packages[*]}"
+	find_conda
+	if [ -d "$tools_dir/conda-meta" ]; then verb=install; fi
+	"$conda" "$verb" --quiet --yes --prefix "$tools_dir" --override-channels --channel conda-forge "${packages[@]}"
+}
+
+debs=() condas=()
+for job; do
+	case $job in
+	image) debs+=("${image_debs[@]}") ;;
+	demo) debs+=("${image_debs[@]}" "${guest_debs[@]}") ;;
+	test) debs+=("${image_debs[@]}" "${guest_debs[@]}" "${test_debs[@]}") condas+=("${cluster_condas[@]}") ;;
+	lint) condas+=("${lint_condas[@]}") ;;
+	bench) debs+=("${bench_debs[@]}") ;;
+	*) fail "Unknown job \"$job\"; use image, demo, test, lint or bench." ;;
+	esac
+done
+install_debs "${debs[@]}"
+install_condas "${condas[@]}"
+left=$(missing "${debs[@]}" "${condas[@]}")
+[ -z "$left" ] || fail "These packages did not bring the programs that they should hold: $left"
