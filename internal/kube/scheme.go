@@ -9,8 +9,10 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 )
 
@@ -22,8 +24,10 @@ func NewScheme() *runtime.Scheme {
 		coordinationv1.AddToScheme,
 		corev1.AddToScheme,
 		eventsv1.AddToScheme,
+		hcov1.AddToScheme,
 		hiveext.AddToScheme,
 		hivev1.AddToScheme,
+		metal3.AddToScheme,
 		v1alpha1.AddToScheme,
 		v1beta1.AddToScheme,
 	)
