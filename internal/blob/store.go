@@ -10,13 +10,18 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"time"
 )
 
 var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // Store is a directory of files that never change.
-type Store struct{ dir string }
+type Store struct {
+	dir string
+	// turns maps a digest to the channel that lets one download of it run.
+	turns sync.Map
+}
 
 // Open creates the directory if need be.
 func Open(dir string) (*Store, error) {

@@ -180,6 +180,9 @@ func (r Record) Committed() bool { return r.Phase().mayHaveWritten() }
 // Underway reports whether a claimed install has still to finish.
 func (r Record) Underway() bool { return r.Phase() == PhaseClaimed || r.Phase() == PhaseWritten }
 
+// BootsFromDisk reports whether the disk is known to hold the host's install.
+func (r Record) BootsFromDisk() bool { return r.Phase() == PhaseWritten || r.Phase() == PhaseDone }
+
 // clone lets a rule change a record without touching its caller's.
 func (r Record) clone() Record {
 	r.Released, r.Owed = slices.Clone(r.Released), slices.Clone(r.Owed)

@@ -1,13 +1,13 @@
 package iso
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"regexp"
+	"strings"
 )
 
 const maxMetadataSize = 1 << 20
@@ -21,6 +21,11 @@ type Layout struct {
 	Ignition Extent
 	// kargs is empty for an image whose command line cannot be changed.
 	kargs []kargArea
+	// Kernel, Initrd and Rootfs are for network boot. Each is empty if the image lacks it.
+	Kernel, Initrd, Rootfs Extent
+	// surgery is what leaves the root file system out, unless noSurgery says why that cannot be done.
+	surgery   *surgery
+	noSurgery error
 }
 
 // BuiltIn is what the built-in image says about itself.
@@ -33,6 +38,7 @@ type kargArea struct {
 	Extent
 	defaults string
 	end, pad byte
+	grub     bool
 }
 
 // ReadLayout examines an ISO of the given size.
@@ -51,6 +57,10 @@ func ReadLayout(file io.ReaderAt, size int64) (*Layout, error) {
 	if layout.BuiltIn, err = readJSON[BuiltIn](v, "rackwake/image.json"); err != nil {
 		return nil, err
 	}
+	layout.Kernel = v.first("images/pxeboot/vmlinuz", "images/pxeboot/kernel.img", "images/vmlinuz")
+	layout.Initrd = v.first("images/pxeboot/initrd.img", "images/initramfs.img")
+	layout.Rootfs = v.first(rootfsPath)
+	layout.surgery, layout.noSurgery = planSurgery(v, layout)
 	return layout, nil
 }
 
@@ -132,7 +142,7 @@ func (v *volume) kargAreas() ([]kargArea, error) {
 		if !ok || info.Size > maxMetadataSize {
 			return nil, fmt.Errorf("coreos/kargs.json names an area outside %s", entry.Path)
 		}
-		areas = append(areas, kargArea{Extent: area, defaults: info.Default, end: (entry.End + "\n")[0], pad: (entry.Pad + "#")[0]})
+		areas = append(areas, kargArea{Extent: area, defaults: info.Default, end: (entry.End + "\n")[0], pad: (entry.Pad + "#")[0], grub: isGRUB(entry.Path)})
 	}
 	return areas, nil
 }
@@ -158,16 +168,20 @@ func (v *volume) markedKargAreas() ([]kargArea, error) {
 		}
 		if match := kargMarker.FindSubmatchIndex(menu); match != nil {
 			area := Extent{Offset: file.Offset + int64(match[2]), Length: int64(match[3] - match[2])}
-			areas = append(areas, kargArea{Extent: area, end: '\n', pad: '#'})
+			areas = append(areas, kargArea{Extent: area, end: '\n', pad: '#', grub: isGRUB(path)})
 		}
 	}
 	return areas, nil
 }
 
-func (a kargArea) fill(arguments string) ([]byte, error) {
-	line := append([]byte(a.defaults+" "+arguments), a.end)
-	if over := int64(len(line)) - a.Length; over > 0 {
-		return nil, fmt.Errorf("the kernel arguments take %d bytes and the image has room for %d; remove some", len(arguments), max(int64(len(arguments))-over, 0))
+func isGRUB(path string) bool { return strings.HasSuffix(path, "grub.cfg") }
+
+// first returns the first of the files that exists, or nothing.
+func (v *volume) first(paths ...string) Extent {
+	for _, path := range paths {
+		if at, err := v.find(path); err == nil {
+			return at
+		}
 	}
-	return append(line, bytes.Repeat([]byte{a.pad}, int(a.Length)-len(line))...), nil
+	return Extent{}
 }

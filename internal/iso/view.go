@@ -7,63 +7,70 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 )
 
-// View is a base file with some ranges replaced. It is immutable, and holds
-// only the replaced bytes.
+// View is a byte sequence made of parts of one base file and of bytes of its
+// own. It is immutable, and holds only the latter.
 type View struct {
 	size     int64
 	segments []segment
 }
 
-// segment is a run of a View: data, else zeros, else the base's own bytes.
+// segment is a run of a View: data, else zeros, else the base's bytes from source.
 type segment struct {
 	Extent
-	data  []byte
-	zeros bool
+	data   []byte
+	zeros  bool
+	source int64
 }
 
-// Customize returns the ISO with an initrd archive in its Ignition area and
-// more arguments on its kernel's command line.
-func (l *Layout) Customize(archive []byte, kernelArguments []string) (*View, error) {
-	used := int64(len(archive))
-	if used > l.Ignition.Length {
-		return nil, fmt.Errorf("the image's configuration takes %d bytes compressed and the base image has room for %d; shorten the trust bundle or the Ignition override", used, l.Ignition.Length)
-	}
-	patches := []segment{
-		{Extent: Extent{l.Ignition.Offset, used}, data: archive},
-		{Extent: Extent{l.Ignition.Offset + used, l.Ignition.Length - used}, zeros: true},
-	}
-	if len(kernelArguments) > 0 && len(l.kargs) == 0 {
-		return nil, errors.New("the base image has no area for kernel arguments; remove them or use a newer base image")
-	}
-	if len(kernelArguments) > 0 {
-		for _, area := range l.kargs {
-			data, err := area.fill(strings.Join(kernelArguments, " "))
-			if err != nil {
-				return nil, err
-			}
-			patches = append(patches, segment{Extent: area.Extent, data: data})
-		}
-	}
-	return newView(l.Size, patches)
+// patch replaces a range of the base with data followed by zeros. The range
+// becomes size bytes long.
+type patch struct {
+	Extent
+	data []byte
+	size int64
 }
 
-func newView(size int64, patches []segment) (*View, error) {
-	patches = slices.DeleteFunc(patches, func(p segment) bool { return p.Length == 0 })
-	slices.SortFunc(patches, func(a, b segment) int { return cmp.Compare(a.Offset, b.Offset) })
-	view := &View{size: size}
+func overwrite(at Extent, data []byte) patch { return patch{Extent: at, data: data, size: at.Length} }
+
+func (v *View) add(s segment, length int64) {
+	if length > 0 {
+		s.Extent = Extent{Offset: v.size, Length: length}
+		v.segments, v.size = append(v.segments, s), v.size+length
+	}
+}
+
+func patched(size int64, patches []patch) (*View, error) {
+	slices.SortFunc(patches, func(a, b patch) int { return cmp.Compare(a.Offset, b.Offset) })
+	view := &View{}
 	var at int64
-	for _, patch := range patches {
-		if patch.Offset < at {
-			return nil, errors.New("the base image is damaged: its embed areas overlap")
+	for _, p := range patches {
+		if p.Offset < at || p.Offset+p.Length > size {
+			return nil, errors.New("the base image is damaged: its parts overlap, or lie outside it")
 		}
-		view.segments = append(view.segments, segment{Extent: Extent{at, patch.Offset - at}}, patch)
-		at = patch.Offset + patch.Length
+		view.add(segment{source: at}, p.Offset-at)
+		view.add(segment{data: p.data}, int64(len(p.data)))
+		view.add(segment{zeros: true}, p.size-int64(len(p.data)))
+		at = p.Offset + p.Length
 	}
-	view.segments = append(view.segments, segment{Extent: Extent{at, size - at}})
+	view.add(segment{source: at}, size-at)
 	return view, nil
+}
+
+// Part returns a run of the base followed by initrd archives. Each archive
+// starts at a multiple of four bytes, or the kernel would not see it.
+func Part(at Extent, archives ...[]byte) *View {
+	view := &View{}
+	view.add(segment{source: at.Offset}, at.Length)
+	for _, archive := range archives {
+		view.add(segment{zeros: true}, -view.size&3)
+		view.add(segment{data: archive}, int64(len(archive)))
+	}
+	if len(archives) > 0 {
+		view.add(segment{zeros: true}, -view.size&3)
+	}
+	return view
 }
 
 // Size is the view's length in bytes.
@@ -106,7 +113,7 @@ func (s segment) write(w io.Writer, base *os.File, offset, length int64) (int64,
 		}
 		return written, nil
 	}
-	if _, err := base.Seek(offset, io.SeekStart); err != nil {
+	if _, err := base.Seek(s.source+offset-s.Offset, io.SeekStart); err != nil {
 		return 0, err
 	}
 	return io.CopyN(w, base, length)

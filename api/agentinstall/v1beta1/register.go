@@ -19,6 +19,8 @@ func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
 		&InfraEnv{}, &InfraEnvList{},
 		&Agent{}, &AgentList{},
+		&NMStateConfig{}, &NMStateConfigList{},
+		&AgentClassification{}, &AgentClassificationList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil

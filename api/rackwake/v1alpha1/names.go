@@ -33,3 +33,12 @@ const (
 
 // ConditionReady is the condition of a BaseImage.
 const ConditionReady = "Ready"
+
+// Annotations that tie a PreprovisioningImage's token to one machine. Remove
+// both after replacing the machine.
+const (
+	// PinnedMACAnnotation is the BareMetalHost's boot MAC, else a MAC of the first host that used the image.
+	PinnedMACAnnotation = "rackwake.dev/pinned-mac"
+	// PinnedHostAnnotation is the ID of the first host that used the image.
+	PinnedHostAnnotation = "rackwake.dev/pinned-host"
+)

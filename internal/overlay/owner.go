@@ -1,0 +1,103 @@
+package overlay
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/token"
+)
+
+// EnsureID gives an object a random ID if it has none. The ID survives a
+// restore, which a UID does not, and a new object of the same name has another.
+func EnsureID(owner client.Object) {
+	annotations := owner.GetAnnotations()
+	if annotations[v1alpha1.IDAnnotation] != "" {
+		return
+	}
+	if annotations == nil {
+		annotations = map[string]string{}
+	}
+	annotations[v1alpha1.IDAnnotation] = strings.ToLower(rand.Text())
+	owner.SetAnnotations(annotations)
+}
+
+// HandleOf stands for an InfraEnv or a PreprovisioningImage in its tokens.
+func HandleOf(owner client.Object) token.Handle {
+	return token.HandleOf([]byte(placeOf(owner)), []byte(owner.GetAnnotations()[v1alpha1.IDAnnotation]))
+}
+
+// placeOf is the same for every object that has had this kind and name.
+func placeOf(owner client.Object) string {
+	kind := "InfraEnv"
+	if _, perHost := owner.(*metal3.PreprovisioningImage); perHost {
+		kind = "PreprovisioningImage"
+	}
+	return token.HandleOf([]byte(kind), []byte(owner.GetNamespace()), []byte(owner.GetName())).String()
+}
+
+// Owners finds the objects that tokens stand for, in the cache.
+type Owners struct {
+	InfraEnvs  *kube.Index[*v1beta1.InfraEnv]
+	HostImages *kube.Index[*metal3.PreprovisioningImage]
+}
+
+// NewOwners indexes both kinds.
+func NewOwners(ctx context.Context, informers cache.Informers) (*Owners, error) {
+	envs, err := kube.NewIndex(ctx, informers, &v1beta1.InfraEnv{}, "owner", handleTerm)
+	if err != nil {
+		return nil, err
+	}
+	images, err := kube.NewIndex(ctx, informers, &metal3.PreprovisioningImage{}, "owner", handleTerm)
+	return &Owners{InfraEnvs: envs, HostImages: images}, err
+}
+
+func handleTerm[T client.Object](owner T) []string {
+	if owner.GetAnnotations()[v1alpha1.IDAnnotation] == "" {
+		return nil
+	}
+	return []string{HandleOf(owner).String()}
+}
+
+// Owner is whose a token is. Its objects are shared, and must not be changed.
+type Owner struct {
+	// InfraEnv is where hosts enrol. It is nil for a host's image that names none.
+	InfraEnv *v1beta1.InfraEnv
+	// HostImage is nil for an InfraEnv's own image.
+	HostImage *metal3.PreprovisioningImage
+}
+
+// Namespace is the owner's.
+func (o Owner) Namespace() string {
+	if o.HostImage != nil {
+		return o.HostImage.Namespace
+	}
+	return o.InfraEnv.Namespace
+}
+
+// Find returns false if the handle has been revoked.
+func (o *Owners) Find(handle token.Handle) (Owner, bool) {
+	term := handle.String()
+	if envs := o.InfraEnvs.Find(term); len(envs) > 0 {
+		return Owner{InfraEnv: envs[0]}, envs[0].DeletionTimestamp == nil
+	}
+	// A host's image lives on during deletion, since Metal3 boots it to clean the host.
+	images := o.HostImages.Find(term)
+	if len(images) == 0 {
+		return Owner{}, false
+	}
+	owner := Owner{HostImage: images[0]}
+	name := owner.HostImage.Labels[v1beta1.InfraEnvLabel]
+	if name == "" {
+		return owner, true
+	}
+	owner.InfraEnv = o.InfraEnvs.Get(client.ObjectKey{Namespace: owner.HostImage.Namespace, Name: name})
+	return owner, owner.InfraEnv != nil && owner.InfraEnv.DeletionTimestamp == nil
+}

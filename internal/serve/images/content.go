@@ -1,0 +1,82 @@
+package images
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/rackwake/rackwake/internal/iso"
+)
+
+// The bytes behind a URL never change, so any fixed time is true of them.
+var lastModified = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// serveView leaves HEAD, ranges and conditions to net/http, and sends the body
+// from a file of the request's own, which is what sendfile needs.
+func serveView(w http.ResponseWriter, r *http.Request, view *iso.View, basePath string) error {
+	base, err := os.Open(basePath)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = base.Close() }()
+	w.Header().Set("Content-Type", "application/octet-stream")
+	http.ServeContent(directWriter{w}, r, "", lastModified, &cursor{view: view, base: base})
+	return nil
+}
+
+type cursor struct {
+	view *iso.View
+	base *os.File
+	at   int64
+}
+
+func (c *cursor) Seek(offset int64, whence int) (int64, error) {
+	switch whence {
+	case io.SeekCurrent:
+		offset += c.at
+	case io.SeekEnd:
+		offset += c.view.Size()
+	}
+	if offset < 0 {
+		return 0, errors.New("seek before the start")
+	}
+	c.at = offset
+	return offset, nil
+}
+
+// Read serves only requests for several ranges at once.
+func (c *cursor) Read(p []byte) (int, error) {
+	if c.at >= c.view.Size() {
+		return 0, io.EOF
+	}
+	n, err := c.copyTo(&filler{p}, int64(len(p)))
+	return int(n), err
+}
+
+func (c *cursor) copyTo(w io.Writer, length int64) (int64, error) {
+	n, err := c.view.WriteRange(w, c.base, c.at, length)
+	c.at += n
+	return n, err
+}
+
+type filler struct{ room []byte }
+
+func (f *filler) Write(p []byte) (int, error) {
+	n := copy(f.room, p)
+	f.room = f.room[n:]
+	return n, nil
+}
+
+// directWriter turns ServeContent's copy from a cursor into copies from its file.
+type directWriter struct{ http.ResponseWriter }
+
+func (w directWriter) ReadFrom(source io.Reader) (int64, error) {
+	if limited, ok := source.(*io.LimitedReader); ok {
+		if c, ok := limited.R.(*cursor); ok {
+			return c.copyTo(w.ResponseWriter, limited.N)
+		}
+	}
+	return io.Copy(w.ResponseWriter, source)
+}
