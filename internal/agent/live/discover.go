@@ -1,0 +1,134 @@
+//go:build linux
+
+package live
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rackwake/rackwake/internal/agent"
+	"github.com/rackwake/rackwake/internal/agent/backoff"
+	"github.com/rackwake/rackwake/internal/agent/bootfiles"
+	"github.com/rackwake/rackwake/internal/agent/console"
+	"github.com/rackwake/rackwake/internal/agent/drivers"
+	"github.com/rackwake/rackwake/internal/agent/efiboot"
+	"github.com/rackwake/rackwake/internal/agent/hardware"
+	"github.com/rackwake/rackwake/internal/agent/logfile"
+	"github.com/rackwake/rackwake/internal/agent/machine"
+	"github.com/rackwake/rackwake/internal/agent/network"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// LogPath is the agent's log, on the built-in image and on any other system.
+const LogPath = "/run/rackwake/agent.log"
+
+// LogBytes is how much of the log is kept.
+const LogBytes = 512 << 10
+
+var screenName = regexp.MustCompile(`^tty\d+$`)
+
+// Discover brings up the drivers and the network, and runs the agent. What no
+// restart could mend stays on the console.
+func Discover(ctx context.Context) error {
+	if os.Getppid() != 1 || !runsFromInit() {
+		return errors.New("this command takes over the machine's network, and only the built-in image may run it")
+	}
+	file, err := logfile.Open(LogPath, LogBytes)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	log := slog.New(slog.NewTextHandler(file, nil))
+	screen := &console.Console{}
+	screen.Update(func(v *console.View) { v.Waiting = "loading drivers" })
+	showOnTerminals(ctx, screen)
+	if err := discover(ctx, log, screen); err != nil {
+		log.Error("discovery has stopped", "error", err)
+		screen.Update(func(v *console.View) { v.Waiting, v.Trouble = "stopped", err.Error() })
+	}
+	<-ctx.Done()
+	return nil
+}
+
+func runsFromInit() bool {
+	program, err := os.Executable()
+	return err == nil && program == initPath
+}
+
+func discover(ctx context.Context, log *slog.Logger, screen *console.Console) error {
+	_, overlayErr := bootfiles.Read(bootfiles.ConfigPath)
+	config, configErr := bootfiles.ReadBootConfig(wire.BootConfigPath)
+	screen.Update(func(v *console.View) { v.HubURL, v.InfraEnv = config.HubURL, config.InfraEnv })
+	if err := loadDrivers(ctx, log); err != nil {
+		return err
+	}
+	// Only a blocking read makes the kernel gather entropy, and DHCP would wait for that in vain.
+	if _, err := unix.Getrandom(make([]byte, 1), 0); err != nil {
+		return err
+	}
+	screen.Update(func(v *console.View) { v.Waiting = "waiting for a network address" })
+	go (&network.Manager{Log: log}).Run(ctx)
+	if overlayErr != nil {
+		return overlayErr
+	} else if configErr != nil {
+		return configErr
+	}
+	for {
+		nics, _, _ := hardware.Root("/").Network()
+		if slices.ContainsFunc(nics, func(n wire.Interface) bool { return len(n.IPv4Addresses) > 0 }) {
+			break
+		}
+		_ = backoff.Sleep(ctx, 200*time.Millisecond)
+	}
+	screen.Update(func(v *console.View) { v.Waiting = "" })
+	return agent.Run(ctx, agent.Options{
+		Config: config, Machine: machine.New(log), Logger: log,
+		Observe: func(status agent.Status) { screen.Update(func(v *console.View) { v.Agent = status }) },
+	})
+}
+
+func loadDrivers(ctx context.Context, log *slog.Logger) error {
+	loader, err := drivers.NewLoader(log)
+	if err != nil {
+		return err
+	}
+	loader.Settle()
+	if _, err := os.Stat(efiboot.Dir); err == nil {
+		loader.Load("efivarfs")
+		if err := unix.Mount("efivarfs", efiboot.Dir, "efivarfs", unix.MS_NOSUID, ""); err != nil && !errors.Is(err, unix.EBUSY) {
+			log.Warn("the firmware's variables are out of reach", "error", err)
+		}
+	}
+	if _, err := os.Stat("/sys/module/ipmi_si"); err == nil {
+		loader.Load("ipmi_devintf")
+	}
+	go func() {
+		if err := loader.Follow(ctx); err != nil {
+			log.Warn("devices that appear later will get no driver", "error", err)
+		}
+	}()
+	return nil
+}
+
+// showOnTerminals writes to every console of the kernel's, where /dev/console is only the last.
+func showOnTerminals(ctx context.Context, screen *console.Console) {
+	active, _ := os.ReadFile("/sys/class/tty/console/active") // A host may have no console at all.
+	for name := range strings.FieldsSeq(string(active)) {
+		go func() {
+			terminal, err := os.OpenFile("/dev/"+name, os.O_WRONLY|unix.O_NOCTTY|unix.O_NONBLOCK, 0)
+			if err != nil {
+				return
+			}
+			defer terminal.Close()
+			screen.Show(ctx, terminal, screenName.MatchString(name))
+		}()
+	}
+}
