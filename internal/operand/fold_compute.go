@@ -1,0 +1,134 @@
+package operand
+
+import (
+	"cmp"
+	"time"
+
+	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+	"github.com/rackwake/rackwake/internal/usertext"
+)
+
+const virtualization = "virtualization"
+
+func (f *folder) foldDeployment() {
+	grouped, flat := f.spec.Deployment, f.spec.Flat
+	f.infra = f.placement(either("deployment.nodePlacements.infra", grouped.NodePlacements.Infra, "infra.nodePlacement", flat.Infra.NodePlacement))
+	f.workload = f.placement(either("deployment.nodePlacements.workload", grouped.NodePlacements.Workload, "workloads.nodePlacement", flat.Workloads.NodePlacement))
+
+	strategy, path := twin("deployment", "uninstallStrategy", grouped.UninstallStrategy, flat.UninstallStrategy)
+	f.checkChoice(path, strategy, hcov1.BlockUninstall, hcov1.RemoveWorkloads)
+	f.uninstallStrategy = UninstallStrategy(f.spec)
+
+	verbosity, path := twin("deployment", "logVerbosityConfig", grouped.LogVerbosityConfig, flat.LogVerbosityConfig)
+	f.verbosity = valueOf(verbosity)
+	f.checkCount(path+".cdi", f.verbosity.CDI, 0)
+	f.consoleProxy = *cmp.Or(grouped.DeployVMConsoleProxy, flat.DeployVMConsoleProxy, new(f.gates[gateConsoleProxy]))
+}
+
+// count gives a number its default, and checks it.
+func (f *folder) count(path string, value *int64, fallback, least int64) *int64 {
+	f.checkCount(path, value, least)
+	return cmp.Or(value, &fallback)
+}
+
+func (f *folder) foldMigration() {
+	grouped, flat := f.spec.Virtualization, f.spec.Flat
+	given, path := twin(virtualization, "liveMigrationConfig", grouped.LiveMigrationConfig, flat.LiveMigrationConfig)
+	m := valueOf(given)
+	m.ParallelMigrationsPerCluster = f.count(path+".parallelMigrationsPerCluster", m.ParallelMigrationsPerCluster, 5, 0)
+	m.ParallelOutboundMigrationsPerNode = f.count(path+".parallelOutboundMigrationsPerNode", m.ParallelOutboundMigrationsPerNode, 1, 0)
+	m.CompletionTimeoutPerGiB = f.count(path+".completionTimeoutPerGiB", m.CompletionTimeoutPerGiB, 20, 0)
+	m.ProgressTimeout = f.count(path+".progressTimeout", m.ProgressTimeout, 150, 0)
+	for _, allow := range []**bool{&m.AllowAutoConverge, &m.AllowPostCopy, &m.AllowWorkloadDisruption} {
+		*allow = new(valueOf(*allow))
+	}
+	f.checkQuantity(path+".bandwidthPerMigration", m.BandwidthPerMigration)
+	f.migration = m
+
+	strategy, path := twin(virtualization, "workloadUpdateStrategy", grouped.WorkloadUpdateStrategy, flat.WorkloadUpdateStrategy)
+	update := valueOf(strategy)
+	if update.WorkloadUpdateMethods == nil {
+		update.WorkloadUpdateMethods = []string{"LiveMigrate"}
+	}
+	for _, method := range update.WorkloadUpdateMethods {
+		f.checkChoice(path+".workloadUpdateMethods", method, "LiveMigrate", "Evict")
+	}
+	update.BatchEvictionSize = f.count(path+".batchEvictionSize", update.BatchEvictionSize, 10, 0)
+	f.duration(path+".batchEvictionInterval", &update.BatchEvictionInterval, time.Minute, 0)
+	f.workloadUpdate = update
+
+	f.evictionStrategy, path = twin(virtualization, "evictionStrategy", grouped.EvictionStrategy, flat.EvictionStrategy)
+	f.checkChoice(path, f.evictionStrategy, "None", "LiveMigrate", "LiveMigrateIfPossible", "External")
+}
+
+func (f *folder) foldMachines() {
+	grouped, flat := f.spec.Virtualization, f.spec.Flat
+	f.obsoleteCPUs, _ = either("", grouped.ObsoleteCPUModels, "", flat.ObsoleteCPUs.CPUModels)
+	options := grouped.VirtualMachineOptions
+	options.DefaultCPUModel = cmp.Or(options.DefaultCPUModel, flat.DefaultCPUModel)
+	options.DefaultRuntimeClass = cmp.Or(options.DefaultRuntimeClass, flat.DefaultRuntimeClass)
+	options.DisableFreePageReporting = cmp.Or(options.DisableFreePageReporting, flat.VirtualMachineOptions.DisableFreePageReporting)
+	options.DisableSerialConsoleLog = cmp.Or(options.DisableSerialConsoleLog, flat.VirtualMachineOptions.DisableSerialConsoleLog)
+	f.machine = options
+
+	ratio, path := either("virtualization.vmiCPUAllocationRatio", grouped.VMICPUAllocationRatio,
+		"resourceRequirements.vmiCPUAllocationRatio", flat.ResourceRequirements.VMICPUAllocationRatio)
+	f.cpu.VMICPUAllocationRatio = f.count(path, ratio, 10, 1)
+	f.cpu.AutoCPULimitNamespaceLabelSelector, path = either("virtualization.autoCPULimitNamespaceLabelSelector", grouped.AutoCPULimitNamespaceLabelSelector,
+		"resourceRequirements.autoCPULimitNamespaceLabelSelector", flat.ResourceRequirements.AutoCPULimitNamespaceLabelSelector)
+	f.checkSelector(path, f.cpu.AutoCPULimitNamespaceLabelSelector)
+
+	density, path := twin(virtualization, "higherWorkloadDensity", grouped.HigherWorkloadDensity, flat.HigherWorkloadDensity)
+	f.memoryOvercommit = *f.count(path+".memoryOvercommitPercentage", valueOf(density).MemoryOvercommitPercentage, 100, 10)
+
+	f.ksm, path = twin(virtualization, "ksmConfiguration", grouped.KSMConfiguration, flat.KSMConfiguration)
+	f.checkSelector(path+".nodeLabelSelector", valueOf(f.ksm).NodeLabelSelector)
+
+	f.liveUpdate, path = twin(virtualization, "liveUpdateConfiguration", grouped.LiveUpdateConfiguration, flat.LiveUpdateConfiguration)
+	f.checkQuantity(path+".maxGuest", valueOf(f.liveUpdate).MaxGuest)
+	f.checkCount(path+".maxCpuSockets", valueOf(f.liveUpdate).MaxCPUSockets, 0)
+	f.checkCount(path+".maxHotplugRatio", valueOf(f.liveUpdate).MaxHotplugRatio, 0)
+}
+
+func (f *folder) foldDevices() {
+	grouped, flat := f.spec.Virtualization, f.spec.Flat
+	f.hostDevices = cmp.Or(grouped.PermittedHostDevices, flat.PermittedHostDevices)
+	f.mediatedDevices = cmp.Or(grouped.MediatedDevicesConfiguration, flat.MediatedDevicesConfiguration)
+	if f.gates[gateDisableMDev] {
+		f.mediatedDevices = cmp.Or(f.mediatedDevices, &hcov1.MediatedDevices{})
+		f.mediatedDevices.Enabled = cmp.Or(f.mediatedDevices.Enabled, new(false))
+	}
+	if f.mediatedDevices != nil {
+		respell(&f.mediatedDevices.MediatedTypes)
+		for i := range f.mediatedDevices.NodeMediatedDeviceTypes {
+			respell(&f.mediatedDevices.NodeMediatedDeviceTypes[i].MediatedTypes)
+		}
+	}
+}
+
+func respell(types *hcov1.MediatedTypes) {
+	if len(types.MediatedDeviceTypes) == 0 {
+		types.MediatedDeviceTypes = types.MediatedDevicesTypes
+	}
+	types.MediatedDevicesTypes = nil
+}
+
+type rateLimit struct {
+	QPS   float64 `json:"qps"`
+	Burst int32   `json:"burst"`
+}
+
+func (f *folder) foldTuning() {
+	policy, path := twin(virtualization, "tuningPolicy", f.spec.Virtualization.TuningPolicy, f.spec.TuningPolicy)
+	f.checkChoice(path, policy, "annotation", "highBurst")
+	switch policy {
+	case "highBurst":
+		f.Ignored = append(f.Ignored, path)
+	case "annotation":
+		f.rateLimit = &rateLimit{}
+		err := decodeStrictly(usertext.Clean([]byte(f.annotations[hcov1.TuningAnnotation])), f.rateLimit)
+		if err != nil || f.rateLimit.QPS <= 0 || f.rateLimit.Burst <= 0 {
+			f.refuse(path, `it needs the annotation %s to hold JSON such as {"qps": 100, "burst": 200}, with both above 0`, hcov1.TuningAnnotation)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package operand
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+	"github.com/rackwake/rackwake/internal/usertext"
+)
+
+// Each copy can double an object, so what they add is bounded.
+const maxPatchOperations, maxCopiedBytes = 1000, 1 << 20
+
+// BadPatch words an error in a kind's patch annotation.
+func BadPatch(kind *Kind, cause error) error {
+	return fmt.Errorf("invalid jsonPatch in the %s annotation: %w", kind.PatchAnnotation, cause)
+}
+
+func decodePatch(text string) (jsonpatch.Patch, error) {
+	data := bytes.TrimSpace(usertext.Clean([]byte(text)))
+	if len(data) == 0 {
+		return nil, nil
+	}
+	return jsonpatch.DecodePatch(data)
+}
+
+// Tainted reports whether any patch annotation has an operation.
+func Tainted(object *hcov1.HyperConverged) bool {
+	for _, kind := range Kinds {
+		if patch, _ := decodePatch(object.Annotations[kind.PatchAnnotation]); len(patch) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *folder) foldPatches() {
+	f.patches = map[*Kind]jsonpatch.Patch{}
+	for _, kind := range Kinds {
+		patch, err := decodePatch(f.annotations[kind.PatchAnnotation])
+		if err == nil {
+			err = checkPatch(patch)
+		}
+		if err != nil {
+			f.problems = append(f.problems, BadPatch(kind, err).Error())
+		}
+		f.patches[kind] = patch
+	}
+}
+
+func checkPatch(patch jsonpatch.Patch) error {
+	if len(patch) > maxPatchOperations {
+		return fmt.Errorf("it has %d operations, and the limit is %d", len(patch), maxPatchOperations)
+	}
+	for i, operation := range patch {
+		for name, read := range map[string]func() (string, error){"path": operation.Path, "from": operation.From} {
+			if _, given := operation[name]; !given {
+				continue
+			}
+			if pointer, err := read(); err != nil || !strings.HasPrefix(pointer, "/spec/") {
+				return fmt.Errorf("operation %d may only name what is under /spec/, in both path and from", i+1)
+			}
+		}
+	}
+	return nil
+}
+
+func applyPatch(patch jsonpatch.Patch, object *unstructured.Unstructured) error {
+	options := jsonpatch.NewApplyOptions()
+	options.AccumulatedCopySizeLimit = maxCopiedBytes
+	patched, err := patch.ApplyWithOptions(encode(object.Object), options)
+	if err != nil {
+		return err
+	}
+	return object.UnmarshalJSON(patched)
+}
