@@ -42,6 +42,8 @@ type Boot struct {
 	SecretHash   string `json:"secretHash"`
 	Protocol     int    `json:"protocol"`
 	AgentVersion string `json:"agentVersion,omitempty"`
+	// HostImage names the PreprovisioningImage that was booted, if one was.
+	HostImage string `json:"hostImage,omitempty"`
 	// SkewSeconds is how far the host's clock was ahead of the hub's.
 	SkewSeconds int64 `json:"skewSeconds,omitempty"`
 }
@@ -112,6 +114,13 @@ type Plan struct {
 	Join      v1alpha1.Join      `json:"join"`
 	// FirstBootDigest covers the user data, keys and certificates.
 	FirstBootDigest string `json:"firstBootDigest,omitempty"`
+}
+
+// Follows reports whether the target still resolves to what the plan froze.
+func (p Plan) Follows(target Target) bool {
+	profile := target.Profile
+	return profile != nil && profile.Name == p.Profile && ImageOf(profile.Spec) == p.Image &&
+		profile.Spec.FirstBoot == p.FirstBoot && profile.Spec.Join == p.Join && profile.FirstBootDigest == p.FirstBootDigest
 }
 
 // CSR is a certificate request that was approved for the host.

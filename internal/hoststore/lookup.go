@@ -1,6 +1,7 @@
 package hoststore
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -43,7 +44,7 @@ func terms(agent *v1beta1.Agent) []string {
 		terms = append(terms, byProfile+namespace+profile)
 	}
 	if ref := agent.Spec.IgnitionEndpointTokenReference; ref != nil {
-		terms = append(terms, bySecret+ref.Namespace+"/"+ref.Name)
+		terms = append(terms, bySecret+cmp.Or(ref.Namespace, agent.Namespace)+"/"+ref.Name)
 	}
 	slices.Sort(terms)
 	return slices.Compact(terms)
@@ -78,18 +79,20 @@ func (s *Store) OfSecret(key client.ObjectKey) []*v1beta1.Agent {
 // WithMAC returns the Agents of all namespaces that have a lower-case MAC.
 func (s *Store) WithMAC(mac string) []*v1beta1.Agent { return s.Agents.Find(byMAC + mac) }
 
-// Rivals returns the other Agents that share a MAC or a node name with one.
-func (s *Store) Rivals(agent *v1beta1.Agent) []*v1beta1.Agent {
+// RivalsAffected returns the Agents that share a node name which one Agent has just taken or given up.
+func (s *Store) RivalsAffected(before, after *v1beta1.Agent) []*v1beta1.Agent {
+	var names [2][]string
+	for i, agent := range []*v1beta1.Agent{before, after} {
+		if agent != nil && (host.WantedCluster(agent) != "" || agent.Labels[v1beta1.ClusterNamespaceLabel] != "") {
+			names[i] = slices.DeleteFunc(terms(agent), func(term string) bool { return !strings.HasPrefix(term, byNode) })
+		}
+	}
+	if slices.Equal(names[0], names[1]) {
+		return nil
+	}
 	var rivals []*v1beta1.Agent
-	for _, term := range terms(agent) {
-		if !strings.HasPrefix(term, byNode) && !strings.HasPrefix(term, byMAC) {
-			continue
-		}
-		for _, other := range s.Agents.Find(term) {
-			if other.Name != agent.Name || other.Namespace != agent.Namespace {
-				rivals = append(rivals, other)
-			}
-		}
+	for _, term := range slices.Concat(names[0], names[1]) {
+		rivals = append(rivals, s.Agents.Find(term)...)
 	}
 	return rivals
 }

@@ -45,24 +45,39 @@ var (
 	hashPattern   = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
 
-// arrival is a registration that has been checked.
-type arrival struct {
+// Arrival is a registration that has been checked.
+type Arrival struct {
 	*wire.Registration
+	// HostImage and PinnedMAC are set for a host's own image, which reaches only an Agent that has this MAC.
+	HostImage, PinnedMAC string
+
 	id        uuid.UUID
 	infraEnv  *v1beta1.InfraEnv
 	inventory wire.Inventory
 }
 
-// Register finds or makes the Agent of a host, and notes its new boot.
-func (s *Store) Register(ctx context.Context, infraEnv *v1beta1.InfraEnv, registration *wire.Registration) (client.ObjectKey, error) {
+// NewArrival checks a registration.
+func NewArrival(infraEnv *v1beta1.InfraEnv, registration *wire.Registration) (*Arrival, error) {
 	id, err := uuid.Parse(registration.HostID)
 	if err != nil || id.String() != registration.HostID || !bootIDPattern.MatchString(registration.BootID) || !hashPattern.MatchString(registration.SecretHash) {
-		return client.ObjectKey{}, Malformed("hostID must be a lower-case UUID, bootID 8 to 64 letters and digits, and secretHash a SHA-256 in hex")
+		return nil, Malformed("hostID must be a lower-case UUID, bootID 8 to 64 letters and digits, and secretHash a SHA-256 in hex")
 	}
-	a := &arrival{Registration: registration, id: id, infraEnv: infraEnv}
-	if a.inventory, err = normalize(registration.Inventory, func(*wire.Disk) bool { return false }); err != nil {
-		return client.ObjectKey{}, err
-	}
+	a := &Arrival{Registration: registration, id: id, infraEnv: infraEnv}
+	a.inventory, err = normalize(registration.Inventory, func(*wire.Disk) bool { return false })
+	return a, err
+}
+
+// MACs returns the host's MAC addresses, of which there is at least one.
+func (a *Arrival) MACs() []string { return host.MACs(&a.inventory) }
+
+func (a *Arrival) boot(now time.Time) host.Boot {
+	boot := host.BootOf(a.Registration, now)
+	boot.HostImage = a.HostImage
+	return boot
+}
+
+// Register finds or makes the Agent of a host, and notes its new boot.
+func (s *Store) Register(ctx context.Context, a *Arrival) (client.ObjectKey, error) {
 	get := func(key client.ObjectKey) (*v1beta1.Agent, error) { return s.Agents.Get(key), nil }
 	for tries := 1; ; tries++ {
 		key, known, err := s.locate(a, get)
@@ -111,7 +126,7 @@ func (h *Host) Report(reported wire.Inventory) error {
 }
 
 // locate returns the name that the host has or is to have, and its Agent if there is one.
-func (s *Store) locate(a *arrival, get func(client.ObjectKey) (*v1beta1.Agent, error)) (client.ObjectKey, *v1beta1.Agent, error) {
+func (s *Store) locate(a *Arrival, get func(client.ObjectKey) (*v1beta1.Agent, error)) (client.ObjectKey, *v1beta1.Agent, error) {
 	namespace := a.infraEnv.Namespace
 	ownNames := []string{a.HostID, host.SecondName(a.id, &a.inventory)}
 	var names []string
@@ -145,7 +160,7 @@ func (s *Store) locate(a *arrival, get func(client.ObjectKey) (*v1beta1.Agent, e
 	return free, nil, nil
 }
 
-func (s *Store) create(ctx context.Context, key client.ObjectKey, a *arrival) error {
+func (s *Store) create(ctx context.Context, key client.ObjectKey, a *Arrival) error {
 	s.mu.Lock()
 	waiting := s.unapproved[client.ObjectKeyFromObject(a.infraEnv)]
 	s.mu.Unlock()
@@ -153,7 +168,7 @@ func (s *Store) create(ctx context.Context, key client.ObjectKey, a *arrival) er
 		return ErrFull
 	}
 	h := &Host{Agent: &v1beta1.Agent{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}}
-	h.Record = host.Record{Version: host.RecordVersion, HostID: a.HostID, Boot: host.BootOf(a.Registration, time.Now())}
+	h.Record = host.Record{Version: host.RecordVersion, HostID: a.HostID, Boot: a.boot(time.Now())}
 	h.enrol(a)
 	if err := errors.Join(h.SetInventory(a.inventory), h.Stamp()); err != nil {
 		return err
@@ -164,7 +179,7 @@ func (s *Store) create(ctx context.Context, key client.ObjectKey, a *arrival) er
 }
 
 // enrol gives the Agent the spec and labels of a new host of the InfraEnv.
-func (h *Host) enrol(a *arrival) {
+func (h *Host) enrol(a *Arrival) {
 	agent, env := h.Agent, a.infraEnv
 	h.Record.InfraEnv = env.Name
 	agent.Spec = v1beta1.AgentSpec{Approved: env.Spec.AgentApproval != nil && env.Spec.AgentApproval.AutoApprove}
@@ -191,7 +206,7 @@ func (h *Host) enrol(a *arrival) {
 	controllerutil.AddFinalizer(agent, v1beta1.AgentFinalizer)
 }
 
-func (s *Store) welcomeBack(ctx context.Context, known *v1beta1.Agent, a *arrival) error {
+func (s *Store) welcomeBack(ctx context.Context, known *v1beta1.Agent, a *Arrival) error {
 	if known.DeletionTimestamp != nil {
 		return ErrDeleting
 	}
@@ -207,13 +222,20 @@ func (s *Store) welcomeBack(ctx context.Context, known *v1beta1.Agent, a *arriva
 	} else if err != nil {
 		return err
 	}
+	if macs := host.MACs(&h.Inventory); a.PinnedMAC != "" && len(macs) > 0 && !slices.Contains(macs, a.PinnedMAC) {
+		return host.Refusal("this image belongs to another machine")
+	}
 	if err := h.Report(a.Inventory); err != nil {
 		return err
 	}
 	switch boot := h.Record.Boot; {
 	case boot.ID != a.BootID:
-		h.Record = h.Record.Rebooted(host.BootOf(a.Registration, now), &h.Inventory, now)
+		h.Record = h.Record.Rebooted(a.boot(now), &h.Inventory, now)
 		h.followInfraEnv(a)
+		// Whoever holds shared media must not inherit the approval of a host that had its own image.
+		if boot.HostImage != "" && a.HostImage == "" && !h.Record.Committed() {
+			h.Agent.Spec.Approved = false
+		}
 	case boot.SecretHash != a.SecretHash:
 		return host.Refusal("this boot has registered with another secret")
 	}
@@ -222,7 +244,7 @@ func (s *Store) welcomeBack(ctx context.Context, known *v1beta1.Agent, a *arriva
 }
 
 // followInfraEnv applies the policy of the InfraEnv whose image a known host has just booted.
-func (h *Host) followInfraEnv(a *arrival) {
+func (h *Host) followInfraEnv(a *Arrival) {
 	if h.Record.Committed() {
 		return // Booting some image by accident must not unbind an installed host.
 	}

@@ -3,6 +3,7 @@ package spoke
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -74,4 +75,26 @@ func reference(text string) (client.ObjectKey, bool) {
 		return client.ObjectKey{}, false
 	}
 	return client.ObjectKey{Namespace: parts[0], Name: parts[1]}, true
+}
+
+// HasMachine reports whether OpenShift's Machine API expects a node, in which
+// case the cluster approves its certificates itself. If unsure, it says yes.
+func (c *Cluster) HasMachine(ctx context.Context, nodeName string) bool {
+	found := true
+	_ = c.Call(ctx, func(ctx context.Context) error { // An error leaves found set.
+		list, err := c.Dynamic.Resource(machines).Namespace("openshift-machine-api").List(ctx, metav1.ListOptions{})
+		if err != nil {
+			found = !apierrors.IsNotFound(err)
+			return err
+		}
+		found = slices.ContainsFunc(list.Items, func(machine unstructured.Unstructured) bool {
+			addresses, _, _ := unstructured.NestedSlice(machine.Object, "status", "addresses")
+			return slices.ContainsFunc(addresses, func(entry any) bool {
+				address, _ := entry.(map[string]any)
+				return address["address"] == nodeName
+			})
+		})
+		return nil
+	})
+	return found
 }

@@ -1,0 +1,87 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/kube"
+)
+
+// payOwed removes from clusters what the stored record says is left there.
+func (c *Controller) payOwed(ctx context.Context, h *hoststore.Host) (failure error) {
+	for _, owed := range h.Record.Owed {
+		cluster, _ := c.Targets.Clusters.Find(kube.ParseKey(owed.Cluster))
+		if owed.Node != "" && h.Record.AwaitsDiscovery && !cluster.Leaving() {
+			continue // The node still runs, and would only register again.
+		}
+		if err := c.pay(ctx, h, owed); err != nil {
+			failure = errors.Join(failure, err)
+		} else {
+			h.Record = h.Record.Paid(owed)
+		}
+	}
+	return failure
+}
+
+func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Cleanup) error {
+	cluster, _ := c.Targets.Clusters.Find(kube.ParseKey(owed.Cluster))
+	// A cluster that is let go keeps its Nodes, and a token there expires by itself.
+	if cluster.Leaving() || !c.Targets.Admits(cluster.Deployment, h.Agent.Namespace) {
+		return nil
+	}
+	if owed.Node != "" && slices.ContainsFunc(c.rivals(h, owed.Cluster, owed.Node), committed) {
+		return nil // The Node is another host's by now.
+	}
+	connection, err := c.Targets.Spokes.For(ctx, cluster.Deployment)
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil
+	case err != nil:
+		return err
+	case owed.Node != "":
+		return connection.RemoveNode(ctx, owed.Node)
+	}
+	return connection.DeleteToken(ctx, owed.TokenOf)
+}
+
+func committed(agent *v1beta1.Agent) bool {
+	record, err := hoststore.RecordOf(agent)
+	return err != nil || record.Committed()
+}
+
+func (c *Controller) finalize(ctx context.Context, p *pass) error {
+	agent := p.Object
+	h, err := hoststore.Read(agent)
+	if _, skip := agent.Annotations[v1beta1.SkipSpokeCleanupAnnotation]; skip || errors.Is(err, hoststore.ErrNoRecord) {
+		return nil
+	}
+	if err == nil {
+		env := c.Targets.InfraEnvs.Get(client.ObjectKey{Namespace: agent.Namespace, Name: h.Record.InfraEnv})
+		for _, owed := range h.Record.Farewell() {
+			// Deleting an InfraEnv must not take a cluster's nodes away.
+			if owed.Node == "" || env != nil && env.DeletionTimestamp == nil {
+				err = errors.Join(err, c.pay(ctx, h, owed))
+			}
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	if cause := worthTelling(p, err); cause != "" {
+		v1beta1.SetCondition(&agent.Status.Conditions, v1beta1.Condition{
+			Type: v1beta1.ConditionCleanup, Status: metav1.ConditionFalse, Reason: v1beta1.ReasonCleanupFailed,
+			Message: fmt.Sprintf("The host cannot be removed from its cluster: %s. To delete the Agent regardless, set its annotation %s to true.", cause, v1beta1.SkipSpokeCleanupAnnotation),
+		}, metav1.NewTime(time.Now()))
+	}
+	return kube.Waiting(0, "%v", err)
+}

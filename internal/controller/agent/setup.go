@@ -1,0 +1,111 @@
+// Package agent is the controller of Agents. It gathers facts, and package host decides.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
+	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/keyring"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/spoke"
+	"github.com/rackwake/rackwake/internal/target"
+)
+
+const workers = 16
+
+// Controller holds what a pass uses.
+type Controller struct {
+	Hosts   *hoststore.Store
+	Targets *target.Resolver
+	Secrets *kube.Index[*corev1.Secret]
+	Keys    *keyring.Ring
+	// DisabledChecks lists the ids of checks that count as passing.
+	DisabledChecks []string
+
+	waker kube.Waker
+	// extended maps an Agent's key to when its join token was last extended.
+	extended sync.Map
+}
+
+// Setup adds the controller to a manager.
+func (c *Controller) Setup(mgr manager.Manager) error {
+	frame := &kube.Frame[*v1beta1.Agent]{
+		Client: mgr.GetClient(), Finalizer: v1beta1.AgentFinalizer, Sync: c.sync, Finalize: c.finalize,
+		Gone: func(key client.ObjectKey) { c.extended.Delete(key) },
+	}
+	c.Hosts.Presence.OnChange(func(key client.ObjectKey) { c.waker.Wake(reconcile.Request{NamespacedName: key}) })
+	c.Targets.Spokes.OnChange(func(change spoke.Change) {
+		if change.Node == "" {
+			c.wake(c.Hosts.OfCluster(change.Cluster))
+		} else {
+			c.wake(c.Hosts.OfNode(change.Cluster, change.Node))
+		}
+	})
+	return errors.Join(
+		c.watchInputs(),
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+			c.Hosts.Presence.Distrust(time.Now())
+			return c.Hosts.Presence.Run(ctx)
+		})),
+		builder.ControllerManagedBy(mgr).For(&v1beta1.Agent{}).WatchesRawSource(&c.waker).
+			WithOptions(controller.Options{MaxConcurrentReconciles: workers}).Complete(frame),
+	)
+}
+
+func (c *Controller) wake(agents []*v1beta1.Agent) { c.waker.Wake(kube.Requests(agents)...) }
+
+// WakeInfraEnv looks again at the hosts of an InfraEnv whose networks have changed.
+func (c *Controller) WakeInfraEnv(key client.ObjectKey) { c.wake(c.Hosts.OfInfraEnv(key)) }
+
+func (c *Controller) wakeClusters(deployments ...*hivev1.ClusterDeployment) {
+	for _, deployment := range deployments {
+		c.wake(c.Hosts.OfCluster(client.ObjectKeyFromObject(deployment)))
+	}
+}
+
+func (c *Controller) wakeProfile(profile *v1alpha1.InstallProfile) {
+	key := client.ObjectKeyFromObject(profile)
+	c.wake(c.Hosts.OfProfile(key))
+	c.wakeClusters(c.Targets.ClustersOfProfile(key)...)
+}
+
+func (c *Controller) watchInputs() error {
+	clusters := c.Targets.Clusters
+	return errors.Join(
+		c.Hosts.Agents.OnChange(func(before, after *v1beta1.Agent) { c.wake(c.Hosts.RivalsAffected(before, after)) }),
+		c.Targets.InfraEnvs.OnChange(func(before, after *v1beta1.InfraEnv) {
+			if before == nil || after == nil || !equality.Semantic.DeepEqual(before.Spec, after.Spec) {
+				c.WakeInfraEnv(client.ObjectKeyFromObject(cmp.Or(after, before)))
+			}
+		}),
+		c.Targets.Profiles.OnChange(func(before, after *v1alpha1.InstallProfile) { c.wakeProfile(cmp.Or(after, before)) }),
+		clusters.Deployments.OnChange(func(before, after *hivev1.ClusterDeployment) { c.wakeClusters(cmp.Or(after, before)) }),
+		clusters.Installs.OnChange(func(before, after *hiveext.AgentClusterInstall) {
+			c.wakeClusters(clusters.OfInstall(cmp.Or(after, before))...)
+		}),
+		c.Secrets.OnChange(func(before, after *corev1.Secret) {
+			key := client.ObjectKeyFromObject(cmp.Or(after, before))
+			c.wake(c.Hosts.OfSecret(key))
+			c.wakeClusters(clusters.OfSecret(key)...)
+			for _, profile := range c.Targets.ProfilesOfSecret(key) {
+				c.wakeProfile(profile)
+			}
+		}),
+	)
+}

@@ -1,0 +1,128 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/spoke"
+	"github.com/rackwake/rackwake/internal/target"
+)
+
+type pass = kube.Pass[*v1beta1.Agent]
+
+func (c *Controller) sync(ctx context.Context, p *pass) error {
+	agent, now := p.Object, time.Now()
+	h, err := hoststore.Read(agent)
+	if errors.Is(err, hoststore.ErrNoRecord) {
+		if record, adopted := host.Adopt(agent, &h.Inventory, now); adopted {
+			h.Record, err = record, h.SetInventory(h.Inventory)
+		}
+	}
+	if err != nil {
+		agent.Status = host.Held(&agent.Status, host.Unavailable("%v", err), now)
+		return nil
+	}
+	resolved, err := c.Targets.Resolve(ctx, h)
+	if err != nil {
+		return err
+	}
+	facts := host.Facts{Now: now, Agent: agent, Inventory: h.Inventory, DisabledChecks: c.DisabledChecks, FreshAttemptID: newAttemptID()}
+	if env := resolved.InfraEnv; env != nil {
+		facts.FixedCluster = host.ClusterKey(env.Spec.ClusterRef, env.Namespace)
+		agent.Spec.Approved = agent.Spec.Approved || env.Spec.AgentApproval != nil && env.Spec.AgentApproval.AutoApprove
+	}
+	if err := c.payOwed(ctx, h); err != nil {
+		facts.CleanupError = worthTelling(p, err)
+	}
+	if h.Record.Underway() && h.Record.Binding.Cluster != "" {
+		c.followJoin(ctx, p, h)
+	}
+	if facts.NameTakenBy, err = c.nameTakenBy(ctx, h, resolved); err != nil {
+		return err
+	}
+	var undecided time.Duration
+	facts.Contact, undecided = c.Hosts.Presence.Contact(h.Key(), now)
+	facts.Record, facts.Target = h.Record, resolved.Target
+
+	outcome := host.Decide(facts)
+	h.Record, agent.Status = outcome.Record, outcome.Status
+	for _, wait := range []time.Duration{outcome.Recheck, undecided, resolved.Retry} {
+		p.RecheckIn(wait)
+	}
+	return h.Stamp()
+}
+
+func newAttemptID() string {
+	id := make([]byte, 16)
+	_, _ = rand.Read(id) // It never fails.
+	return hex.EncodeToString(id)
+}
+
+// spokeRetry is the pause after a cluster has refused a request.
+const spokeRetry = 10 * time.Second
+
+// worthTelling arranges the retry for an error from a cluster, and returns its
+// text unless it will pass in a moment.
+func worthTelling(p *pass, err error) string {
+	class, retry := kube.ClassOf(err)
+	if class == kube.ClassTransient {
+		retry = spokeRetry
+	}
+	if p.RecheckIn(retry); errors.Is(err, spoke.ErrBusy) || errors.Is(err, spoke.ErrConnecting) {
+		return ""
+	}
+	return err.Error()
+}
+
+// nameTakenBy names another Agent, or a Node, that has the name which the host would get.
+func (c *Controller) nameTakenBy(ctx context.Context, h *hoststore.Host, resolved *target.Resolved) (string, error) {
+	wanted := host.WantedCluster(h.Agent)
+	if wanted == "" || resolved.BindFault != nil || h.Record.Committed() {
+		return "", nil
+	}
+	name := host.NodeName(h.Agent, h.Record, &h.Inventory)
+	if rivals := c.rivals(h, wanted, name); len(rivals) > 0 {
+		return "the Agent " + slices.MinFunc(rivals, byName).Name, nil
+	}
+	if resolved.FirstBoot == nil || slices.Contains(h.Record.Owed, host.Cleanup{Cluster: wanted, Node: name}) {
+		return "", nil
+	}
+	_, view, err := c.view(ctx, resolved.Cluster)
+	if err == nil && view.Node(name) != nil {
+		return "a Node of the cluster", nil
+	}
+	// An OpenShift node can be installed with no help from the cluster's API.
+	if resolved.Profile.Spec.Join == v1alpha1.JoinOpenShift && !errors.Is(err, spoke.ErrConnecting) {
+		return "", nil
+	}
+	return "", resolved.Note(err)
+}
+
+func byName(a, b *v1beta1.Agent) int { return strings.Compare(a.Name, b.Name) }
+
+// rivals returns the other Agents that have a name in a cluster, or may get it.
+func (c *Controller) rivals(h *hoststore.Host, cluster, name string) []*v1beta1.Agent {
+	deployment := c.Targets.Clusters.Deployments.Get(kube.ParseKey(cluster))
+	return slices.DeleteFunc(c.Hosts.OfNode(kube.ParseKey(cluster), name), func(other *v1beta1.Agent) bool {
+		return other.Name == h.Agent.Name && other.Namespace == h.Agent.Namespace || deployment != nil && !c.Targets.Admits(deployment, other.Namespace)
+	})
+}
+
+func (c *Controller) view(ctx context.Context, cluster target.Cluster) (*spoke.Cluster, *spoke.View, error) {
+	connection, err := c.Targets.Spokes.For(ctx, cluster.Deployment)
+	if err != nil {
+		return nil, nil, err
+	}
+	view, err := connection.View()
+	return connection, view, err
+}

@@ -1,0 +1,53 @@
+package agentapi
+
+import (
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+type allowance struct {
+	perSecond rate.Limit
+	burst     int
+	refusal   string
+}
+
+var (
+	// A whole site may be powered on at once.
+	registrationRate = allowance{200, 20000, "too many hosts are registering with this image; the limit is 200 a second after the first 20,000"}
+	// An install makes about ten writes, and then one every ten seconds.
+	hostRate = allowance{2, 120, "this host sends too much; the limit is 2 messages a second after the first 120"}
+)
+
+const sweepInterval = time.Minute
+
+// limits holds a token bucket per sender, for as long as it is not full.
+type limits struct {
+	mu      sync.Mutex
+	buckets map[string]*rate.Limiter
+	sweptAt time.Time
+}
+
+func (l *limits) allow(sender string, a allowance) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	if now.Sub(l.sweptAt) > sweepInterval {
+		kept := map[string]*rate.Limiter{}
+		for name, bucket := range l.buckets {
+			if bucket.TokensAt(now) < float64(bucket.Burst()) {
+				kept[name] = bucket
+			}
+		}
+		l.buckets, l.sweptAt = kept, now
+	}
+	if l.buckets[sender] == nil {
+		l.buckets[sender] = rate.NewLimiter(a.perSecond, a.burst)
+	}
+	if !l.buckets[sender].AllowN(now, 1) {
+		return problem{http.StatusTooManyRequests, a.refusal}
+	}
+	return nil
+}

@@ -1,0 +1,188 @@
+// Package agentapi is the hub's side of the agent protocol. Hosts are untrusted.
+package agentapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/keyring"
+	"github.com/rackwake/rackwake/internal/overlay"
+	"github.com/rackwake/rackwake/internal/target"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+const (
+	bodyTimeout = time.Minute
+	workTimeout = time.Minute
+)
+
+// Server holds what the handlers use.
+type Server struct {
+	Hosts   *hoststore.Store
+	Keys    *keyring.Ring
+	Owners  *overlay.Owners
+	Targets *target.Resolver
+	// Live writes past the cache.
+	Live client.Client
+	Log  *slog.Logger
+	// Stopping ends the long polls.
+	Stopping context.Context
+
+	limits limits
+}
+
+// Mount adds the routes. They belong on the HTTPS listener alone.
+func (s *Server) Mount(mux *http.ServeMux) {
+	route := func(method string, action wire.Action, serve handler) {
+		mux.HandleFunc(method+" "+wire.HostsPath+"{namespace}/{name}/"+string(action), s.handle(serve))
+	}
+	mux.HandleFunc("POST "+wire.RegisterPath, s.handle(s.register))
+	route(http.MethodGet, wire.ActionDesired, s.desired)
+	route(http.MethodPut, wire.ActionInventory, s.inventory)
+	route(http.MethodPost, wire.ActionClaim, s.claim)
+	route(http.MethodPost, wire.ActionProgress, s.progress)
+	route(http.MethodPost, wire.ActionCallHome, s.callHome)
+}
+
+// call is one request.
+type call struct {
+	w      http.ResponseWriter
+	r      *http.Request
+	key    client.ObjectKey
+	bearer string
+}
+
+type handler func(context.Context, *call) error
+
+// problem is an answer whose message is meant for the host's console.
+type problem struct {
+	status  int
+	message string
+}
+
+func (p problem) Error() string { return p.message }
+
+func (s *Server) handle(serve handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), workTimeout)
+		defer cancel()
+		c := &call{w: w, r: r, key: client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")}}
+		c.bearer, _ = strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+		err := serve(ctx, c)
+		if err == nil {
+			return
+		}
+		answer, known := problemOf(err)
+		if !known && r.Context().Err() == nil {
+			s.Log.Warn("cannot answer a host", "agent", c.key, "route", r.Pattern, "error", err)
+		}
+		if answer.status == http.StatusTooManyRequests || answer.status == http.StatusServiceUnavailable {
+			w.Header().Set("Retry-After", "1")
+		}
+		c.reply(answer.status, wire.Problem{Message: answer.message})
+	}
+}
+
+func problemOf(err error) (problem, bool) {
+	if p, ok := errors.AsType[problem](err); ok {
+		return p, true
+	}
+	_, refused := errors.AsType[host.Refusal](err)
+	_, malformed := errors.AsType[hoststore.Malformed](err)
+	for status, applies := range map[int]bool{
+		http.StatusConflict:           refused,
+		http.StatusBadRequest:         malformed,
+		http.StatusUnauthorized:       errors.Is(err, hoststore.ErrUnknown),
+		http.StatusTooManyRequests:    errors.Is(err, hoststore.ErrFull),
+		http.StatusServiceUnavailable: errors.Is(err, hoststore.ErrDeleting),
+	} {
+		if applies {
+			return problem{status, err.Error()}, true
+		}
+	}
+	return problem{http.StatusServiceUnavailable, "the hub cannot do that now; its log says why"}, false
+}
+
+func (c *call) reply(status int, body any) {
+	c.w.Header().Set("Content-Type", "application/json")
+	c.w.Header().Set("Cache-Control", "no-store")
+	c.w.WriteHeader(status)
+	_ = json.NewEncoder(c.w).Encode(body) // A host that has gone will ask again.
+}
+
+// limitBody refuses a body that says it is too large, and bounds any other.
+func (c *call) limitBody(limit int64) error {
+	if c.r.ContentLength > limit {
+		return tooLarge(limit)
+	}
+	c.r.Body = http.MaxBytesReader(c.w, c.r.Body, limit)
+	_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(bodyTimeout)) // Only a test's recorder lacks deadlines.
+	return nil
+}
+
+func tooLarge(limit int64) error {
+	return problem{http.StatusRequestEntityTooLarge, fmt.Sprintf("the message is larger than the limit of %d bytes", limit)}
+}
+
+func read[T any](c *call, limit int64) (*T, error) {
+	if err := c.limitBody(limit); err != nil {
+		return nil, err
+	}
+	message := new(T)
+	err := json.NewDecoder(c.r.Body).Decode(message)
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, tooLarge(limit)
+	} else if err != nil {
+		return nil, hoststore.Malformed("the message is not the JSON that this route takes")
+	}
+	return message, nil
+}
+
+// admit checks the credential against the cache, so that a stranger costs no
+// API call, and counts the request as a sign of life.
+func (s *Server) admit(c *call) error {
+	agent := s.Hosts.Agents.Get(c.key)
+	if agent == nil {
+		return hoststore.ErrUnknown
+	}
+	if record, err := hoststore.RecordOf(agent); err != nil || !record.Admits(c.bearer) {
+		return hoststore.ErrUnknown
+	}
+	s.Hosts.Presence.Touch(c.key, time.Now())
+	return nil
+}
+
+// admitWrite is admit for a request that may change the Agent.
+func (s *Server) admitWrite(c *call) error {
+	if err := s.admit(c); err != nil {
+		return err
+	}
+	return s.limits.allow(c.key.String(), hostRate)
+}
+
+// own wraps a change, since the copy that is changed may be newer than the one that admitted the host.
+func (c *call) own(change func(*hoststore.Host) error) func(*hoststore.Host) error {
+	return func(h *hoststore.Host) error {
+		if !h.Record.Admits(c.bearer) {
+			return hoststore.ErrUnknown
+		}
+		return change(h)
+	}
+}
+
+func (c *call) done(err error) error {
+	if err == nil {
+		c.w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}

@@ -1,0 +1,108 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/discovery"
+	"github.com/rackwake/rackwake/internal/firstboot"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/ignition"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// maxUserData keeps a grant, and the volume that holds it, small.
+const maxUserData = 512 << 10
+
+func (r *Resolver) firstBoot(ctx context.Context, h *hoststore.Host, profile *v1alpha1.InstallProfile, out *Resolved) (*firstboot.Input, error) {
+	settings, err := discovery.SettingsOf(&out.InfraEnv.Spec)
+	if err != nil {
+		return nil, kube.Invalid("the InfraEnv %s, which gives the host its keys: %w", out.InfraEnv.Name, err)
+	}
+	in := &firstboot.Input{Hostname: host.NodeName(h.Agent, h.Record, &h.Inventory), SSHKeys: settings.SSHKeys, TrustBundle: settings.TrustBundle}
+	if in.UserData, err = r.userData(ctx, profile); err != nil {
+		return nil, err
+	}
+	if in.Network, err = r.Networks(ctx, out.InfraEnv, h, profile.Spec.FirstBoot); err != nil {
+		return nil, err
+	}
+	if profile.Spec.FirstBoot == v1alpha1.FirstBootIgnition {
+		in.Override = h.Agent.Spec.IgnitionConfigOverrides
+	}
+	if install := out.Cluster.Install; install != nil {
+		keys, err := usertext.SSHKeys(install.Spec.SSHPublicKey)
+		if err != nil {
+			return nil, kube.Invalid("spec.sshPublicKey of the AgentClusterInstall %s: %w", install.Name, err)
+		}
+		in.SSHKeys = append(in.SSHKeys, slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(in.SSHKeys, key) })...)
+	}
+	switch profile.Spec.Join {
+	case v1alpha1.JoinNone:
+		in.CallHome = &firstboot.CallHome{URL: r.HubURL + wire.HostPath(h.Agent.Namespace, h.Agent.Name, wire.ActionCallHome), CA: r.HubCA(), Proxy: settings.Proxy}
+	case v1alpha1.JoinKubeadm:
+		in.Kubeadm, err = r.joinPoint(ctx, out.Cluster)
+	case v1alpha1.JoinOpenShift:
+		in.Pointer, err = r.pointer(ctx, h.Agent, out.Cluster)
+	}
+	return in, err
+}
+
+func (r *Resolver) joinPoint(ctx context.Context, cluster Cluster) (*firstboot.Kubeadm, error) {
+	connection, err := r.Spokes.For(ctx, cluster.Deployment)
+	if err != nil {
+		return nil, err
+	}
+	point, err := connection.JoinPoint()
+	return &firstboot.Kubeadm{Endpoint: point.Endpoint, CAHashes: point.CAHashes}, err
+}
+
+func (r *Resolver) userData(ctx context.Context, profile *v1alpha1.InstallProfile) ([]byte, error) {
+	ref := profile.Spec.UserDataSecretRef
+	if ref == nil || ref.Name == "" {
+		return nil, nil
+	}
+	key := client.ObjectKey{Namespace: profile.Namespace, Name: ref.Name}
+	secret, err := r.Inputs.Secret(ctx, key)
+	if err != nil {
+		return nil, fmt.Errorf("the InstallProfile %s has no user data: %w", profile.Name, err)
+	}
+	var data []byte
+	found := false
+	for name, value := range secret.Data {
+		if len(secret.Data) == 1 || name == cmp.Or(present(secret.Data, "userData"), present(secret.Data, "user-data"), "value") {
+			data, found = value, true
+		}
+	}
+	switch {
+	case !found:
+		return nil, kube.Invalid("the Secret %s has no key named userData; add it", key)
+	case len(data) > maxUserData:
+		err = fmt.Errorf("it has %d bytes and the limit is %d; let it fetch the large parts", len(data), maxUserData)
+	case profile.Spec.FirstBoot == v1alpha1.FirstBootCloudInit:
+		data, err = firstboot.CleanUserData(data)
+	default:
+		// Ignition's own messages may quote the Secret.
+		if _, flaw := ignition.Parse(string(data)); flaw != nil {
+			err = fmt.Errorf("it is not an Ignition config of version 3; check it with ignition-validate")
+		}
+	}
+	if err != nil {
+		return nil, kube.Invalid("the user data in the Secret %s cannot be used: %w", key, err)
+	}
+	return data, nil
+}
+
+func present(data map[string][]byte, name string) string {
+	if _, ok := data[name]; ok {
+		return name
+	}
+	return ""
+}
