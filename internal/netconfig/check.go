@@ -41,8 +41,7 @@ func (p *parser) connect() {
 	}
 	for n := range p.host.Interfaces {
 		i := &p.host.Interfaces[n]
-		routed := slices.ContainsFunc(p.host.Routes, func(r Route) bool { return r.Interface == i.Name && r.Destination.Addr().Is4() })
-		i.IPv4.Enabled = i.IPv4.DHCP || len(i.IPv4.Addresses) > 0 || routed
+		i.IPv4.Enabled = i.IPv4.DHCP || len(i.IPv4.Addresses) > 0
 	}
 	p.checkDNS()
 }
@@ -224,6 +223,8 @@ func (p *parser) checkRoute(r *Route, path string) {
 		p.fail(path+".next-hop-interface", "%s is a port; route through %s", i.Name, i.Controller)
 	case !ip.Enabled:
 		p.fail(path+".next-hop-interface", "%s does not have the address family of %s enabled", i.Name, r.Destination)
+	case !v6 && !ip.DHCP && len(ip.Addresses) == 0:
+		p.fail(path+".next-hop-interface", "%s has no IPv4 address to route from", i.Name)
 	case !r.Gateway.IsValid():
 	case r.Gateway.Is6() != v6 || !r.Gateway.IsGlobalUnicast() && !r.Gateway.IsLinkLocalUnicast():
 		p.fail(gatewayPath, "%s cannot be a gateway to %s", r.Gateway, r.Destination)

@@ -3,8 +3,17 @@ package wire
 // FirstBoot names the way in which an installed system is configured.
 type FirstBoot string
 
-// FirstBootCloudInit puts the grant's files on a CIDATA partition.
-const FirstBootCloudInit FirstBoot = "CloudInit"
+// The ways of a first boot.
+const (
+	// FirstBootCloudInit puts the grant's files on a CIDATA partition.
+	FirstBootCloudInit FirstBoot = "CloudInit"
+	// FirstBootIgnition puts them on the image's partition "boot": IgnitionFile
+	// in ignition/, and NetworkManager's keyfiles in coreos-firstboot-network/.
+	FirstBootIgnition FirstBoot = "Ignition"
+)
+
+// IgnitionFile is the name of the Ignition config among a grant's files.
+const IgnitionFile = "config.ign"
 
 // Offer invites one boot of a host to write one image to one disk.
 // It holds no secret; those come with the Grant.
@@ -16,6 +25,13 @@ type Offer struct {
 	FirstBoot FirstBoot `json:"firstBoot"`
 	// Released lists earlier attempts whose receipts may be overwritten.
 	Released []string `json:"released,omitempty"`
+	// CoreOSInstaller asks for the live system's own coreos-installer in place
+	// of Image. It needs FeatureCoreOSInstaller and FirstBootIgnition.
+	CoreOSInstaller bool `json:"coreosInstaller,omitempty"`
+	// InstallerArgs are the Agent's, and count only with FirstBootIgnition.
+	// Without coreos-installer, the agent applies --append-karg and --delete-karg,
+	// needs no --copy-network, and refuses the others before it claims.
+	InstallerArgs []string `json:"installerArgs,omitempty"`
 }
 
 // OSImage is a whole-disk image. SHA256 is of the file as downloaded.
@@ -60,7 +76,7 @@ type Claim struct {
 
 // Grant is the leave to write, with the first-boot data.
 type Grant struct {
-	// Files go in the root of the CIDATA partition.
+	// Files go where the offer's FirstBoot says.
 	Files []File `json:"files"`
 }
 

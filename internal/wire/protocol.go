@@ -21,6 +21,7 @@ const PollTimeout = 25 * time.Second
 const (
 	MaxInventoryBytes = 2 << 20
 	MaxMessageBytes   = 16 << 10
+	MaxLogBytes       = 512 << 10
 )
 
 // RegisterPath takes a POST of Registration, with the image's token as bearer,
@@ -45,6 +46,17 @@ const (
 	ActionClaim Action = "claim"
 	// ActionProgress is a POST of Progress.
 	ActionProgress Action = "progress"
+	// ActionLogs is a PUT of the newest part of this boot's log, as plain text.
+	// It follows a failure and precedes a reboot, and a refusal holds up neither.
+	ActionLogs Action = "logs"
+	// ActionEndpoint is a GET that answers Endpoint, while Desired names a test.
+	ActionEndpoint Action = "endpoint"
+	// ActionEndpointResult is a POST of EndpointResult.
+	ActionEndpointResult Action = "endpoint-result"
+	// ActionEraseClaim is a POST of EraseClaim, whose success is the leave to erase.
+	ActionEraseClaim Action = "erase-claim"
+	// ActionEraseResult is a POST of EraseResult.
+	ActionEraseResult Action = "erase-result"
 	// ActionCallHome is an empty POST from the installed system, with the
 	// attempt's single-use token as bearer.
 	ActionCallHome Action = "call-home"
@@ -75,7 +87,15 @@ type Registration struct {
 	Clock     time.Time `json:"clock"`
 	Simulated bool      `json:"simulated,omitempty"`
 	Inventory Inventory `json:"inventory"`
+	// Features lists what this boot can do that not every agent can.
+	Features []Feature `json:"features,omitempty"`
 }
+
+// Feature is an ability of an agent or of the system that it runs on.
+type Feature string
+
+// FeatureCoreOSInstaller means that the live system has coreos-installer.
+const FeatureCoreOSInstaller Feature = "coreos-installer"
 
 // Registered names the host's Agent. The name differs from the host ID when
 // other hardware already holds that ID.
@@ -95,6 +115,12 @@ type Desired struct {
 	StateInfo string `json:"stateInfo,omitempty"`
 	// Install is present while this boot may claim an attempt, or holds one.
 	Install *Offer `json:"install,omitempty"`
+	// EndpointTest asks the host to try its Ignition endpoint. It is an opaque ID
+	// that changes when the endpoint does. The host tries until it succeeds, and
+	// reports each outcome that differs from the last.
+	EndpointTest string `json:"endpointTest,omitempty"`
+	// Erase is present while this boot may claim an erasure, or holds one.
+	Erase *Erasure `json:"erase,omitempty"`
 }
 
 // Problem is the body of every answer with a status of 400 or more.
