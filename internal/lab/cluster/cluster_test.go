@@ -66,7 +66,8 @@ func TestProgramThatFailsIsQuoted(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "etcd"), nil, 0o600))
 	_, err := Start(t.Context(), Options{Dir: dir})
-	if err == nil || !strings.Contains(err.Error(), "etcd ended") || !strings.Contains(err.Error(), "not a directory") {
+	// etcd's releases word it differently, but each names the path.
+	if err == nil || !strings.Contains(err.Error(), "etcd ended") || !strings.Contains(err.Error(), filepath.Join(dir, "etcd")) {
 		t.Fatalf("got %v, want etcd's own complaint", err)
 	}
 }
