@@ -28,6 +28,8 @@ type Frame[T client.Object] struct {
 	Client client.Client
 	// Finalizer, if set, is stored before Sync first runs.
 	Finalizer string
+	// SyncAddsFinalizer leaves that to Sync, for a kind where only some objects need it.
+	SyncAddsFinalizer bool
 	// Sync changes the object in memory. Changes are saved even after an error.
 	Sync func(context.Context, *Pass[T]) error
 	// Finalize runs in place of Sync during deletion, until it returns nil.
@@ -144,7 +146,7 @@ func (f *Frame[T]) run(ctx context.Context, pass *Pass[T]) error {
 	var err error
 	switch object := pass.Object; {
 	case object.GetDeletionTimestamp() == nil:
-		if f.Finalizer != "" && controllerutil.AddFinalizer(object, f.Finalizer) {
+		if f.Finalizer != "" && !f.SyncAddsFinalizer && controllerutil.AddFinalizer(object, f.Finalizer) {
 			if err := pass.Save(ctx); err != nil {
 				return client.IgnoreNotFound(err)
 			}
