@@ -57,6 +57,17 @@ func (c *Catalog) OnChange(changed func(name string)) {
 	c.listeners = append(c.listeners, changed)
 }
 
+// OnSettle adds a listener for downloads that have ended or failed. It must not block.
+func (c *Catalog) OnSettle(settled func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.listeners = append(c.listeners, func(name string) {
+		if d := c.downloads[name]; d != nil && d.state.Reason != ReasonDownloading {
+			settled()
+		}
+	})
+}
+
 func (c *Catalog) follow(before, after *v1alpha1.BaseImage) {
 	name := cmp.Or(after, before).Name
 	c.mu.Lock()

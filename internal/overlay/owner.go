@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"strings"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,18 +17,28 @@ import (
 	"github.com/rackwake/rackwake/internal/token"
 )
 
-// EnsureID gives an object a random ID if it has none. The ID survives a
-// restore, which a UID does not, and a new object of the same name has another.
-func EnsureID(owner client.Object) {
+// Identify gives an object a random ID if it has none, and returns once its
+// tokens work on this replica. The ID survives a restore, which a UID does not,
+// and a new object of the same name has another.
+func (o *Owners) Identify(ctx context.Context, owner client.Object, save func(context.Context) error) error {
 	annotations := owner.GetAnnotations()
 	if annotations[v1alpha1.IDAnnotation] != "" {
-		return
+		return nil
 	}
 	if annotations == nil {
 		annotations = map[string]string{}
 	}
 	annotations[v1alpha1.IDAnnotation] = strings.ToLower(rand.Text())
 	owner.SetAnnotations(annotations)
+	if err := save(ctx); err != nil {
+		return err
+	}
+	term := HandleOf(owner).String()
+	return awaitCache(ctx, func() bool { return len(o.InfraEnvs.Find(term))+len(o.HostImages.Find(term)) > 0 })
+}
+
+func awaitCache(ctx context.Context, shows func() bool) error {
+	return wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, cacheWait, true, func(context.Context) (bool, error) { return shows(), nil })
 }
 
 // HandleOf stands for an InfraEnv or a PreprovisioningImage in its tokens.
@@ -63,7 +75,7 @@ func handleTerm[T client.Object](owner T) []string {
 	if owner.GetAnnotations()[v1alpha1.IDAnnotation] == "" {
 		return nil
 	}
-	return []string{HandleOf(owner).String()}
+	return []string{HandleOf(owner).String(), placeOf(owner)}
 }
 
 // Owner is whose a token is. Its objects are shared, and must not be changed.
@@ -100,4 +112,14 @@ func (o *Owners) Find(handle token.Handle) (Owner, bool) {
 	}
 	owner.InfraEnv = o.InfraEnvs.Get(client.ObjectKey{Namespace: owner.HostImage.Namespace, Name: name})
 	return owner, owner.InfraEnv != nil && owner.InfraEnv.DeletionTimestamp == nil
+}
+
+// InfraEnvsOf returns the InfraEnv whose image a Secret holds, if it holds one.
+func (o *Owners) InfraEnvsOf(secret client.Object) []*v1beta1.InfraEnv {
+	return o.InfraEnvs.Find(secret.GetLabels()[PlaceLabel])
+}
+
+// HostImagesOf is InfraEnvsOf for PreprovisioningImages.
+func (o *Owners) HostImagesOf(secret client.Object) []*metal3.PreprovisioningImage {
+	return o.HostImages.Find(secret.GetLabels()[PlaceLabel])
 }

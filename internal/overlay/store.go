@@ -15,7 +15,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -124,8 +123,7 @@ func (s *Store) Put(ctx context.Context, owner client.Object, image *discovery.I
 	if err := s.live.Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("cannot store the image: %w", err)
 	}
-	err := wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, cacheWait, true, func(context.Context) (bool, error) { return s.Secrets.Get(key) != nil, nil })
-	if err != nil {
+	if err := awaitCache(ctx, func() bool { return s.Secrets.Get(key) != nil }); err != nil {
 		return fmt.Errorf("the Secret %s is not in the hub's cache; delete it if it has lost its labels: %w", key, err)
 	}
 	return nil

@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/BurntSushi/toml"
+
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
@@ -33,4 +35,16 @@ func PullSecret(data []byte) ([]byte, error) {
 	var compact bytes.Buffer
 	err := json.Compact(&compact, data)
 	return compact.Bytes(), err
+}
+
+// Registries checks a registries.conf and returns it in one spelling.
+func Registries(text string) ([]byte, error) {
+	if blank(text) {
+		return nil, errors.New("it is missing or empty; add it")
+	}
+	data := usertext.Clean([]byte(text))
+	if err := toml.Unmarshal(data, &struct{}{}); err != nil {
+		return nil, fmt.Errorf("it is not TOML: %w", err)
+	}
+	return data, nil
 }

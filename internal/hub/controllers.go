@@ -1,0 +1,83 @@
+package hub
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/internal/controller/agent"
+	"github.com/rackwake/rackwake/internal/controller/baseimage"
+	"github.com/rackwake/rackwake/internal/controller/cluster"
+	"github.com/rackwake/rackwake/internal/controller/hostimage"
+	"github.com/rackwake/rackwake/internal/controller/infraenv"
+)
+
+// assistedLease is held by the assisted installer's controllers.
+const assistedLease = "77190dcb.agent-install.openshift.io"
+
+type controllerEntry struct {
+	name string
+	// rivalLease names the Lease of an upstream controller that works on the same kind.
+	rivalLease string
+	setup      func(context.Context, *hub) error
+}
+
+func controllers() []controllerEntry {
+	return []controllerEntry{
+		{"infraenv", assistedLease, func(ctx context.Context, h *hub) error {
+			return (&infraenv.Controller{Images: h.images, Hosts: h.hosts}).Setup(ctx, h.mgr)
+		}},
+		{"agent", assistedLease, func(_ context.Context, h *hub) error {
+			c := &agent.Controller{Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets, Keys: h.keys, DisabledChecks: h.DisabledChecks}
+			h.images.Networks.OnChange(c.WakeInfraEnv)
+			return c.Setup(h.mgr)
+		}},
+		{"clusterdeployment", assistedLease, func(_ context.Context, h *hub) error {
+			return (&cluster.Controller{Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets}).Setup(h.mgr)
+		}},
+		{"baseimage", "", func(_ context.Context, h *hub) error { return baseimage.Setup(h.mgr, h.images.Bases) }},
+		{"preprovisioningimage", assistedLease, func(ctx context.Context, h *hub) error {
+			return (&hostimage.Controller{Provider: hostimage.Overlays{Images: h.images}, Images: h.images, Hosts: h.hosts}).Setup(ctx, h.mgr)
+		}},
+	}
+}
+
+// ControllerNames lists what --controllers accepts.
+func ControllerNames() (names []string) {
+	for _, entry := range controllers() {
+		names = append(names, entry.name)
+	}
+	return names
+}
+
+func (h *hub) addControllers(ctx context.Context) error {
+	for _, entry := range controllers() {
+		if !h.runs(entry.name) {
+			continue
+		}
+		if entry.rivalLease != "" && !slices.Contains(h.Controllers, entry.name) && h.isHeld(ctx, entry.rivalLease) {
+			h.Log.Warn("another controller is at work on this kind, so ours stays off; stop that one and restart, or name ours in --controllers", "controller", entry.name, "lease", entry.rivalLease)
+			continue
+		}
+		if err := entry.setup(ctx, h); err != nil {
+			return fmt.Errorf("cannot set up the controller %s: %w", entry.name, err)
+		}
+	}
+	return nil
+}
+
+// isHeld reports whether a Lease of this name, in any namespace, is being renewed.
+func (h *hub) isHeld(ctx context.Context, name string) bool {
+	var leases coordinationv1.LeaseList
+	if err := h.live.List(ctx, &leases, client.MatchingFields{"metadata.name": name}); err != nil {
+		h.Log.Warn("cannot tell whether another controller is at work", "lease", name, "error", err)
+	}
+	return slices.ContainsFunc(leases.Items, func(lease coordinationv1.Lease) bool {
+		spec := lease.Spec
+		return spec.RenewTime != nil && spec.LeaseDurationSeconds != nil && time.Since(spec.RenewTime.Time) < time.Duration(*spec.LeaseDurationSeconds)*time.Second
+	})
+}

@@ -1,0 +1,93 @@
+// Package hub wires the stores, controllers and servers to one API server.
+package hub
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/rackwake/rackwake/internal/envimage"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/keyring"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/overlay"
+	"github.com/rackwake/rackwake/internal/target"
+	"github.com/rackwake/rackwake/internal/version"
+)
+
+type hub struct {
+	*Options
+	listeners *Listeners
+	mgr       manager.Manager
+	// live reads and writes past the cache.
+	live  client.Client
+	ready atomic.Bool
+
+	keys    *keyring.Ring
+	tls     *tls.Config
+	ca      func() string
+	hosts   *hoststore.Store
+	owners  *overlay.Owners
+	targets *target.Resolver
+	images  *envimage.Composer
+}
+
+// Run serves until the context ends. Ready is called once CRDs are served and hosts are answered.
+func Run(ctx context.Context, server *rest.Config, listeners *Listeners, options *Options, ready func(context.Context, client.Client) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	h := &hub{Options: options, listeners: listeners}
+	go func() { _ = h.server(listeners.Admin, h.admin())(ctx) }() // Hosts are served without it.
+	if err := h.connect(ctx, server); err != nil {
+		return err
+	}
+	for _, step := range []func(context.Context) error{h.addStores, h.addControllers, h.addServers} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	err := h.mgr.Add(kube.EveryReplica(func(ctx context.Context) error {
+		h.ready.Store(true)
+		return ready(ctx, h.live)
+	}))
+	if err != nil {
+		return err
+	}
+	return h.mgr.Start(ctx)
+}
+
+func (h *hub) connect(ctx context.Context, server *rest.Config) (err error) {
+	server = rest.CopyConfig(server)
+	// The API server's own fairness rules pace the hub.
+	server.QPS, server.UserAgent, server.WarningHandler = -1, "rackwake/"+version.Version, rest.NoWarnings{}
+	scheme := kube.NewScheme()
+	if h.live, err = client.New(server, client.Options{Scheme: scheme}); err != nil {
+		return fmt.Errorf("cannot use the API server %s: %w", server.Host, err)
+	}
+	if err := kube.InstallCRDs(ctx, h.live, h.Log); err != nil {
+		return fmt.Errorf("cannot prepare the API server %s; check that it runs, and the kubeconfig's rights: %w", server.Host, err)
+	}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: h.Namespace}}
+	if h.live.Get(ctx, client.ObjectKeyFromObject(namespace), &corev1.Namespace{}) != nil {
+		if err := h.live.Create(ctx, namespace); client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("cannot make the hub's namespace %s: %w", h.Namespace, err)
+		}
+	}
+	h.mgr, err = manager.New(server, manager.Options{
+		Scheme: scheme, Cache: kube.CacheOptions(), Logger: logr.FromSlogHandler(h.Log.Handler()),
+		Metrics:        metricsserver.Options{BindAddress: "0"},
+		Controller:     config.Controller{SkipNameValidation: new(true)},
+		LeaderElection: h.LeaderElection, LeaderElectionID: "rackwake", LeaderElectionNamespace: h.Namespace, LeaderElectionReleaseOnCancel: true,
+	})
+	return err
+}

@@ -1,0 +1,105 @@
+package hub
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+	"syscall"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/rackwake/rackwake/internal/discovery"
+)
+
+// Listeners are the hub's ports. They are opened first, so that a clash stops it before anything is written.
+type Listeners struct {
+	// Plain and Admin are nil when they are off.
+	Secure, Plain, Admin net.Listener
+	Address              discovery.Address
+	host                 string
+}
+
+// Listen opens the ports and works out how hosts reach them.
+func Listen(o *Options) (_ *Listeners, err error) {
+	l := &Listeners{}
+	defer func() {
+		if err != nil {
+			l.Close()
+		}
+	}()
+	if l.Secure, err = listen("--listen", o.Listen); err != nil {
+		return nil, err
+	}
+	if o.HTTPListen != "" {
+		if l.Plain, err = listen("--http-listen", o.HTTPListen); err != nil {
+			return nil, err
+		}
+	}
+	if o.AdminListen != "" {
+		if l.Admin, err = listen("--admin-listen", o.AdminListen); err != nil {
+			return nil, err
+		}
+	}
+	var port string
+	if l.host, port, err = advertised(o.Advertise, l.Secure.Addr().(*net.TCPAddr)); err != nil {
+		return nil, err
+	}
+	l.Address.Secure = "https://" + net.JoinHostPort(l.host, cmp.Or(port, portOf(l.Secure)))
+	if l.Address.Boot = l.Address.Secure; l.Plain != nil {
+		l.Address.Boot = "http://" + net.JoinHostPort(l.host, portOf(l.Plain))
+	}
+	return l, nil
+}
+
+func portOf(listener net.Listener) string { return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port) }
+
+func listen(flag, address string) (net.Listener, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, fmt.Errorf("%s is %q; give an address like :8443 or 192.0.2.10:8443", flag, address)
+	}
+	listener, err := net.Listen("tcp", address)
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return nil, fmt.Errorf("the address %s is already in use; stop the program that listens there, or choose another port with %s", address, flag)
+	case err != nil:
+		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, errors.Unwrap(err), flag)
+	}
+	return listener, nil
+}
+
+func advertised(text string, listening *net.TCPAddr) (host, port string, err error) {
+	if text == "" && !listening.IP.IsUnspecified() {
+		return listening.IP.String(), "", nil
+	}
+	if text == "" {
+		address, err := utilnet.ChooseHostInterface()
+		if err != nil {
+			return "", "", errors.New("this machine has no default route to take its address from; say how hosts reach it with --advertise")
+		}
+		return address.String(), "", nil
+	}
+	if host, port, err = net.SplitHostPort(text); err != nil {
+		host, port = strings.Trim(text, "[]"), ""
+	}
+	host = strings.ToLower(host)
+	address, notIP := netip.ParseAddr(host)
+	number, notPort := strconv.ParseUint(cmp.Or(port, "1"), 10, 16)
+	if notPort != nil || number == 0 || address.IsUnspecified() || address.Zone() != "" || notIP != nil && len(validation.IsDNS1123Subdomain(host)) > 0 {
+		return "", "", fmt.Errorf("--advertise is %q; give the name or address at which hosts reach this machine, with or without a port, and no scheme", text)
+	}
+	return host, port, nil
+}
+
+// Close may be called more than once.
+func (l *Listeners) Close() {
+	for _, listener := range []net.Listener{l.Secure, l.Plain, l.Admin} {
+		if listener != nil {
+			_ = listener.Close()
+		}
+	}
+}

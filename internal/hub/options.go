@@ -1,0 +1,63 @@
+package hub
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/rackwake/rackwake/internal/envimage"
+	"github.com/rackwake/rackwake/internal/host"
+)
+
+// Options are the hub's flags.
+type Options struct {
+	DataDir string
+	// Namespace holds the hub's keys and its lease.
+	Namespace                       string
+	Listen, HTTPListen, AdminListen string
+	// Advertise is a host, with or without a port. Empty means the address of the default route.
+	Advertise string
+	// TLSCert and TLSKey replace the hub's own certificate, and TLSCA is then what hosts pin.
+	TLSCert, TLSKey, TLSCA string
+	// DiscoveryImages and Agents are files, one per architecture.
+	DiscoveryImages, Agents []string
+	DefaultImageType        string
+	AgentImage              string
+	// Controllers lists names, * and -name.
+	Controllers    []string
+	DisabledChecks []string
+	CrossNamespace bool
+	LeaderElection bool
+	Log            *slog.Logger
+}
+
+// DefaultNamespace is where the hub keeps its own objects.
+const DefaultNamespace = "rackwake-system"
+
+// Check finds mistakes before anything is started.
+func (o *Options) Check() error {
+	if o.DefaultImageType != envimage.FullISO && o.DefaultImageType != envimage.MinimalISO {
+		return fmt.Errorf("--default-image-type is %q; use %s or %s", o.DefaultImageType, envimage.MinimalISO, envimage.FullISO)
+	}
+	for _, name := range o.Controllers {
+		if name != "*" && !slices.Contains(ControllerNames(), strings.TrimPrefix(name, "-")) {
+			return fmt.Errorf("--controllers names %q; choose from %s", name, strings.Join(ControllerNames(), ", "))
+		}
+	}
+	for _, id := range o.DisabledChecks {
+		if !slices.Contains(host.OptionalChecks(), id) {
+			return fmt.Errorf("--disable-checks names %q; choose from %s", id, strings.Join(host.OptionalChecks(), ", "))
+		}
+	}
+	if (o.TLSCert == "") != (o.TLSKey == "") || o.TLSCA != "" && o.TLSCert == "" {
+		return fmt.Errorf("--tls-cert and --tls-key go together, and --tls-ca needs both")
+	}
+	return nil
+}
+
+// runs reports whether a controller is on. A list that only turns some off leaves the rest on.
+func (o *Options) runs(name string) bool {
+	onlyOff := !slices.ContainsFunc(o.Controllers, func(entry string) bool { return !strings.HasPrefix(entry, "-") })
+	return !slices.Contains(o.Controllers, "-"+name) && (onlyOff || slices.Contains(o.Controllers, "*") || slices.Contains(o.Controllers, name))
+}

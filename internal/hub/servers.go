@@ -1,0 +1,72 @@
+package hub
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/serve/agentapi"
+	"github.com/rackwake/rackwake/internal/serve/images"
+)
+
+const shutdownPatience = 3 * time.Second
+
+func (h *hub) addServers(life context.Context) error {
+	files := &images.Server{Address: h.listeners.Address, Keys: h.keys, Owners: h.owners, Overlays: h.images.Overlays, Bases: h.images.Bases, Hosts: h.hosts, Log: h.Log}
+	protocol := &agentapi.Server{Hosts: h.hosts, Keys: h.keys, Owners: h.owners, Targets: h.targets, Live: h.live, Log: h.Log, Stopping: life}
+	secure, plain := http.NewServeMux(), http.NewServeMux()
+	files.Mount(secure)
+	files.Mount(plain)
+	protocol.Mount(secure)
+	// These start once the cache is full, so that no host is taken for a stranger.
+	return errors.Join(h.mgr.Add(h.server(tls.NewListener(h.listeners.Secure, h.tls), secure)), h.mgr.Add(h.server(h.listeners.Plain, plain)))
+}
+
+func (h *hub) admin() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if !h.ready.Load() {
+			http.Error(w, "the hub is still reading its objects", http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = fmt.Fprintln(w, "ok")
+	})
+	return mux
+}
+
+// server speaks HTTP/1.1 alone, as BMCs do. It has no write timeout, since a BMC reads an image for hours.
+func (h *hub) server(listener net.Listener, handler http.Handler) kube.EveryReplica {
+	return func(ctx context.Context) error {
+		if listener == nil {
+			return nil
+		}
+		server := &http.Server{
+			Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 10 * time.Minute, MaxHeaderBytes: 16 << 10,
+			ErrorLog: slog.NewLogLogger(h.Log.Handler(), slog.LevelDebug),
+		}
+		failed := make(chan error, 1)
+		go func() { failed <- server.Serve(listener) }()
+		select {
+		case err := <-failed:
+			return err
+		case <-ctx.Done():
+		}
+		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownPatience)
+		defer cancel()
+		if server.Shutdown(patience) != nil {
+			return server.Close()
+		}
+		return nil
+	}
+}

@@ -1,0 +1,87 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/rackwake/rackwake/internal/bases"
+	"github.com/rackwake/rackwake/internal/blob"
+	"github.com/rackwake/rackwake/internal/envimage"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/keyring"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/overlay"
+	"github.com/rackwake/rackwake/internal/spoke"
+	"github.com/rackwake/rackwake/internal/target"
+)
+
+func (h *hub) addStores(ctx context.Context) (err error) {
+	informers, inputs := h.mgr.GetCache(), kube.NewInputs(h.mgr.GetClient(), h.live)
+	if h.keys, err = keyring.Load(ctx, h.live, h.Namespace, []string{h.listeners.host}, h.Log); err != nil {
+		return err
+	}
+	if err := h.secure(); err != nil {
+		return err
+	}
+	if h.hosts, err = hoststore.New(ctx, informers, h.live); err != nil {
+		return err
+	}
+	if h.owners, err = overlay.NewOwners(ctx, informers); err != nil {
+		return err
+	}
+	images := &envimage.Composer{Address: h.listeners.Address, Keys: h.keys, Owners: h.owners, Inputs: inputs, HubCA: h.ca, DefaultType: h.DefaultImageType}
+	if images.Overlays, err = overlay.NewStore(ctx, informers, h.live); err != nil {
+		return err
+	}
+	if images.Clusters, err = target.NewClusters(ctx, informers); err != nil {
+		return err
+	}
+	if images.Networks, err = envimage.NewNetworks(ctx, informers); err != nil {
+		return err
+	}
+	if images.Bases, err = h.openBases(ctx); err != nil {
+		return err
+	}
+	h.images, h.targets = images, &target.Resolver{
+		Clusters: images.Clusters, InfraEnvs: h.owners.InfraEnvs, Inputs: inputs, Spokes: spoke.NewPool(ctx, inputs),
+		Networks: images.Networks.Installed, HubURL: h.listeners.Address.Secure, HubCA: h.ca, CrossNamespace: h.CrossNamespace,
+	}
+	h.targets.Profiles, err = target.NewProfiles(ctx, informers)
+	return errors.Join(err, h.keys.Follow(images.Overlays.Secrets), h.mgr.Add(kube.EveryReplica(h.pruneBlobs)))
+}
+
+func (h *hub) openBases(ctx context.Context) (*bases.Catalog, error) {
+	blobs, err := blob.Open(filepath.Join(h.DataDir, "images"))
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := bases.NewCatalog(ctx, h.mgr.GetCache(), blobs)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range h.DiscoveryImages {
+		err = errors.Join(err, catalog.AddBuiltIn(path))
+	}
+	for _, path := range h.Agents {
+		err = errors.Join(err, catalog.AddAgent(path))
+	}
+	return catalog, err
+}
+
+// pruneBlobs removes the base images that no URL and no BaseImage needs.
+func (h *hub) pruneBlobs(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Hour):
+		}
+		current, served := h.images.Bases.Digests(), h.images.Overlays.Digests()
+		wanted := func(digest string) bool { return current[digest] || served[digest] }
+		if err := h.images.Bases.Blobs.Prune(wanted, time.Now().Add(-overlay.KeepFor)); err != nil {
+			h.Log.Warn("cannot remove unused images", "error", err)
+		}
+	}
+}
