@@ -44,7 +44,7 @@ case $(hostname) in localhost | localhost.*) hostnamectl set-hostname --static -
 `
 )
 
-func (in *Input) forCoreOS(config *ignition.Config, image *Image) error {
+func (in *Input) forCoreOS(config *ignition.Config, image *Image) (err error) {
 	if layout := in.Base.Layout; layout != nil {
 		image.Minimal = in.Minimal
 		if layout.Rootfs.Length > 0 {
@@ -67,10 +67,7 @@ func (in *Input) forCoreOS(config *ignition.Config, image *Image) error {
 	}
 	in.addRegistries(config)
 	in.addTimeSources(config)
-	ramdisk, err := in.Network.addToCoreOS(config, image.Minimal, in.NetworkDelaySeconds)
-	if err != nil {
-		return err
-	}
+	ramdisk := in.Network.addToCoreOS(config, image.Minimal, in.NetworkDelaySeconds)
 	if in.Proxy != (wire.Proxy{}) {
 		var exports strings.Builder
 		for _, variable := range proxyVariables(in.Proxy) {

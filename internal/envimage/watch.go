@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -18,7 +19,8 @@ import (
 	"github.com/rackwake/rackwake/internal/kube"
 )
 
-func inputsOf(env *v1beta1.InfraEnv) (terms []string) {
+func inputsOf(env *v1beta1.InfraEnv) []string {
+	terms := []string{env.Namespace}
 	if ref := env.Spec.PullSecretRef; ref != nil {
 		terms = append(terms, "Secret "+env.Namespace+"/"+ref.Name)
 	}
@@ -49,13 +51,17 @@ func (c *Composer) OnInputChange(ctx context.Context, informers cache.Informers,
 		each(envs.Find(kind + " " + client.ObjectKeyFromObject(object).String()))
 	}
 	c.Keys.OnChange(func() { each(envs.All()) })
-	c.Networks.OnChange(changed)
 	c.Bases.OnSettle(func() { each(envs.All()) })
 	return errors.Join(
 		envs.OnChange(func(before, after *v1beta1.InfraEnv) {
 			if before != nil && after != nil && (before.Generation != after.Generation || !maps.Equal(before.Annotations, after.Annotations)) {
 				changed(client.ObjectKeyFromObject(after))
 			}
+		}),
+		c.Networks.Configs.OnChange(func(before, after *v1beta1.NMStateConfig) {
+			each(slices.DeleteFunc(envs.Find(cmp.Or(after, before).Namespace), func(env *v1beta1.InfraEnv) bool {
+				return !selects(env, before) && !selects(env, after)
+			}))
 		}),
 		c.Overlays.Secrets.OnChange(func(before, after *corev1.Secret) { users("Secret", cmp.Or(after, before)) }),
 		configMaps.OnChange(func(before, after *corev1.ConfigMap) { users("ConfigMap", cmp.Or(after, before)) }),

@@ -32,8 +32,7 @@ func controllers() []controllerEntry {
 			return (&infraenv.Controller{Images: h.images, Hosts: h.hosts}).Setup(ctx, h.mgr)
 		}},
 		{"agent", assistedLease, func(_ context.Context, h *hub) error {
-			c := &agent.Controller{Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets, Keys: h.keys, DisabledChecks: h.DisabledChecks}
-			h.images.Networks.OnChange(c.WakeInfraEnv)
+			c := &agent.Controller{Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets, Networks: h.images.Networks, Keys: h.keys, DisabledChecks: h.DisabledChecks}
 			return c.Setup(h.mgr)
 		}},
 		{"clusterdeployment", assistedLease, func(_ context.Context, h *hub) error {

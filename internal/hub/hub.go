@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -84,7 +83,7 @@ func (h *hub) connect(ctx context.Context, server *rest.Config) (err error) {
 		}
 	}
 	h.mgr, err = manager.New(server, manager.Options{
-		Scheme: scheme, Cache: kube.CacheOptions(), Logger: logr.FromSlogHandler(h.Log.Handler()),
+		Scheme: scheme, Cache: kube.CacheOptions(), Logger: LibraryLog(h.Log),
 		Metrics:        metricsserver.Options{BindAddress: "0"},
 		Controller:     config.Controller{SkipNameValidation: new(true)},
 		LeaderElection: h.LeaderElection, LeaderElectionID: "rackwake", LeaderElectionNamespace: h.Namespace, LeaderElectionReleaseOnCancel: true,

@@ -46,7 +46,7 @@ func (h *hub) addStores(ctx context.Context) (err error) {
 	}
 	h.images, h.targets = images, &target.Resolver{
 		Clusters: images.Clusters, InfraEnvs: h.owners.InfraEnvs, Inputs: inputs, Spokes: spoke.NewPool(ctx, inputs),
-		Networks: images.Networks.Installed, HubURL: h.listeners.Address.Secure, HubCA: h.ca, CrossNamespace: h.CrossNamespace,
+		Networks: images.InstalledNetwork, HubURL: h.listeners.Address.Secure, HubCA: h.ca, CrossNamespace: h.CrossNamespace,
 	}
 	h.targets.Profiles, err = target.NewProfiles(ctx, informers)
 	return errors.Join(err, h.keys.Follow(images.Overlays.Secrets), h.mgr.Add(kube.EveryReplica(h.pruneBlobs)))

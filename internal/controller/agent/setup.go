@@ -20,6 +20,7 @@ import (
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/kube"
@@ -31,10 +32,11 @@ const workers = 16
 
 // Controller holds what a pass uses.
 type Controller struct {
-	Hosts   *hoststore.Store
-	Targets *target.Resolver
-	Secrets *kube.Index[*corev1.Secret]
-	Keys    *keyring.Ring
+	Hosts    *hoststore.Store
+	Targets  *target.Resolver
+	Secrets  *kube.Index[*corev1.Secret]
+	Networks *envimage.Networks
+	Keys     *keyring.Ring
 	// DisabledChecks lists the ids of checks that count as passing.
 	DisabledChecks []string
 
@@ -70,9 +72,6 @@ func (c *Controller) Setup(mgr manager.Manager) error {
 
 func (c *Controller) wake(agents []*v1beta1.Agent) { c.waker.Wake(kube.Requests(agents)...) }
 
-// WakeInfraEnv looks again at the hosts of an InfraEnv whose networks have changed.
-func (c *Controller) WakeInfraEnv(key client.ObjectKey) { c.wake(c.Hosts.OfInfraEnv(key)) }
-
 func (c *Controller) wakeClusters(deployments ...*hivev1.ClusterDeployment) {
 	for _, deployment := range deployments {
 		c.wake(c.Hosts.OfCluster(client.ObjectKeyFromObject(deployment)))
@@ -91,7 +90,12 @@ func (c *Controller) watchInputs() error {
 		c.Hosts.Agents.OnChange(func(before, after *v1beta1.Agent) { c.wake(c.Hosts.RivalsAffected(before, after)) }),
 		c.Targets.InfraEnvs.OnChange(func(before, after *v1beta1.InfraEnv) {
 			if before == nil || after == nil || !equality.Semantic.DeepEqual(before.Spec, after.Spec) {
-				c.WakeInfraEnv(client.ObjectKeyFromObject(cmp.Or(after, before)))
+				c.wake(c.Hosts.OfInfraEnv(client.ObjectKeyFromObject(cmp.Or(after, before))))
+			}
+		}),
+		c.Networks.Configs.OnChange(func(before, after *v1beta1.NMStateConfig) {
+			for _, mac := range append(envimage.MACsOf(before), envimage.MACsOf(after)...) {
+				c.wake(c.Hosts.WithMAC(mac))
 			}
 		}),
 		c.Targets.Profiles.OnChange(func(before, after *v1alpha1.InstallProfile) { c.wakeProfile(cmp.Or(after, before)) }),

@@ -117,8 +117,10 @@ func (o Overlays) input(ctx context.Context, request Request) (in *discovery.Inp
 			err = kube.Invalid("the Secret %s: %w", request.Image.Spec.NetworkDataName, err)
 		}
 	case request.InfraEnv != nil:
-		in.Network, err = o.Images.Networks.Of(request.InfraEnv)
-		in.Network = in.Network.Only(request.BootMAC)
+		// With only its own network, a host is not rebooted for an edit to another's.
+		if in.Network, err = o.Images.Networks.OfMACs(request.InfraEnv, request.BootMAC); err == nil && in.Network == nil {
+			in.Network, err = o.Images.Networks.Of(request.InfraEnv)
+		}
 	}
 	return in, err
 }

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/hub"
+	"github.com/rackwake/rackwake/internal/standalone"
+	"github.com/rackwake/rackwake/internal/usertext"
+)
+
+func upCommand() *cobra.Command {
+	var flags hubFlags
+	command := &cobra.Command{Use: "up --data-dir DIR", Short: "Run the hub with its own API server", Args: cobra.NoArgs}
+	flags.add(command, true)
+	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+		listeners, err := flags.open(command)
+		if err != nil {
+			return err
+		}
+		defer listeners.Close()
+		server, err := standalone.Start(command.Context(), standalone.Options{DataDir: flags.DataDir, Logger: flags.Log})
+		if err != nil {
+			return unlessInterrupted(command, err)
+		}
+		defer func() { err = errors.Join(err, server.Close()) }()
+		ctx, stop := context.WithCancelCause(command.Context())
+		defer stop(nil)
+		go func() {
+			select {
+			case <-server.Done():
+				stop(errServerStopped)
+			case <-ctx.Done():
+			}
+		}()
+		err = hub.Run(ctx, server.Config(), listeners, &flags.Options, func(ctx context.Context, c client.Client) error {
+			kubeconfig, err := filepath.Abs(filepath.Join(flags.DataDir, "kubeconfig"))
+			if err == nil {
+				err = server.WriteKubeconfig(kubeconfig)
+			}
+			if err != nil {
+				return err
+			}
+			say(command, "To manage the hub: export KUBECONFIG=%s", usertext.ShellQuote(kubeconfig))
+			return flags.announce(ctx, command, c, listeners)
+		})
+		if errors.Is(context.Cause(ctx), errServerStopped) {
+			return errServerStopped
+		}
+		return unlessInterrupted(command, err)
+	}
+	return command
+}
+
+var errServerStopped = errors.New("the embedded API server stopped; the log above says why")
+
+func unlessInterrupted(command *cobra.Command, err error) error {
+	if command.Context().Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func serveCommand() *cobra.Command {
+	var (
+		flags  hubFlags
+		server connection
+	)
+	command := &cobra.Command{Use: "serve --kubeconfig FILE --data-dir DIR", Short: "Run the hub on a Kubernetes cluster", Args: cobra.NoArgs}
+	flags.add(command, false)
+	server.addFlags(command.Flags())
+	command.Flags().BoolVar(&flags.LeaderElection, "leader-elect", true, "run the controllers on one replica at a time")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		listeners, err := flags.open(command)
+		if err != nil {
+			return err
+		}
+		defer listeners.Close()
+		config, err := server.config()
+		if err != nil {
+			return err
+		}
+		return unlessInterrupted(command, hub.Run(command.Context(), config, listeners, &flags.Options, func(ctx context.Context, c client.Client) error {
+			return flags.announce(ctx, command, c, listeners)
+		}))
+	}
+	return command
+}
+
+func (f *hubFlags) announce(ctx context.Context, command *cobra.Command, c client.Client, listeners *hub.Listeners) error {
+	say(command, "The hub is ready at %s", listeners.Address.Secure)
+	if len(f.DiscoveryImages) == 0 {
+		f.Log.Warn(`there is no built-in discovery image; make one with "rackwake image build", or create a BaseImage`)
+	}
+	if !f.defaultInfraEnv {
+		return nil
+	}
+	env := &v1beta1.InfraEnv{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "default"}}
+	if err := c.Create(ctx, env); client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("cannot make the default InfraEnv: %w", err)
+	}
+	// The stored URL may be from a start with another address, so changes are printed too.
+	for shown, tries := "", 0; tries < 60; tries++ {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(500 * time.Millisecond):
+		}
+		if c.Get(ctx, client.ObjectKeyFromObject(env), env) != nil {
+			continue
+		}
+		line := "Boot machines from " + env.Status.ISODownloadURL
+		if created := v1beta1.FindCondition(env.Status.Conditions, v1beta1.ConditionImageCreated); created == nil {
+			continue
+		} else if created.Status != metav1.ConditionTrue {
+			line = "The default InfraEnv has no image: " + created.Message
+		}
+		if line != shown {
+			say(command, "%s", line)
+			shown = line
+		}
+	}
+	return nil
+}

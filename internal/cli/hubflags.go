@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/rackwake/rackwake/internal/envimage"
+	"github.com/rackwake/rackwake/internal/hub"
+)
+
+// hubFlags are what "up" and "serve" share.
+type hubFlags struct {
+	hub.Options
+	logLevel, logFormat string
+	defaultInfraEnv     bool
+}
+
+func (f *hubFlags) add(command *cobra.Command, crossNamespace bool) {
+	command.Long = command.Short + ".\n\nEach flag is also an environment variable: --data-dir is RACKWAKE_DATA_DIR."
+	flags := command.Flags()
+	flags.StringVar(&f.DataDir, "data-dir", "", "`directory` for the hub's data (required)")
+	flags.StringVar(&f.Listen, "listen", ":8443", "`address` of HTTPS, for agents and images")
+	flags.StringVar(&f.HTTPListen, "http-listen", "", "`address` of plain HTTP, for BMCs and iPXE (default: off)")
+	flags.StringVar(&f.AdminListen, "admin-listen", "127.0.0.1:8090", "`address` of /metrics, /healthz and /readyz")
+	flags.StringVar(&f.Advertise, "advertise", "", "`host` at which machines reach the hub (default: the address of the default route)")
+	flags.StringVar(&f.TLSCert, "tls-cert", "", "certificate `file` for HTTPS (default: from the hub's own CA)")
+	flags.StringVar(&f.TLSKey, "tls-key", "", "key `file` of --tls-cert")
+	flags.StringVar(&f.TLSCA, "tls-ca", "", "CA `file` that hosts pin (default: the last certificate of --tls-cert)")
+	flags.StringSliceVar(&f.DiscoveryImages, "discovery-image", nil, "built-in image `file`, one per architecture (default: discovery-ARCH.iso beside the program or in its share folder)")
+	flags.StringVar(&f.DefaultImageType, "default-image-type", envimage.MinimalISO, "`type` for an InfraEnv that names none: minimal-iso or full-iso")
+	flags.StringVar(&f.AgentImage, "agent-image", "", "container `image` of the reclaim pod")
+	flags.StringSliceVar(&f.Controllers, "controllers", nil, "`names` of the controllers to run, or -name to turn one off: "+strings.Join(hub.ControllerNames(), ", "))
+	flags.StringSliceVar(&f.DisabledChecks, "disable-checks", nil, "`ids` of host checks that count as passing")
+	flags.BoolVar(&f.CrossNamespace, "allow-cross-namespace", crossNamespace, "let Agents join clusters of other namespaces")
+	flags.StringVar(&f.Namespace, "hub-namespace", hub.DefaultNamespace, "`namespace` of the hub's keys")
+	flags.BoolVar(&f.defaultInfraEnv, "default-infraenv", false, "make the InfraEnv default/default, and print its image's URL")
+	flags.StringVar(&f.logLevel, "log-level", "info", "`level`: debug, info, warn or error")
+	flags.StringVar(&f.logFormat, "log-format", "text", "`format`: text or json")
+}
+
+// open completes the options and takes the ports.
+func (f *hubFlags) open(command *cobra.Command) (*hub.Listeners, error) {
+	if err := fromEnvironment(command.Flags()); err != nil {
+		return nil, err
+	}
+	if f.DataDir == "" {
+		return nil, fmt.Errorf("--data-dir is required; name a directory for the hub's data")
+	}
+	var level slog.Level
+	if level.UnmarshalText([]byte(f.logLevel)) != nil {
+		return nil, fmt.Errorf("--log-level is %q; use debug, info, warn or error", f.logLevel)
+	}
+	switch options := (&slog.HandlerOptions{Level: level}); f.logFormat {
+	case "text":
+		f.Log = slog.New(slog.NewTextHandler(command.ErrOrStderr(), options))
+	case "json":
+		f.Log = slog.New(slog.NewJSONHandler(command.ErrOrStderr(), options))
+	default:
+		return nil, fmt.Errorf("--log-format is %q; use text or json", f.logFormat)
+	}
+	ctrllog.SetLogger(hub.LibraryLog(f.Log))
+	if len(f.DiscoveryImages) == 0 {
+		f.DiscoveryImages = installed("discovery-*.iso")
+	}
+	f.Agents = installed("rackwake-agent*")
+	if err := f.Check(); err != nil {
+		return nil, err
+	}
+	return hub.Listen(&f.Options)
+}
+
+// installed finds the files that came with the program. One beside it comes last, and so wins.
+func installed(pattern string) (paths []string) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil
+	}
+	for _, folder := range []string{filepath.Join(filepath.Dir(program), "..", "share", "rackwake"), filepath.Dir(program)} {
+		entries, _ := os.ReadDir(folder) // An absent folder has no files.
+		for _, entry := range entries {
+			if matches, _ := filepath.Match(pattern, entry.Name()); matches && !entry.IsDir() && (strings.HasSuffix(pattern, ".iso") || filepath.Ext(entry.Name()) == "") {
+				paths = append(paths, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+	return paths
+}

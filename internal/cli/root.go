@@ -1,0 +1,78 @@
+// Package cli holds the commands of the rackwake program.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rackwake/rackwake/internal/version"
+)
+
+// Exit codes.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// Main runs one command and returns its exit code.
+func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	understood := false
+	root := &cobra.Command{
+		Use: "rackwake", Short: "Take servers from power-on to a running platform", Version: version.Version,
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if err := command.ValidateRequiredFlags(); err != nil {
+				return err
+			}
+			understood = true
+			return nil
+		},
+	}
+	root.AddCommand(upCommand(), serveCommand(), crdsCommand(), imageCommand(), simulateCommand(), versionCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	command, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case !understood:
+		_, _ = fmt.Fprintf(stderr, "rackwake: %s\nSee \"%s --help\".\n", strings.TrimSpace(err.Error()), command.CommandPath())
+		return exitUsage
+	}
+	_, _ = fmt.Fprintf(stderr, "rackwake: %v\n", err)
+	return exitFailure
+}
+
+// say prints for a person. There is nobody to tell if that fails.
+func say(command *cobra.Command, format string, args ...any) {
+	_, _ = fmt.Fprintf(command.OutOrStdout(), format+"\n", args...)
+}
+
+// fromEnvironment fills each flag that was not given from RACKWAKE_<FLAG>.
+func fromEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := "RACKWAKE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if _, set := os.LookupEnv(name); !set && flag.Name == "default-image-type" {
+			name = "ISO_IMAGE_TYPE"
+		}
+		if value := os.Getenv(name); value != "" && !flag.Changed && err == nil {
+			if flags.Set(flag.Name, value) != nil {
+				err = fmt.Errorf("%s is %q, which is not a %s; correct or unset it", name, value, flag.Value.Type())
+			}
+		}
+	})
+	return err
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(command *cobra.Command, _ []string) {
+		say(command, "rackwake version %s", version.Version)
+	}}
+}
