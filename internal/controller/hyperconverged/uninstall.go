@@ -46,7 +46,8 @@ func (r *reconciler) uninstall(ctx context.Context, frame *kube.Pass[*hcov1.Hype
 		p.setConditions(operand.Uniform(hcov1.ReasonUninstalling, err.Error(), statuses{no, no, yes, no, no}))
 		return err
 	case p.target == nil && !fleeting(err):
-		p.warn("ErrHCOUninstall", nil, fmt.Sprintf("The uninstall waits: %v. If the cluster has gone for good, remove the finalizer %s", err, hcov1.Finalizer))
+		err = fmt.Errorf("the uninstall waits, since %w. If the cluster has gone for good, remove the finalizer %s", err, hcov1.Finalizer)
+		p.warn("ErrHCOUninstall", nil, err.Error())
 	}
 	return p.report(err)
 }
