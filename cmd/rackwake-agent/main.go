@@ -100,13 +100,13 @@ func serve(ctx context.Context, configPath string) error {
 	if err != nil {
 		return err
 	}
-	file, err := logfile.Open(live.LogPath, live.LogBytes)
+	file, err := logfile.Open(live.LogPath, wire.MaxLogBytes)
 	if err != nil {
 		return fmt.Errorf("cannot keep a log: %w; run the agent as root", err)
 	}
 	defer file.Close()
 	log := slog.New(slog.NewTextHandler(io.MultiWriter(file, os.Stderr), nil))
-	return agent.Run(ctx, agent.Options{Config: config, Machine: machine.New(log), Logger: log})
+	return agent.Run(ctx, agent.Options{Config: config, Machine: machine.New(log), Logger: log, Log: file.Bytes})
 }
 
 func printInventory(ctx context.Context, out io.Writer) error {

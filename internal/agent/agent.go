@@ -32,6 +32,8 @@ type Options struct {
 	// Logger may be nil.
 	Logger    *slog.Logger
 	Simulated bool
+	// Log, if set, returns what Logger has written, for the hub.
+	Log func() []byte
 	// Observe, if set, is called on every change, one call at a time. The agent
 	// waits for it.
 	Observe func(Status)

@@ -31,8 +31,8 @@ type View struct {
 	Network []string
 	// Waiting is the state before the agent has started.
 	Waiting string
-	// Trouble is an error from outside the agent's own loop.
-	Trouble string
+	// Trouble and NetworkTrouble are errors from outside the agent's own loop.
+	Trouble, NetworkTrouble string
 	// SSH says how to log in.
 	SSH   string
 	Agent agent.Status
@@ -58,7 +58,7 @@ func (v View) Lines() []string {
 	add("Host name", v.Agent.Hostname)
 	add("State", v.state())
 	add("Install", joinWords(string(v.Agent.Stage), v.Agent.Info))
-	add("Last error", cmp.Or(joinWords(v.Trouble, v.Agent.LastError), "none"))
+	add("Last error", cmp.Or(joinWords(joinWords(v.Trouble, v.NetworkTrouble), v.Agent.LastError), "none"))
 	return lines
 }
 

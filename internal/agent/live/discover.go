@@ -3,35 +3,28 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/rackwake/rackwake/internal/agent"
-	"github.com/rackwake/rackwake/internal/agent/backoff"
 	"github.com/rackwake/rackwake/internal/agent/bootfiles"
 	"github.com/rackwake/rackwake/internal/agent/console"
 	"github.com/rackwake/rackwake/internal/agent/drivers"
 	"github.com/rackwake/rackwake/internal/agent/efiboot"
-	"github.com/rackwake/rackwake/internal/agent/hardware"
 	"github.com/rackwake/rackwake/internal/agent/logfile"
 	"github.com/rackwake/rackwake/internal/agent/machine"
-	"github.com/rackwake/rackwake/internal/agent/network"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
 // LogPath is the agent's log, on the built-in image and on any other system.
 const LogPath = "/run/rackwake/agent.log"
-
-// LogBytes is how much of the log is kept.
-const LogBytes = 512 << 10
 
 var screenName = regexp.MustCompile(`^tty\d+$`)
 
@@ -41,7 +34,7 @@ func Discover(ctx context.Context) error {
 	if os.Getppid() != 1 || !runsFromInit() {
 		return errors.New("this command takes over the machine's network, and only the built-in image may run it")
 	}
-	file, err := logfile.Open(LogPath, LogBytes)
+	file, err := logfile.Open(LogPath, wire.MaxLogBytes)
 	if err != nil {
 		return err
 	}
@@ -50,7 +43,7 @@ func Discover(ctx context.Context) error {
 	screen := &console.Console{}
 	screen.Update(func(v *console.View) { v.Waiting = "loading drivers" })
 	showOnTerminals(ctx, screen)
-	if err := discover(ctx, log, screen); err != nil {
+	if err := discover(ctx, file, log, screen); err != nil {
 		log.Error("discovery has stopped", "error", err)
 		screen.Update(func(v *console.View) { v.Waiting, v.Trouble = "stopped", err.Error() })
 	}
@@ -63,10 +56,17 @@ func runsFromInit() bool {
 	return err == nil && program == initPath
 }
 
-func discover(ctx context.Context, log *slog.Logger, screen *console.Console) error {
-	_, overlayErr := bootfiles.Read(bootfiles.ConfigPath)
+func discover(ctx context.Context, file *logfile.File, log *slog.Logger, screen *console.Console) error {
+	overlay, overlayErr := bootfiles.Read(bootfiles.ConfigPath)
 	config, configErr := bootfiles.ReadBootConfig(wire.BootConfigPath)
-	screen.Update(func(v *console.View) { v.HubURL, v.InfraEnv = config.HubURL, config.InfraEnv })
+	// Without a hub the network still comes up, so that the console shows the cards and SSH works.
+	configErr = cmp.Or(overlayErr, configErr)
+	screen.Update(func(v *console.View) {
+		v.HubURL, v.InfraEnv = config.HubURL, config.InfraEnv
+		if configErr != nil {
+			v.Trouble = configErr.Error()
+		}
+	})
 	if err := loadDrivers(ctx, log); err != nil {
 		return err
 	}
@@ -74,23 +74,20 @@ func discover(ctx context.Context, log *slog.Logger, screen *console.Console) er
 	if _, err := unix.Getrandom(make([]byte, 1), 0); err != nil {
 		return err
 	}
-	screen.Update(func(v *console.View) { v.Waiting = "waiting for a network address" })
-	go (&network.Manager{Log: log}).Run(ctx)
-	if overlayErr != nil {
-		return overlayErr
-	} else if configErr != nil {
-		return configErr
-	}
-	for {
-		nics, _, _ := hardware.Root("/").Network()
-		if slices.ContainsFunc(nics, func(n wire.Interface) bool { return len(n.IPv4Addresses) > 0 }) {
-			break
+	if overlay != nil && len(overlay.SSHKeys()) > 0 {
+		line, err := serveSSH(ctx, overlay.SSHKeys(), log)
+		if err != nil {
+			line = "not available: " + err.Error()
 		}
-		_ = backoff.Sleep(ctx, 200*time.Millisecond)
+		screen.Update(func(v *console.View) { v.SSH = line })
+	}
+	screen.Update(func(v *console.View) { v.Waiting = "waiting for a network address" })
+	if err := cmp.Or(bringUpNetwork(ctx, config.NTPSources, log, screen), configErr); err != nil {
+		return err
 	}
 	screen.Update(func(v *console.View) { v.Waiting = "" })
 	return agent.Run(ctx, agent.Options{
-		Config: config, Machine: machine.New(log), Logger: log,
+		Config: config, Machine: machine.New(log), Logger: log, Log: file.Bytes,
 		Observe: func(status agent.Status) { screen.Update(func(v *console.View) { v.Agent = status }) },
 	})
 }

@@ -30,7 +30,7 @@ const (
 	restartPause = 3 * time.Second
 )
 
-var environment = []string{"PATH=/bin:/sbin:/usr/bin:/usr/sbin:/usr/local/bin", "HOME=/root"}
+var environment = []string{"PATH=/usr/local/bin:/sbin:/bin", "HOME=/root"}
 
 // IsInit reports whether the kernel started this process. In a container it is
 // process 1 too, under another name.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
@@ -26,7 +27,7 @@ const (
 )
 
 // keepDHCP4 holds a lease until ctx ends, and reports each one that it gets or loses.
-func keepDHCP4(ctx context.Context, link netlink.Link, report func(lease, error)) {
+func keepDHCP4(ctx context.Context, link netlink.Link, report func(lease)) {
 	retries := backoff.Backoff{First: time.Second, Max: 15 * time.Second}
 	var held *nclient4.Lease
 	var expiry time.Time
@@ -38,7 +39,7 @@ func keepDHCP4(ctx context.Context, link netlink.Link, report func(lease, error)
 		if err == nil {
 			lent := leaseFromDHCP4(next.ACK)
 			held, expiry = next, time.Now().Add(lent.lifetime)
-			report(lent, nil)
+			report(lent)
 			retries.Reset()
 			_ = backoff.Sleep(ctx, min(max(next.ACK.IPAddressRenewalTime(lent.lifetime/2), time.Second), lent.lifetime/2))
 			continue
@@ -48,7 +49,7 @@ func keepDHCP4(ctx context.Context, link netlink.Link, report func(lease, error)
 			if errors.Is(err, nclient4.ErrNoResponse) {
 				err = errors.New("no DHCP server answers")
 			}
-			report(lease{}, err)
+			report(lease{trouble: err})
 		}
 		_ = backoff.Sleep(ctx, retries.Next())
 	}
@@ -103,6 +104,8 @@ func leaseFromDHCP4(ack *dhcpv4.DHCPv4) lease {
 	if routers := addrs(ack.Router()); len(lent.routes) == 0 && len(routers) > 0 {
 		lent.routes = []route{{destination: netip.PrefixFrom(netip.IPv4Unspecified(), 0), gateway: routers[0]}}
 	}
+	// A gateway may be reached by way of a route that has none.
+	slices.SortStableFunc(lent.routes, func(a, b route) int { return a.gateway.BitLen() - b.gateway.BitLen() })
 	return lent
 }
 

@@ -3,6 +3,7 @@
 package network
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
+
+	"github.com/rackwake/rackwake/internal/netconfig"
 )
 
 // lease is what a network lent to one interface, by one protocol.
@@ -25,12 +28,18 @@ type lease struct {
 	servers     []netip.Addr
 	search      []string
 	timeServers []netip.Addr
+	// trouble says why there is no lease, or why it did not take effect.
+	trouble error
 }
+
+// firstMetric puts offered routes behind static ones, and in the order of their interfaces.
+const firstMetric = 100
 
 type route struct {
 	destination   netip.Prefix
 	gateway       netip.Addr
 	metric, table int
+	onLink        bool
 }
 
 func ipNet(prefix netip.Prefix) *net.IPNet {
@@ -52,11 +61,37 @@ func (r route) on(link netlink.Link) *netlink.Route {
 	if r.gateway.IsValid() {
 		entry.Gw, entry.Scope = r.gateway.AsSlice(), netlink.SCOPE_UNIVERSE
 	}
-	if entry.Priority == 0 {
-		// Each interface has its own, so that two default routes can both exist.
-		entry.Priority = 100 + link.Attrs().Index
+	if r.onLink {
+		entry.Flags = unix.RTNH_F_ONLINK
 	}
 	return entry
+}
+
+// add keeps any other route to the same place.
+func (r route) add(link netlink.Link) error {
+	if err := netlink.RouteAppend(r.on(link)); !errors.Is(err, unix.EEXIST) {
+		return describe(err, "add the route to %s", r.destination)
+	}
+	return nil
+}
+
+// accepted returns the lease without the parts that the interface declines.
+func (l lease) accepted(i netconfig.Interface, ip netconfig.IP, index int) lease {
+	if ip.IgnoreDNS {
+		l.servers, l.search = nil, nil
+	}
+	if i.MTU != 0 {
+		l.mtu = 0
+	}
+	l.routes = slices.DeleteFunc(slices.Clone(l.routes), func(r route) bool {
+		return ip.IgnoreRoutes || ip.IgnoreGateway && r.destination.Bits() == 0
+	})
+	for n := range l.routes {
+		r := &l.routes[n]
+		r.metric = cmp.Or(ip.Metric, firstMetric+index)
+		r.onLink = r.gateway.IsValid() && !l.address.Contains(r.gateway) // Clouds lend a /32.
+	}
+	return l
 }
 
 // replace moves an interface from one lease to the next. Either may be empty.
@@ -81,11 +116,7 @@ func replace(link netlink.Link, old, next lease) error {
 	address := &netlink.Addr{IPNet: ipNet(next.address), ValidLft: seconds, PreferedLft: seconds}
 	failures = append(failures, describe(netlink.AddrReplace(link, address), "add the address %s", next.address))
 	for _, r := range next.routes {
-		entry := r.on(link)
-		if r.gateway.Is4() && !next.address.Contains(r.gateway) {
-			entry.Flags = unix.RTNH_F_ONLINK // Clouds lend a /32 with a gateway outside it.
-		}
-		failures = append(failures, describe(netlink.RouteReplace(entry), "add the route to %s", r.destination))
+		failures = append(failures, r.add(link))
 	}
 	return errors.Join(failures...)
 }

@@ -1,0 +1,93 @@
+//go:build linux
+
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rackwake/rackwake/internal/agent/console"
+	"github.com/rackwake/rackwake/internal/agent/network"
+	"github.com/rackwake/rackwake/internal/netconfig"
+	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// settleTime is how long the registration waits for a name and for the time.
+const settleTime = 3 * time.Second
+
+// bringUpNetwork returns once the host has an address, and keeps the network,
+// the host's name and the clock right from then on.
+func bringUpNetwork(ctx context.Context, timeSources []string, log *slog.Logger, screen *console.Console) error {
+	hosts, err := staticNetworks()
+	if err != nil {
+		return err
+	}
+	raw, _ := os.ReadFile("/etc/hostname") // Only an override writes it.
+	fixedName := strings.TrimSpace(usertext.CleanString(string(raw)))
+	var latest atomic.Pointer[network.Status]
+	ready, failed := make(chan struct{}), make(chan error, 1)
+	markReady := sync.OnceFunc(func() { close(ready) })
+	observe := func(status network.Status) {
+		latest.Store(&status)
+		setHostname(cmp.Or(fixedName, status.Hostname), log)
+		screen.Update(func(v *console.View) { v.Network, v.NetworkTrouble = status.Lines, status.Trouble })
+		if status.Ready {
+			markReady()
+		}
+	}
+	go func() {
+		failed <- network.Run(ctx, network.Options{Hosts: hosts, ResolvConf: "/etc/resolv.conf", Log: log, Observe: observe})
+	}()
+	select {
+	case err := <-failed:
+		return cmp.Or(err, ctx.Err())
+	case <-ready:
+	}
+
+	timeTried := make(chan struct{})
+	go keepTime(ctx, func() []string { return slices.Concat(timeSources, latest.Load().TimeServers) }, timeTried, log)
+	settling, cancel := context.WithTimeout(ctx, settleTime)
+	defer cancel()
+	if status := latest.Load(); fixedName == "" && status.Hostname == "" && len(status.NameServers) > 0 {
+		if names, _ := net.DefaultResolver.LookupAddr(settling, status.Addresses[0].String()); len(names) > 0 {
+			setHostname(strings.TrimSuffix(names[0], "."), log)
+		}
+	}
+	select {
+	case <-timeTried:
+	case <-settling.Done():
+	}
+	return ctx.Err()
+}
+
+func staticNetworks() ([]*netconfig.Host, error) {
+	data, err := os.ReadFile(wire.NetworkPath)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return netconfig.Decode(data)
+}
+
+func setHostname(name string, log *slog.Logger) {
+	if name == "" {
+		return
+	}
+	if err := unix.Sethostname([]byte(name)); err != nil {
+		log.Warn("cannot set the host name", "name", name, "error", err)
+	}
+}
