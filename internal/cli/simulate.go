@@ -1,30 +1,19 @@
 package cli
 
 import (
-	"context"
-	"crypto/tls"
-	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
-	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent"
 	"github.com/rackwake/rackwake/internal/agent/sim"
-	"github.com/rackwake/rackwake/internal/host"
-	"github.com/rackwake/rackwake/internal/kube"
-	"github.com/rackwake/rackwake/internal/overlay"
 	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -80,7 +69,7 @@ func (s *simulation) run(command *cobra.Command, _ []string) error {
 				return err
 			}
 			var shown string
-			return agent.Run(ctx, agent.Options{Config: config, Machine: machine, Simulated: true, Observe: func(status agent.Status) {
+			err = agent.Run(ctx, agent.Options{Config: config, Machine: machine, Simulated: true, Observe: func(status agent.Status) {
 				if line := strings.Join(strings.Fields(status.State+" "+string(status.Stage)+" "+status.LastError), " "); line != shown && line != "" {
 					printing.Lock()
 					defer printing.Unlock()
@@ -88,6 +77,10 @@ func (s *simulation) run(command *cobra.Command, _ []string) error {
 					shown = line
 				}
 			}})
+			if err == nil && ctx.Err() == nil {
+				err = callHome(ctx, config, machine)
+			}
+			return err
 		})
 	}
 	if err := hosts.Wait(); err != nil {

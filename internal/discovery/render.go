@@ -156,3 +156,17 @@ func (in *Input) forBuiltIn(config *ignition.Config, image *Image) (ignored []st
 	}
 	return ignored, err
 }
+
+// BootConfigOf returns what an image tells the agent.
+func BootConfigOf(image *Image) (config wire.BootConfig, err error) {
+	text, err := ignition.Unarchive(image.Archive)
+	if err != nil {
+		return config, err
+	}
+	content, err := ignition.FileIn(text, wire.BootConfigPath)
+	if err != nil {
+		return config, err
+	}
+	err = json.Unmarshal(content, &config)
+	return config, err
+}

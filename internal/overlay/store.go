@@ -206,3 +206,17 @@ func (s *Store) Digests() map[string]bool {
 	}
 	return digests
 }
+
+// Current reads an owner's newest image from the API server.
+func Current(ctx context.Context, reader client.Reader, owner client.Object) (*discovery.Image, error) {
+	var secrets corev1.SecretList
+	if err := reader.List(ctx, &secrets, client.InNamespace(owner.GetNamespace()), client.MatchingLabels{PlaceLabel: placeOf(owner)}); err != nil {
+		return nil, fmt.Errorf("cannot read the Secret that holds the image: %w", err)
+	}
+	for _, secret := range secrets.Items {
+		if secret.Annotations[replacedAnnotation] == "" && strings.HasPrefix(secret.Name, namePrefix(HandleOf(owner))) {
+			return discovery.Decode(secret.Data)
+		}
+	}
+	return nil, ErrGone
+}

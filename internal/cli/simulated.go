@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"os"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/discovery"
+	"github.com/rackwake/rackwake/internal/firstboot"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/overlay"
+	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// bootConfig reads what the InfraEnv's image would tell a host.
+func (s *simulation) bootConfig(ctx context.Context) (config wire.BootConfig, err error) {
+	c, namespace, err := s.client()
+	if err != nil {
+		return config, err
+	}
+	key := client.ObjectKey{Namespace: namespace, Name: s.infraEnv}
+	if strings.Contains(s.infraEnv, "/") {
+		key = kube.ParseKey(s.infraEnv)
+	}
+	env := &v1beta1.InfraEnv{}
+	var created *v1beta1.Condition
+	err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 30*time.Second, true, func(ctx context.Context) (bool, error) {
+		err := c.Get(ctx, key, env)
+		created = v1beta1.FindCondition(env.Status.Conditions, v1beta1.ConditionImageCreated)
+		return created != nil, err
+	})
+	switch {
+	case apierrors.IsNotFound(err):
+		return config, fmt.Errorf("the InfraEnv %s does not exist; create it, or correct --infraenv", key)
+	case err != nil:
+		return config, fmt.Errorf("cannot get the image of the InfraEnv %s; check that the hub runs: %w", key, err)
+	case env.Status.ISODownloadURL == "":
+		return config, fmt.Errorf("the InfraEnv %s has no image: %s", key, created.Message)
+	}
+	image, err := overlay.Current(ctx, c, env)
+	if err != nil {
+		return config, err
+	}
+	config, err = discovery.BootConfigOf(image)
+	// The proxy and the time servers are the real site's.
+	config.Proxy, config.NTPSources = wire.Proxy{}, nil
+	return config, err
+}
+
+// readInventory takes an inventory, or a whole Agent as kubectl prints it.
+func readInventory(path string) (wire.Inventory, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return wire.Inventory{}, err
+	}
+	var file struct {
+		wire.Inventory `json:",inline"`
+		Status         *struct {
+			Inventory wire.Inventory `json:"inventory"`
+		} `json:"status"`
+	}
+	if err := yaml.Unmarshal(usertext.Clean(data), &file); err != nil {
+		return wire.Inventory{}, fmt.Errorf("it is not YAML or JSON in the shape of an Agent's status.inventory: %w", err)
+	}
+	inventory := file.Inventory
+	if file.Status != nil {
+		inventory = file.Status.Inventory
+	}
+	if len(host.MACs(&inventory)) == 0 {
+		return inventory, errors.New("it has no interface with a macAddress; add one")
+	}
+	return withRoute(inventory), nil
+}
+
+// callHome plays the first boot of a system that joins nothing.
+func callHome(ctx context.Context, config wire.BootConfig, machine *sim.Machine) error {
+	files, err := machine.BootFiles()
+	if err != nil {
+		return err
+	}
+	url, token, calls := firstboot.CallHomeIn(files["user-data"])
+	if !calls {
+		return nil
+	}
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(config.HubCA))
+	hub := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}}
+	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, nil)
+		if err != nil {
+			return false, err
+		}
+		request.Header.Set("Authorization", "Bearer "+token)
+		response, err := hub.Do(request)
+		if err != nil {
+			return false, nil //nolint:nilerr // The hub may come back.
+		}
+		return response.StatusCode < 300 || response.StatusCode == http.StatusConflict, response.Body.Close()
+	})
+}
+
+// withRoute adds the default route that status.inventory has no field for.
+func withRoute(inventory wire.Inventory) wire.Inventory {
+	for _, nic := range inventory.Interfaces {
+		for _, address := range append(nic.IPv4Addresses, nic.IPv6Addresses...) {
+			if prefix, err := netip.ParsePrefix(address); err == nil && len(inventory.Routes) == 0 {
+				everything := map[bool]string{true: "0.0.0.0/0", false: "::/0"}[prefix.Addr().Is4()]
+				inventory.Routes = []wire.Route{{Destination: everything, Gateway: prefix.Masked().Addr().Next().String(), Interface: nic.Name}}
+			}
+		}
+	}
+	return inventory
+}
