@@ -12,6 +12,8 @@ import (
 
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/hub"
+	"github.com/rackwake/rackwake/internal/operand"
+	"github.com/rackwake/rackwake/internal/version"
 )
 
 // hubFlags are what "up" and "serve" share.
@@ -69,6 +71,10 @@ func (f *hubFlags) open(command *cobra.Command) (*hub.Listeners, error) {
 		f.DiscoveryImages = installed("discovery-*.iso")
 	}
 	f.Agents = installed("rackwake-agent*")
+	var err error
+	if f.Virtualization, err = operand.ReadSettings(version.Version, os.Getenv); err != nil {
+		return nil, err
+	}
 	if err := f.Check(); err != nil {
 		return nil, err
 	}

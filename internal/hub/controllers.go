@@ -8,11 +8,13 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/rackwake/rackwake/internal/controller/agent"
 	"github.com/rackwake/rackwake/internal/controller/baseimage"
 	"github.com/rackwake/rackwake/internal/controller/cluster"
 	"github.com/rackwake/rackwake/internal/controller/hostimage"
+	"github.com/rackwake/rackwake/internal/controller/hyperconverged"
 	"github.com/rackwake/rackwake/internal/controller/infraenv"
 )
 
@@ -41,6 +43,9 @@ func controllers() []controllerEntry {
 		{"baseimage", "", func(_ context.Context, h *hub) error { return baseimage.Setup(h.mgr, h.images.Bases) }},
 		{"preprovisioningimage", assistedLease, func(ctx context.Context, h *hub) error {
 			return (&hostimage.Controller{Provider: hostimage.Overlays{Images: h.images}, Images: h.images, Hosts: h.hosts}).Setup(ctx, h.mgr)
+		}},
+		{hyperconverged.Name, "", func(_ context.Context, h *hub) error {
+			return hyperconverged.Setup(h.mgr, hyperconverged.Options{Settings: h.Virtualization, Clusters: h.targets.Spokes, Metrics: metrics.Registry})
 		}},
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/operand"
 )
 
 // Options are the hub's flags.
@@ -29,6 +30,7 @@ type Options struct {
 	DisabledChecks []string
 	CrossNamespace bool
 	LeaderElection bool
+	Virtualization operand.Settings
 	Log            *slog.Logger
 }
 

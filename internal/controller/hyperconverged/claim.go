@@ -88,13 +88,9 @@ func (p *pass) claim(ctx context.Context) error {
 		// The cache may not show a claim of a moment ago.
 		p.claiming.Lock()
 		defer p.claiming.Unlock()
-		list := &hcov1.HyperConvergedList{}
-		if err := p.live.List(ctx, list); err != nil {
+		all, err := listAll(ctx, p.live)
+		if err != nil {
 			return err
-		}
-		all := make([]*hcov1.HyperConverged, len(list.Items))
-		for i := range list.Items {
-			all[i] = &list.Items[i]
 		}
 		if err := checkActive(p.Object, all); err != nil {
 			return err
@@ -106,16 +102,26 @@ func (p *pass) claim(ctx context.Context) error {
 	return p.Save(ctx)
 }
 
+func listAll(ctx context.Context, live client.Reader) ([]*hcov1.HyperConverged, error) {
+	list := &hcov1.HyperConvergedList{}
+	err := live.List(ctx, list)
+	all := make([]*hcov1.HyperConverged, len(list.Items))
+	for i := range list.Items {
+		all[i] = &list.Items[i]
+	}
+	return all, err
+}
+
 // standDown drops a claim that was lost, or that came with a copied manifest.
 func (p *pass) standDown() {
 	controllerutil.RemoveFinalizer(p.Object, hcov1.Finalizer)
 	delete(p.Object.Annotations, hcov1.InstalledAnnotation)
 }
 
-func (p *pass) checkUnmoved() error {
-	if wanted := operand.WantedSite(p.Object); wanted != p.id.Site {
+func checkUnmoved(object *hcov1.HyperConverged) error {
+	if site, wanted := operand.Identify(object).Site, operand.WantedSite(object); wanted != site {
 		return fmt.Errorf("the stack is in %s and cannot move to %s; restore the annotations %s and %s, or delete this object to uninstall it first",
-			p.id.Site, wanted, hcov1.ClusterAnnotation, hcov1.NamespaceAnnotation)
+			site, wanted, hcov1.ClusterAnnotation, hcov1.NamespaceAnnotation)
 	}
 	return nil
 }

@@ -98,6 +98,8 @@ func Setup(mgr ctrl.Manager, options Options) error {
 		return err
 	}
 	if options.Metrics != nil {
+		// A registry can outlive a hub, as when one is started again in the same process.
+		options.Metrics.Unregister(collector{})
 		if err := options.Metrics.Register(collector{r.all}); err != nil {
 			return err
 		}

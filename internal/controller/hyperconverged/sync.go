@@ -61,7 +61,7 @@ func (p *pass) sync(ctx context.Context) error {
 	}
 	p.beginUpgrade()
 	model, err := operand.Fold(p.Object)
-	if err := errors.Join(err, p.checkUnmoved()); err != nil {
+	if err := errors.Join(err, checkUnmoved(p.Object)); err != nil {
 		return kube.Invalid("%w", err)
 	}
 	if err := p.connect(ctx); err != nil {
