@@ -22,6 +22,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/live"
 	"github.com/rackwake/rackwake/internal/agent/logfile"
 	"github.com/rackwake/rackwake/internal/agent/machine"
+	"github.com/rackwake/rackwake/internal/agent/reclaim"
 	"github.com/rackwake/rackwake/internal/version"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -31,6 +32,8 @@ const usage = `Usage: rackwake-agent [command] [flags]
   run [--config FILE]   Register with the hub, and install when it says so (the default).
                         An install overwrites a disk and reboots this machine.
   inventory             Print what this machine would report. Changes nothing.
+  reclaim               Replace the running system with the discovery system that
+                        $RACKWAKE_RECLAIM names. The hub runs this in a Pod.
   version               Print the version.
 `
 
@@ -70,6 +73,8 @@ func dispatch(ctx context.Context, args []string, out io.Writer) error {
 		action = func() error { return serve(ctx, *config) }
 	case "inventory":
 		action = func() error { return printInventory(ctx, out) }
+	case "reclaim":
+		action = func() error { return reclaim.Run(ctx, os.Getenv(wire.ReclaimVariable), out) }
 	case "version":
 		action = func() error { return printText(out, version.Version+"\n") }
 	case "help":

@@ -57,8 +57,9 @@ type Status struct {
 type timing struct {
 	firstRetry, maxRetry, refusedRetry time.Duration
 	// The inventory is read often at first, while slow devices may still appear.
-	firstRescan, maxRescan          time.Duration
-	slowPreflight, progressInterval time.Duration
+	firstRescan, maxRescan               time.Duration
+	slowPreflight, progressInterval      time.Duration
+	firstEndpointRetry, maxEndpointRetry time.Duration
 	// lastReportPatience is how long the outcome of an install waits for the hub.
 	lastReportPatience time.Duration
 }
@@ -67,6 +68,7 @@ var defaultTiming = timing{
 	firstRetry: 100 * time.Millisecond, maxRetry: 20 * time.Second, refusedRetry: time.Minute,
 	firstRescan: 4 * time.Second, maxRescan: time.Minute,
 	slowPreflight: 2 * time.Second, progressInterval: 10 * time.Second,
+	firstEndpointRetry: 2 * time.Second, maxEndpointRetry: 30 * time.Second,
 	lastReportPatience: 20 * time.Minute,
 }
 
@@ -81,8 +83,8 @@ type boot struct {
 	timing             timing
 	hub                *hubclient.Client
 	bootID, secretHash string
-	// offered wakes the worker.
-	offered chan struct{}
+	// offered wakes the worker, and testAsked the tester of endpoints.
+	offered, testAsked chan struct{}
 	// registering is held during a registration.
 	registering chan struct{}
 
@@ -93,9 +95,12 @@ type boot struct {
 	inventory wire.Inventory
 	reported  fingerprint
 	// pending is the offer that the worker takes next; active is the one it is at.
-	pending                *wire.Offer
-	active                 *attempt
-	seen                   map[string]bool
+	pending *wire.Offer
+	active  *attempt
+	seen    map[string]bool
+	// erasure is the one that the worker takes next.
+	erasure                *wire.Erasure
+	endpointTest           endpointTest
 	status, shown          Status
 	hubError, installError string
 }
@@ -115,7 +120,8 @@ func run(ctx context.Context, o Options, t timing) error {
 	defer hub.Close()
 	b := &boot{
 		Options: o, timing: t, hub: hub, bootID: randomHex(16), secretHash: wire.HashSecret(secret),
-		offered: make(chan struct{}, 1), registering: make(chan struct{}, 1), seen: map[string]bool{},
+		offered: make(chan struct{}, 1), testAsked: make(chan struct{}, 1),
+		registering: make(chan struct{}, 1), seen: map[string]bool{},
 	}
 	if err := b.register(ctx, 0); err != nil {
 		return err
@@ -124,6 +130,7 @@ func run(ctx context.Context, o Options, t timing) error {
 	polling, stopPolling := context.WithCancel(ctx)
 	var poller sync.WaitGroup
 	poller.Go(func() { b.poll(polling) })
+	poller.Go(func() { b.testEndpoints(polling) })
 	installed, err := b.work(ctx)
 	stopPolling()
 	poller.Wait()
@@ -145,6 +152,14 @@ func (b *boot) update(change func()) {
 		if b.Observe != nil {
 			b.Observe(b.status)
 		}
+	}
+}
+
+// wake never waits: one signal that is pending stands for any number.
+func wake(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
 	}
 }
 

@@ -57,6 +57,8 @@ func (b *boot) takeOffer(ctx context.Context) (wire.Disk, bool) {
 	switch {
 	case err == nil:
 		b.setStage(wire.StageRebooting, "")
+		log.Info("the disk is written")
+		b.uploadLog(ctx)
 		b.rescan(ctx) // If the hub asks who this is, the answer shows the receipt.
 		b.reportOutcome(ctx, wire.Progress{Attempt: a.offer.Attempt, Stage: wire.StageRebooting})
 		return installed, true
@@ -65,14 +67,32 @@ func (b *boot) takeOffer(ctx context.Context) (wire.Disk, bool) {
 		b.setStage("", "")
 	default:
 		log.Error("the install failed", "error", err)
-		message := strings.ToValidUTF8(err.Error()[:min(len(err.Error()), maxInfoBytes)], "")
+		message := shortened(err)
 		b.update(func() { b.status.Stage, b.status.Info, b.installError = wire.StageFailed, message, message })
 		// The inventory goes first, so that the next offer pins the disk as it is now.
 		b.syncInventory(ctx)
+		b.uploadLog(ctx)
 		b.reportOutcome(ctx, wire.Progress{Attempt: a.offer.Attempt, Stage: wire.StageFailed, Info: message})
 	}
 	b.update(func() { b.active = nil })
 	return wire.Disk{}, false
+}
+
+func shortened(err error) string {
+	return strings.ToValidUTF8(err.Error()[:min(len(err.Error()), maxInfoBytes)], "")
+}
+
+// uploadLog tries once. It comes before the outcome, after which the hub may
+// no longer know this boot.
+func (b *boot) uploadLog(ctx context.Context) {
+	if b.Log == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, interimReportTimeout)
+	defer cancel()
+	if err := b.hub.PutLog(ctx, b.registered().host, b.Log()); err != nil {
+		b.Logger.Warn("the hub did not take the log", "error", err)
+	}
 }
 
 func (b *boot) setStage(stage wire.Stage, info string) {

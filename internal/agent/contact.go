@@ -64,6 +64,9 @@ func (b *boot) registerOnce(ctx context.Context, first bool) error {
 		Protocol: wire.Protocol, AgentVersion: version.Version,
 		BootID: b.bootID, SecretHash: b.secretHash, Clock: time.Now().UTC(), Simulated: b.Simulated,
 	}
+	if b.Machine.CoreOSInstaller() != "" {
+		request.Features = []wire.Feature{wire.FeatureCoreOSInstaller}
+	}
 	b.update(func() { request.HostID, request.Inventory = b.hostID, b.inventory })
 	host, err := b.hub.Register(ctx, request)
 	if err != nil {
@@ -171,6 +174,14 @@ func (b *boot) poll(ctx context.Context) {
 // follow takes in a desired state. The lock is held.
 func (b *boot) follow(desired wire.Desired) {
 	b.status.Hostname, b.status.State, b.status.StateInfo = desired.Hostname, desired.State, desired.StateInfo
+	// A hub that forgot this boot has forgotten its test too.
+	if test := (endpointTest{desired.EndpointTest, b.registration.count}); test != b.endpointTest {
+		b.endpointTest = test
+		wake(b.testAsked)
+	}
+	if b.erasure = desired.Erase; b.erasure != nil {
+		wake(b.offered)
+	}
 	offer := desired.Install
 	if a := b.active; a != nil && !a.claimed && (offer == nil || offer.Attempt != a.offer.Attempt) {
 		a.withdraw()
@@ -186,8 +197,5 @@ func (b *boot) follow(desired wire.Desired) {
 	if b.active == nil {
 		b.status.Stage, b.status.Info = wire.StageStarting, ""
 	}
-	select {
-	case b.offered <- struct{}{}:
-	default:
-	}
+	wake(b.offered)
 }

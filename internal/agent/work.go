@@ -27,6 +27,7 @@ func (b *boot) work(ctx context.Context) (wire.Disk, error) {
 			b.syncInventory(ctx)
 			timer.Reset(rescans.Next())
 		case <-b.offered:
+			b.takeErasure(ctx)
 			if installed, ok := b.takeOffer(ctx); ok && ctx.Err() == nil {
 				return installed, nil
 			}

@@ -20,7 +20,7 @@ var (
 		cdc_ether cdc_ncm r8152 asix ax88179_178a
 		virtio_pci virtio_mmio virtio_net virtio_blk virtio_scsi virtio_rng vmxnet3 vmw_pvscsi
 		hv_vmbus hv_netvsc hv_storvsc xen_netfront xen_blkfront
-		bonding 8021q bridge efivarfs ipmi_si ipmi_devintf`)
+		bonding 8021q bridge loop ext4 efivarfs ipmi_si ipmi_devintf`)
 	// Netronome's cards need firmware that is larger than the whole image.
 	driverExceptions = []string{"drivers/net/ethernet/netronome/"}
 )

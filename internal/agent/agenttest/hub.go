@@ -37,15 +37,20 @@ type Hub struct {
 
 // HubState is what the hub has heard, and what it answers.
 type HubState struct {
-	Registrations []wire.Registration
-	Inventory     wire.Inventory
-	Claims        []wire.Claim
-	Reports       []wire.Progress
+	Registrations   []wire.Registration
+	Inventory       wire.Inventory
+	Claims          []wire.Claim
+	Reports         []wire.Progress
+	EndpointResults []wire.EndpointResult
+	EraseClaims     []wire.EraseClaim
+	EraseResults    []wire.EraseResult
+	Log             string
 
 	// SecretHash is the credential that the hub knows. Clearing it forgets the host.
 	SecretHash string
 	Desired    wire.Desired
 	Grant      wire.Grant
+	Endpoint   wire.Endpoint
 	// Refuse gives the status with which an action fails.
 	Refuse map[wire.Action]int
 }
@@ -167,6 +172,8 @@ func (h *Hub) serveHost(w http.ResponseWriter, r *http.Request) {
 			_ = json.NewEncoder(w).Encode(s.Desired)
 		} else if action == wire.ActionClaim {
 			_ = json.NewEncoder(w).Encode(s.Grant)
+		} else if action == wire.ActionEndpoint {
+			_ = json.NewEncoder(w).Encode(s.Endpoint)
 		}
 	})
 }
@@ -180,6 +187,14 @@ func (s *HubState) take(action wire.Action, body []byte) error {
 		return appendDecoded(&s.Claims, body)
 	case wire.ActionProgress:
 		return appendDecoded(&s.Reports, body)
+	case wire.ActionEndpointResult:
+		return appendDecoded(&s.EndpointResults, body)
+	case wire.ActionEraseClaim:
+		return appendDecoded(&s.EraseClaims, body)
+	case wire.ActionEraseResult:
+		return appendDecoded(&s.EraseResults, body)
+	case wire.ActionLogs:
+		s.Log = string(body)
 	}
 	return nil
 }

@@ -57,7 +57,7 @@ func (v View) Lines() []string {
 	}
 	add("Host name", v.Agent.Hostname)
 	add("State", v.state())
-	add("Install", joinWords(string(v.Agent.Stage), v.Agent.Info))
+	add("Progress", joinWords(string(v.Agent.Stage), v.Agent.Info))
 	add("Last error", cmp.Or(joinWords(joinWords(v.Trouble, v.NetworkTrouble), v.Agent.LastError), "none"))
 	return lines
 }

@@ -50,6 +50,14 @@ func (f *File) WriteAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
+// Overwrite discards a range and then has zeros stored in it, where Zero may only unmap.
+func (f *File) Overwrite(offset, length int64) error {
+	if overwriteInPlace(f.File, offset, length) == nil {
+		return nil
+	}
+	return f.Zero(offset, length)
+}
+
 // Zero makes a range read as zeros, without sending them where that is possible.
 func (f *File) Zero(offset, length int64) error {
 	if length == 0 || zeroInPlace(f.File, offset, length) == nil {

@@ -2,6 +2,7 @@ package disk
 
 import (
 	"os"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,4 +16,15 @@ func startWriteback(f *os.File, offset, length int64) {
 // "write zeroes", and refuses it unless it can guarantee that zeros read back.
 func zeroInPlace(f *os.File, offset, length int64) error {
 	return unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, length)
+}
+
+// overwriteInPlace works on block devices only. The kernel sends the zeros
+// itself if the disk cannot make them.
+func overwriteInPlace(f *os.File, offset, length int64) error {
+	span := [2]uint64{uint64(offset), uint64(length)}
+	_, _, _ = unix.Syscall(unix.SYS_IOCTL, f.Fd(), unix.BLKDISCARD, uintptr(unsafe.Pointer(&span))) // Many disks cannot.
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, f.Fd(), unix.BLKZEROOUT, uintptr(unsafe.Pointer(&span))); errno != 0 {
+		return errno
+	}
+	return nil
 }

@@ -10,3 +10,5 @@ import (
 func startWriteback(*os.File, int64, int64) {}
 
 func zeroInPlace(*os.File, int64, int64) error { return errors.ErrUnsupported }
+
+func overwriteInPlace(*os.File, int64, int64) error { return errors.ErrUnsupported }

@@ -26,8 +26,10 @@ type Layout struct {
 	// DataEnd is the end of the image's last partition. What follows it in the
 	// image, its backup GPT above all, is left out.
 	DataEnd int64
-	// SeedOffset is the start of the added partition.
+	// SeedOffset is the start of the added partition, and zero if there is none.
 	SeedOffset int64
+	// Partitions are the image's own.
+	Partitions []Partition
 	// Head is the image's first MiB, with the table that the disk will have.
 	Head []byte
 	// Backup is the backup GPT, and empty for an MBR.
@@ -38,16 +40,25 @@ type Layout struct {
 // Plan fits the image whose first MiB is head onto a disk, and adds a seed
 // partition at the disk's end. Its errors are worded for the operator.
 func Plan(head []byte, diskSize, sectorSize int64, seedGUID [16]byte) (*Layout, error) {
+	return plan(head, diskSize, sectorSize, &seedGUID)
+}
+
+// PlanUnseeded is Plan for an image that has a place of its own for first-boot data.
+func PlanUnseeded(head []byte, diskSize, sectorSize int64) (*Layout, error) {
+	return plan(head, diskSize, sectorSize, nil)
+}
+
+func plan(head []byte, diskSize, sectorSize int64, seedGUID *[16]byte) (*Layout, error) {
 	table, err := imageTable(head, sectorSize)
 	if err != nil {
 		return nil, err
 	}
-	layout := &Layout{Head: slices.Clone(head)}
+	layout := &Layout{Head: slices.Clone(head), Partitions: table.Partitions}
 	for _, p := range table.Partitions {
 		if p.Start < MiB {
 			return nil, fmt.Errorf("partition %d of the image starts within the first MiB, whose end is needed for the install receipt; use an image whose partitions start at 1 MiB or later", p.Number)
 		}
-		if strings.EqualFold(p.Label, SeedLabel) {
+		if seedGUID != nil && strings.EqualFold(p.Label, SeedLabel) {
 			return nil, fmt.Errorf("partition %d of the image is already named %s, and cloud-init could read it instead of this host's data; remove it from the image", p.Number, SeedLabel)
 		}
 		layout.DataEnd = max(layout.DataEnd, p.Start+p.Size)
@@ -61,15 +72,19 @@ func Plan(head []byte, diskSize, sectorSize int64, seedGUID [16]byte) (*Layout, 
 		reach = min(reach, math.MaxUint32*sectorSize)
 	}
 	// The last MiB stays free for the backup GPT.
-	layout.SeedOffset = reach/MiB*MiB - MiB - SeedSize
-	if layout.SeedOffset < layout.DataEnd {
-		needed := (layout.DataEnd+MiB-1)/MiB + 1 + SeedSize/MiB
+	reserved := int64(MiB)
+	if seedGUID != nil {
+		reserved += SeedSize
+		layout.SeedOffset = reach/MiB*MiB - reserved
+	}
+	if reach/MiB*MiB-reserved < layout.DataEnd {
+		needed := (layout.DataEnd + MiB - 1 + reserved) / MiB
 		return nil, fmt.Errorf("the disk is too small: it holds %d MiB, and the image needs %d MiB with its first-boot data; choose a larger disk or a smaller image", reach/MiB, needed)
 	}
 
 	if table.GPT {
 		err = layout.extendGPT(table, diskSize/sectorSize, sectorSize, seedGUID)
-	} else {
+	} else if seedGUID != nil {
 		err = layout.extendMBR(table, sectorSize)
 	}
 	if err != nil {
@@ -121,19 +136,13 @@ func (l *Layout) extendMBR(table *Table, sectorSize int64) error {
 	return nil
 }
 
-func (l *Layout) extendGPT(table *Table, sectors, sectorSize int64, seedGUID [16]byte) error {
-	header, entries := table.header, table.entries
-	slot, err := table.freeSlot(int(le.Uint32(header[gptEntryCount:])))
+func (l *Layout) addSeedEntry(table *Table, sectorSize int64, seedGUID [16]byte) error {
+	slot, err := table.freeSlot(int(le.Uint32(table.header[gptEntryCount:])))
 	if err != nil {
 		return err
 	}
-	entriesAt := int64(le.Uint64(header[gptEntriesLBA:])) * sectorSize
-	if entriesAt+int64(len(entries)) > ReceiptOffset {
-		return errors.New("the image's GPT reaches into the 4 KiB before the 1 MiB mark, which are needed for the install receipt; use an image with a GPT of the usual size")
-	}
-
-	entrySize := int(le.Uint32(header[gptEntrySize:]))
-	entry := entries[slot*entrySize:][:entrySize]
+	entrySize := int(le.Uint32(table.header[gptEntrySize:]))
+	entry := table.entries[slot*entrySize:][:entrySize]
 	clear(entry)
 	copy(entry, basicDataType[:])
 	copy(entry[16:], seedGUID[:])
@@ -141,6 +150,20 @@ func (l *Layout) extendGPT(table *Table, sectors, sectorSize int64, seedGUID [16
 	le.PutUint64(entry[40:], uint64((l.SeedOffset+SeedSize)/sectorSize-1))
 	for i, c := range SeedLabel {
 		le.PutUint16(entry[gptEntryNameAt+2*i:], uint16(c))
+	}
+	return nil
+}
+
+func (l *Layout) extendGPT(table *Table, sectors, sectorSize int64, seedGUID *[16]byte) error {
+	header, entries := table.header, table.entries
+	entriesAt := int64(le.Uint64(header[gptEntriesLBA:])) * sectorSize
+	if entriesAt+int64(len(entries)) > ReceiptOffset {
+		return errors.New("the image's GPT reaches into the 4 KiB before the 1 MiB mark, which are needed for the install receipt; use an image with a GPT of the usual size")
+	}
+	if seedGUID != nil {
+		if err := l.addSeedEntry(table, sectorSize, *seedGUID); err != nil {
+			return err
+		}
 	}
 
 	lastLBA := sectors - 1

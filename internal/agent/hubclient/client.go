@@ -127,12 +127,45 @@ func (c *Client) Report(ctx context.Context, host wire.Registered, progress wire
 	return c.do(ctx, requestTimeout, http.MethodPost, wire.HostPath(host.Namespace, host.Name, wire.ActionProgress), c.secret, progress, nil)
 }
 
+// PutLog sends the end of a log.
+func (c *Client) PutLog(ctx context.Context, host wire.Registered, log []byte) error {
+	tail := plainText(log[max(0, len(log)-wire.MaxLogBytes):])
+	return c.do(ctx, requestTimeout, http.MethodPut, wire.HostPath(host.Namespace, host.Name, wire.ActionLogs), c.secret, tail, nil)
+}
+
+// Endpoint returns the Ignition endpoint that the host is to test.
+func (c *Client) Endpoint(ctx context.Context, host wire.Registered) (wire.Endpoint, error) {
+	var endpoint wire.Endpoint
+	err := c.do(ctx, requestTimeout, http.MethodGet, wire.HostPath(host.Namespace, host.Name, wire.ActionEndpoint), c.secret, nil, &endpoint)
+	return endpoint, err
+}
+
+// ReportEndpoint tells the hub how the test went.
+func (c *Client) ReportEndpoint(ctx context.Context, host wire.Registered, result wire.EndpointResult) error {
+	return c.do(ctx, requestTimeout, http.MethodPost, wire.HostPath(host.Namespace, host.Name, wire.ActionEndpointResult), c.secret, result, nil)
+}
+
+// ClaimErasure asks for leave to erase.
+func (c *Client) ClaimErasure(ctx context.Context, host wire.Registered, claim wire.EraseClaim) error {
+	return c.do(ctx, requestTimeout, http.MethodPost, wire.HostPath(host.Namespace, host.Name, wire.ActionEraseClaim), c.secret, claim, nil)
+}
+
+// ReportErasure tells the hub how an erasure ended.
+func (c *Client) ReportErasure(ctx context.Context, host wire.Registered, result wire.EraseResult) error {
+	return c.do(ctx, requestTimeout, http.MethodPost, wire.HostPath(host.Namespace, host.Name, wire.ActionEraseResult), c.secret, result, nil)
+}
+
+// plainText is a body that is sent as it is.
+type plainText []byte
+
 func (c *Client) do(ctx context.Context, timeout time.Duration, method, path, bearer string, in, out any) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	var body []byte
-	if in != nil {
+	body, isText := in.(plainText)
+	contentType := "text/plain; charset=utf-8"
+	if in != nil && !isText {
 		var err error
+		contentType = "application/json"
 		if body, err = json.Marshal(in); err != nil {
 			return err
 		}
@@ -144,7 +177,7 @@ func (c *Client) do(ctx context.Context, timeout time.Duration, method, path, be
 	req.Header.Set("Authorization", "Bearer "+bearer)
 	req.Header.Set("User-Agent", "rackwake-agent/"+version.Version)
 	if in != nil {
-		req.Header.Set("Content-Type", "application/json")
+		req.Header.Set("Content-Type", contentType)
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {

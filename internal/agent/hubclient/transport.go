@@ -24,26 +24,30 @@ const (
 	idleTimeout      = 20 * time.Second
 )
 
-// DownloadClient returns a client for OS images. It trusts the system's CAs and
-// the site's, and judges certificates by the hub's time.
-func (c *Client) DownloadClient() *http.Client {
-	proxy := c.proxyFunc()
+// DownloadClient returns a client for servers other than the hub. It judges
+// certificates by the hub's time.
+func (c *Client) DownloadClient(authorities ...string) *http.Client {
+	return OutsideClient(c.config.Proxy, c.Now, authorities...)
+}
+
+// OutsideClient trusts the system's CAs, the site's, and any more that are given as PEM.
+func OutsideClient(p wire.Proxy, now func() time.Time, authorities ...string) *http.Client {
+	proxy := proxyFunc(p)
 	return &http.Client{Transport: &http.Transport{
 		Proxy:               func(r *http.Request) (*url.URL, error) { return proxy(r.URL) },
 		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
-		TLSClientConfig:     c.publicTLS(),
+		TLSClientConfig:     publicTLS(now, authorities...),
 		TLSHandshakeTimeout: handshakeTimeout,
 		IdleConnTimeout:     idleTimeout,
 		MaxIdleConnsPerHost: 8,
 	}}
 }
 
-func (c *Client) proxyFunc() func(*url.URL) (*url.URL, error) {
-	p := c.config.Proxy
+func proxyFunc(p wire.Proxy) func(*url.URL) (*url.URL, error) {
 	return (&httpproxy.Config{HTTPProxy: p.HTTP, HTTPSProxy: p.HTTPS, NoProxy: p.NoProxy}).ProxyFunc()
 }
 
-func (c *Client) publicTLS() *tls.Config {
+func publicTLS(now func() time.Time, authorities ...string) *tls.Config {
 	roots, err := x509.SystemCertPool()
 	if err != nil {
 		roots = x509.NewCertPool()
@@ -51,7 +55,10 @@ func (c *Client) publicTLS() *tls.Config {
 	if bundle, err := os.ReadFile(wire.TrustBundlePath); err == nil {
 		roots.AppendCertsFromPEM(bundle)
 	}
-	return &tls.Config{RootCAs: roots, Time: c.Now, MinVersion: tls.VersionTLS12}
+	for _, bundle := range authorities {
+		roots.AppendCertsFromPEM([]byte(bundle))
+	}
+	return &tls.Config{RootCAs: roots, Time: now, MinVersion: tls.VersionTLS12}
 }
 
 func (c *Client) hubTransport(hub *url.URL) (*http.Transport, error) {
@@ -59,7 +66,7 @@ func (c *Client) hubTransport(hub *url.URL) (*http.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	proxy, err := c.proxyFunc()(hub)
+	proxy, err := proxyFunc(c.config.Proxy)(hub)
 	if err != nil {
 		return nil, errors.New("the proxy in the agent's configuration is not a valid URL")
 	}
@@ -81,7 +88,7 @@ func (c *Client) hubTransport(hub *url.URL) (*http.Transport, error) {
 	}
 	if proxy != nil && proxy.Scheme == "https" {
 		// This dials only the proxy, which the hub's CA does not vouch for.
-		transport.DialTLSContext = (&tls.Dialer{NetDialer: dialer, Config: c.publicTLS()}).DialContext
+		transport.DialTLSContext = (&tls.Dialer{NetDialer: dialer, Config: publicTLS(c.Now)}).DialContext
 	}
 	return transport, nil
 }

@@ -101,7 +101,23 @@ func (m *memDisk) save(t *testing.T) string {
 type host struct {
 	disks   []wire.Disk
 	devices map[string]disk.Device
+	// files stands for the file system of whichever partition is edited.
+	files     string
+	edited    []disk.Partition
+	installer string
 }
+
+func (h *host) EditFiles(_ disk.Device, p disk.Partition, edit func(*os.Root) error) error {
+	h.edited = append(h.edited, p)
+	root, err := os.OpenRoot(h.files)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return edit(root)
+}
+
+func (h *host) CoreOSInstaller() string { return h.installer }
 
 func (h *host) Inventory(context.Context) (wire.Inventory, error) {
 	return wire.Inventory{Disks: h.disks}, nil

@@ -1,4 +1,5 @@
-// Package install writes an OS image to the one disk that an offer names.
+// Package install writes an OS image to the one disk that an offer names, and
+// erases the disks that an erasure names.
 // Its errors are worded for the operator.
 package install
 
@@ -7,8 +8,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
-	"strings"
 
 	"github.com/rackwake/rackwake/internal/agent/disk"
 	"github.com/rackwake/rackwake/internal/agent/osimage"
@@ -21,36 +22,59 @@ type Host interface {
 	Inventory(ctx context.Context) (wire.Inventory, error)
 	// OpenDisk opens a disk of the inventory for writing, and keeps other writers out.
 	OpenDisk(d wire.Disk) (disk.Device, error)
+	// EditFiles lets edit change the file system in a range of an open disk,
+	// whose partition table need not exist yet.
+	EditFiles(device disk.Device, p disk.Partition, edit func(*os.Root) error) error
+	// CoreOSInstaller returns the path of that program, or nothing.
+	CoreOSInstaller() string
 }
 
 // Job is an install that has passed its checks and has written nothing yet.
 type Job struct {
-	attempt string
-	target  wire.Disk
-	device  disk.Device
-	image   osimage.Image
-	layout  *disk.Layout
+	ctx   context.Context
+	host  Host
+	offer wire.Offer
+	held
+	arguments []argument
+	// image and layout are nil when coreos-installer does the writing.
+	image  osimage.Image
+	layout *disk.Layout
+	// boot is the partition that takes an Ignition config.
+	boot disk.Partition
 }
 
 // Prepare finds and locks the disk, and checks that the image can go on it. It
 // only reads. ctx must last until Write has returned.
 func Prepare(ctx context.Context, host Host, fetcher osimage.Fetcher, offer wire.Offer) (*Job, error) {
-	if !disk.ValidAttempt(offer.Attempt) {
-		return nil, errors.New("the hub sent a malformed attempt ID; boot this host from a discovery image of the hub's version")
-	}
-	if offer.FirstBoot != wire.FirstBootCloudInit {
-		return nil, fmt.Errorf("this agent cannot prepare a first boot of the kind %q; use %s, or boot a newer discovery image", offer.FirstBoot, wire.FirstBootCloudInit)
-	}
-	job := &Job{attempt: offer.Attempt}
-	err := job.lockDisk(ctx, host, offer)
+	job := &Job{ctx: ctx, host: host, offer: offer}
+	err := job.checkOffer()
 	if err == nil {
-		err = job.checkImage(ctx, fetcher, offer.Image)
+		err = job.lockDisk()
+	}
+	if err == nil && !offer.CoreOSInstaller {
+		err = job.checkImage(fetcher)
 	}
 	if err != nil {
 		job.Close()
 		return nil, err
 	}
 	return job, nil
+}
+
+func (j *Job) checkOffer() (err error) {
+	offer := j.offer
+	ignition := offer.FirstBoot == wire.FirstBootIgnition
+	switch {
+	case !disk.ValidAttempt(offer.Attempt):
+		return errors.New("the hub sent a malformed attempt ID; boot this host from a discovery image of the hub's version")
+	case !ignition && (offer.FirstBoot != wire.FirstBootCloudInit || offer.CoreOSInstaller):
+		return fmt.Errorf("this agent cannot prepare a first boot of the kind %q in this way; check the InstallProfile, or boot a newer discovery image", offer.FirstBoot)
+	case offer.CoreOSInstaller && j.host.CoreOSInstaller() == "":
+		return errors.New("this discovery system has no coreos-installer; name an InstallProfile, or boot a CoreOS base image")
+	case ignition:
+		j.arguments, err = parseArguments(offer.InstallerArgs, offer.CoreOSInstaller)
+	}
+	return err
 }
 
 // Disk returns the disk as it was found under the lock.
@@ -61,39 +85,16 @@ func (j *Job) Close() {
 	if j.image != nil {
 		j.image.Close()
 	}
-	if j.device != nil {
-		_ = j.device.Close() // A successful Write has synced already.
-	}
-	j.image, j.device = nil, nil
+	j.image = nil
+	j.release()
 }
 
-func (j *Job) lockDisk(ctx context.Context, host Host, offer wire.Offer) error {
-	pin := offer.Disk
-	found, err := findDisk(ctx, host, pin)
-	if err != nil {
+func (j *Job) lockDisk() error {
+	pin := j.offer.Disk
+	if err := j.lock(j.ctx, j.host, pin); err != nil {
 		return err
 	}
-	if found.ReadOnly {
-		return fmt.Errorf("disk %s is read-only; lift its write protection, or choose another disk", pin.ID)
-	}
-	device, err := host.OpenDisk(found)
-	if err != nil {
-		return fmt.Errorf("disk %s cannot be opened for writing: %w; stop whatever uses it, or choose another disk", pin.ID, err)
-	}
-	j.device = device
-	// A name can pass to another disk at any time, but not while it is open.
-	if j.target, err = findDisk(ctx, host, pin); err != nil {
-		return err
-	}
-	if j.target.Path != found.Path || device.Size() != pin.SizeBytes {
-		return fmt.Errorf("disk %s changed while it was being opened; check its cable and controller, then install again", pin.ID)
-	}
-
-	j.target.SectorSize = device.SectorSize()
-	if err := disk.Inspect(device, &j.target); err != nil {
-		return fmt.Errorf("disk %s failed: %w; replace it, or choose another disk", pin.ID, err)
-	}
-	if r := j.target.Receipt; r != nil && r.Complete && !slices.Contains(offer.Released, r.Attempt) {
+	if r := j.target.Receipt; r != nil && r.Complete && !slices.Contains(j.offer.Released, r.Attempt) {
 		return fmt.Errorf("disk %s holds the finished install %s; to overwrite it, annotate the Agent with rackwake.dev/release-attempt=%[2]s", pin.ID, r.Attempt)
 	}
 	if j.target.TableDigest != pin.TableDigest {
@@ -102,32 +103,16 @@ func (j *Job) lockDisk(ctx context.Context, host Host, offer wire.Offer) error {
 	return nil
 }
 
-func findDisk(ctx context.Context, host Host, pin wire.DiskPin) (wire.Disk, error) {
-	inventory, err := host.Inventory(ctx)
-	if err != nil {
-		return wire.Disk{}, fmt.Errorf("the host's disks cannot be listed: %w; boot the host again", err)
-	}
-	var match wire.Disk
-	var paths []string
-	for _, d := range inventory.Disks {
-		if pin.Identifies(&d) {
-			match, paths = d, append(paths, d.Path)
-		}
-	}
-	switch len(paths) {
-	case 0:
-		return wire.Disk{}, fmt.Errorf("disk %s (%d bytes) is no longer in this host; put it back, or choose another disk", pin.ID, pin.SizeBytes)
-	case 1:
-		return match, nil
-	}
-	return wire.Disk{}, fmt.Errorf("disk %s is ambiguous: %s have the same WWN, serial number and size; disconnect all but one, or choose another disk", pin.ID, strings.Join(paths, " and "))
-}
-
-func (j *Job) checkImage(ctx context.Context, fetcher osimage.Fetcher, image wire.OSImage) (err error) {
-	if j.image, err = fetcher.Open(ctx, image); err != nil {
+func (j *Job) checkImage(fetcher osimage.Fetcher) (err error) {
+	if j.image, err = fetcher.Open(j.ctx, j.offer.Image); err != nil {
 		return err
 	}
-	if j.layout, err = disk.Plan(j.image.Head(), j.device.Size(), j.device.SectorSize(), j.seedID()); err != nil {
+	if j.offer.FirstBoot == wire.FirstBootCloudInit {
+		j.layout, err = disk.Plan(j.image.Head(), j.device.Size(), j.device.SectorSize(), j.seedID())
+	} else if j.layout, err = disk.PlanUnseeded(j.image.Head(), j.device.Size(), j.device.SectorSize()); err == nil {
+		j.boot, err = bootPartition(j.layout.Partitions)
+	}
+	if err != nil {
 		return err
 	}
 	return j.image.Covers(j.layout.DataEnd)
@@ -135,7 +120,7 @@ func (j *Job) checkImage(ctx context.Context, fetcher osimage.Fetcher, image wir
 
 // seedID is a GUID of this attempt's own, in the byte order of a GPT.
 func (j *Job) seedID() [16]byte {
-	sum := sha256.Sum256([]byte(j.attempt))
+	sum := sha256.Sum256([]byte(j.offer.Attempt))
 	sum[7] = sum[7]&0x0f | 0x40
 	sum[8] = sum[8]&0x3f | 0x80
 	return [16]byte(sum[:16])

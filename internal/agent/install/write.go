@@ -18,15 +18,20 @@ const maxZeroRun = 256 * disk.MiB
 // Whenever it stops, the disk is untouched, or not bootable, or whole and under
 // a complete receipt.
 func (j *Job) Write(files []wire.File, progress func(percent int)) error {
-	id := j.seedID()
-	seed, err := seedfs.Build(files, j.device.SectorSize(), binary.LittleEndian.Uint32(id[:]))
+	seed, err := j.checkFiles(files)
 	if err != nil {
 		return fmt.Errorf("the first-boot data cannot be stored: %w; check the InstallProfile's user data", err)
+	}
+	if j.offer.CoreOSInstaller {
+		return j.runInstaller(files, progress)
 	}
 	if err := j.clear(); err != nil {
 		return j.diskFailure(err)
 	}
-	if err := j.stream(progress); err != nil {
+	if err = j.stream(progress); err == nil && j.offer.FirstBoot == wire.FirstBootIgnition {
+		err = j.addIgnition(files)
+	}
+	if err != nil {
 		return fmt.Errorf("%w (the disk's old contents are gone, and it is not bootable)", err)
 	}
 	if err := j.commit(seed); err != nil {
@@ -40,30 +45,24 @@ func (j *Job) Write(files []wire.File, progress func(percent int)) error {
 	return nil
 }
 
-func (j *Job) diskFailure(err error) error {
-	return fmt.Errorf("writing to disk %s failed: %w; replace it, or choose another disk", j.target.ID, err)
+// checkFiles returns the seed partition's content, if there is to be one.
+func (j *Job) checkFiles(files []wire.File) ([]byte, error) {
+	if j.offer.FirstBoot == wire.FirstBootIgnition {
+		return nil, checkIgnitionFiles(files)
+	}
+	id := j.seedID()
+	return seedfs.Build(files, j.device.SectorSize(), binary.LittleEndian.Uint32(id[:]))
 }
 
 // clear makes the disk unbootable first. Then it removes the marks of RAID, LVM
 // and GPT, which lie at the two ends of the disk and of its old partitions.
 func (j *Job) clear() error {
-	size := j.device.Size()
-	var old []disk.Partition
-	if table, err := disk.ReadTable(j.device, size, j.device.SectorSize()); err == nil {
-		old = table.Partitions
-	}
+	old := j.oldPartitions()
 	if err := j.markInProgress(); err != nil {
 		return err
 	}
-	for _, p := range old {
-		length := min(p.Size, disk.MiB)
-		for _, start := range []int64{p.Start, p.Start + p.Size - length} {
-			if from, to := max(start, disk.MiB), min(start+length, size); from < to {
-				if err := j.device.Zero(from, to-from); err != nil {
-					return err
-				}
-			}
-		}
+	if err := j.clearEnds(old); err != nil {
+		return err
 	}
 	return j.clearTail()
 }
@@ -77,7 +76,11 @@ func (j *Job) markInProgress() error {
 	if err := j.device.Sync(); err != nil {
 		return err
 	}
-	return j.writeSynced(extent{disk.ReceiptOffset, disk.EncodeReceipt(wire.Receipt{Attempt: j.attempt})})
+	return j.writeSynced(extent{disk.ReceiptOffset, disk.EncodeReceipt(wire.Receipt{Attempt: j.offer.Attempt})})
+}
+
+func (j *Job) markComplete() error {
+	return j.writeSynced(extent{disk.ReceiptOffset, disk.EncodeReceipt(wire.Receipt{Attempt: j.offer.Attempt, Complete: true})})
 }
 
 // clearTail covers the end of the seed partition too, where an old RAID
@@ -135,7 +138,7 @@ func (j *Job) commit(seed []byte) error {
 	if err := j.writeSynced(extent{l.SeedOffset, seed}, extent{tableEnd, l.Head[tableEnd:disk.ReceiptOffset]}); err != nil {
 		return err
 	}
-	if err := j.writeSynced(extent{disk.ReceiptOffset, disk.EncodeReceipt(wire.Receipt{Attempt: j.attempt, Complete: true})}); err != nil {
+	if err := j.markComplete(); err != nil {
 		return err
 	}
 	return j.writeSynced(extent{l.BackupOffset, l.Backup}, extent{0, l.Head[:tableEnd]})

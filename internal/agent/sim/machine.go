@@ -101,11 +101,36 @@ func (m *Machine) OpenDisk(d wire.Disk) (disk.Device, error) {
 	return device, nil
 }
 
+// EditFiles edits a folder beside the disk's file, since a real mount needs
+// root. The folder starts with the one boot entry of a CoreOS image.
+func (m *Machine) EditFiles(device disk.Device, _ disk.Partition, edit func(*os.Root) error) error {
+	own, ok := device.(*lazyDisk)
+	if !ok {
+		return errors.New("the disk is not one of this machine's")
+	}
+	dir := m.bootDir(own.disk.ID)
+	entries := filepath.Join(dir, "loader/entries")
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(entries, 0o700), os.WriteFile(entries+"/simulated.conf", []byte("options rw\n"), 0o600)); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return edit(root)
+}
+
+func (m *Machine) bootDir(id string) string { return m.DiskPath(id) + ".boot" }
+
+// CoreOSInstaller returns nothing: a simulated host runs no other program.
+func (m *Machine) CoreOSInstaller() string { return "" }
+
 // Reboot returns at once: what the installed system does is up to the caller.
 func (m *Machine) Reboot(context.Context, wire.Disk) error { return nil }
 
-// BootFiles returns the first-boot data on the installed disk, or nil if no
-// disk has a complete receipt. Of several, the one written last boots.
+// BootFiles returns the first-boot data on the installed disk, by file name, or
+// nil if no disk has a complete receipt. Of several, the one written last boots.
 func (m *Machine) BootFiles() (map[string][]byte, error) {
 	inv, err := m.Inventory(context.Background())
 	if err != nil {
@@ -134,8 +159,20 @@ func (m *Machine) BootFiles() (map[string][]byte, error) {
 				last = p
 			}
 		}
-		files, err = seedfs.Read(io.NewSectionReader(r, last.Start, last.Size))
+		if files, err = seedfs.Read(io.NewSectionReader(r, last.Start, last.Size)); err != nil && last.Label != disk.SeedLabel {
+			files, err = readFolder(m.bootDir(installed.ID))
+		}
 		return err
 	})
 	return files, err
+}
+
+func readFolder(dir string) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	return files, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[entry.Name()], err = os.ReadFile(path)
+		}
+		return err
+	})
 }
