@@ -1,0 +1,80 @@
+//go:build vm
+
+package boot
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/u-root/u-root/pkg/cpio"
+
+	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/iso"
+	"github.com/rackwake/rackwake/internal/lab/netns"
+	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// artefacts takes apart the image that the host booted.
+func (h *host) artefacts() (kernel, initrd, agent []byte) {
+	t := h.t
+	image, err := os.ReadFile(h.dir + "/discovery.iso")
+	must(t, err)
+	layout, err := iso.ReadLayout(bytes.NewReader(image), int64(len(image)))
+	must(t, err)
+	part := func(e iso.Extent) []byte { return image[e.Offset:][:e.Length] }
+
+	unpacker, err := zstd.NewReader(bytes.NewReader(part(layout.Initrd)))
+	must(t, err)
+	defer unpacker.Close()
+	archive, _ := io.ReadAll(unpacker) // It stumbles over the padding at the end.
+	records, err := cpio.ReadAllRecords(cpio.Newc.Reader(bytes.NewReader(archive)))
+	must(t, err)
+	program := find(t, records, func(r cpio.Record) bool { return r.Name == "init" })
+	agent, err = io.ReadAll(io.NewSectionReader(program, 0, int64(program.FileSize)))
+	must(t, err)
+	return part(layout.Kernel), slices.Concat(part(layout.Initrd), part(layout.Ignition)), agent
+}
+
+// The installed system runs the agent as the reclaim Pod would: as root, in the host's namespaces.
+func TestInstalledHostReturnsByKexec(t *testing.T) {
+	h := newHost(t, netns.HostAddress)
+	h.boot(qemu.Config{UUID: systemUUID, NICs: []qemu.NIC{{MAC: firstMAC}}, Disks: []qemu.Disk{{Path: h.disk("root", 3<<30), Serial: "root"}}})
+	inventory := h.reports("of the disks", func(inv wire.Inventory) bool { return len(inv.Disks) == 2 })
+	kernel, initrd, agent := h.artefacts()
+	orders := func(r wire.Reclaim) string {
+		encoded, err := json.Marshal(r)
+		must(t, err)
+		return wire.ReclaimVariable + "=" + usertext.ShellQuote(string(encoded))
+	}
+	good := wire.Reclaim{Kernel: h.serve(kernel), Initrd: h.serve(initrd), Arguments: "console=ttyS0 quiet"}
+	wrongDigest, notAKernel := good, good
+	wrongDigest.Kernel.SHA256, notAKernel.Kernel = strings.Repeat("0", 64), h.serve([]byte("text"))
+	script := strings.Join([]string{
+		"#!/bin/sh", "exec >/dev/ttyS0 2>&1",
+		"curl -sS -o /root/agent " + h.serve(agent).URL, "chmod +x /root/agent",
+		orders(good) + " unshare --pid --fork /root/agent reclaim",
+		orders(wrongDigest) + " /root/agent reclaim",
+		orders(notAKernel) + " /root/agent reclaim",
+		orders(good) + " /root/agent reclaim", "",
+	}, "\n")
+	h.offerGuestImage(find(t, inventory.Disks, func(d wire.Disk) bool { return d.Serial == "root" }), wire.File{Name: "user-data", Content: []byte(script)})
+	equal(t, "the last stage", h.finishes().Stage, wire.StageRebooting)
+
+	for _, line := range []string{"give the Pod hostPID: true", "kernel: its SHA-256 is", "the kernel will not load the discovery system"} {
+		h.shows(line)
+	}
+	// The old offer still stands, and must not be taken again.
+	state := h.hears("a refusal from the second boot", func(s agenttest.HubState) bool { return s.LastStage() == wire.StageFailed })
+	equal(t, "the number of claims", len(state.Claims), 1)
+	equal(t, "the host's ID", state.Registrations[len(state.Registrations)-1].HostID, systemUUID)
+	root := find(t, state.Inventory.Disks, func(d wire.Disk) bool { return d.Receipt != nil })
+	equal(t, "the receipt", *root.Receipt, wire.Receipt{Attempt: attempt, Complete: true})
+}
