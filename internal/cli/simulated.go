@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"os"
 	"strings"
 	"time"
@@ -85,7 +84,7 @@ func readInventory(path string) (wire.Inventory, error) {
 	if len(host.MACs(&inventory)) == 0 {
 		return inventory, errors.New("it has no interface with a macAddress; add one")
 	}
-	return withRoute(inventory), nil
+	return inventory, nil
 }
 
 // callHome plays the first boot of a system that joins nothing.
@@ -113,17 +112,4 @@ func callHome(ctx context.Context, config wire.BootConfig, machine *sim.Machine)
 		}
 		return response.StatusCode < 300 || response.StatusCode == http.StatusConflict, response.Body.Close()
 	})
-}
-
-// withRoute adds the default route that status.inventory has no field for.
-func withRoute(inventory wire.Inventory) wire.Inventory {
-	for _, nic := range inventory.Interfaces {
-		for _, address := range append(nic.IPv4Addresses, nic.IPv6Addresses...) {
-			if prefix, err := netip.ParsePrefix(address); err == nil && len(inventory.Routes) == 0 {
-				everything := map[bool]string{true: "0.0.0.0/0", false: "::/0"}[prefix.Addr().Is4()]
-				inventory.Routes = []wire.Route{{Destination: everything, Gateway: prefix.Masked().Addr().Next().String(), Interface: nic.Name}}
-			}
-		}
-	}
-	return inventory
 }
