@@ -201,13 +201,12 @@ func (c *cluster) patch(place operand.Place, patch string) {
 // setStatus stands in for an operator, once its operand exists.
 func (c *cluster) setStatus(place operand.Place, status string) {
 	c.t.Helper()
-	eventually(c.t, func() error {
-		err := mergePatch(c.t.Context(), c.resource(place), place.Name, "status: "+status, "status")
-		if apierrors.IsNotFound(err) && c.get(place) != nil {
-			err = mergePatch(c.t.Context(), c.resource(place), place.Name, "status: "+status)
-		}
-		return err
-	})
+	c.awaitField(place, "metadata.name", place.Name)
+	err := mergePatch(c.t.Context(), c.resource(place), place.Name, "status: "+status, "status")
+	if apierrors.IsNotFound(err) { // The kind has no such subresource.
+		err = mergePatch(c.t.Context(), c.resource(place), place.Name, "status: "+status)
+	}
+	must(c.t, err)
 }
 
 func (c *cluster) reportHealthy(places ...operand.Place) {
