@@ -30,7 +30,12 @@ const (
 // Image returns a small disk laid out like a cloud image: root is partition 1
 // but comes last, and has a stretch of zeros. Its GPT is by another library
 // than the agent's.
-func Image(t testing.TB, sectorSize int) []byte {
+func Image(t testing.TB, sectorSize int) []byte { return image(t, sectorSize, "esp") }
+
+// BootImage is Image with its first partition named as CoreOS names the one for Ignition.
+func BootImage(t testing.TB, sectorSize int) []byte { return image(t, sectorSize, "boot") }
+
+func image(t testing.TB, sectorSize int, firstName string) []byte {
 	t.Helper()
 	data := make([]byte, ImageSize)
 	random := rand.NewChaCha8([32]byte{1})
@@ -47,7 +52,7 @@ func Image(t testing.TB, sectorSize int) []byte {
 		GUID: "11111111-2222-4333-8444-555555555555",
 		Partitions: []*gpt.Partition{
 			{Index: 1, Start: lba(RootStart), End: lba(DataEnd) - 1, Type: gpt.LinuxFilesystem, Name: "root", GUID: "11111111-2222-4333-8444-000000000001"},
-			{Index: 15, Start: lba(mib), End: lba(RootStart) - 1, Type: gpt.EFISystemPartition, Name: "esp", GUID: "11111111-2222-4333-8444-000000000015"},
+			{Index: 15, Start: lba(mib), End: lba(RootStart) - 1, Type: gpt.EFISystemPartition, Name: firstName, GUID: "11111111-2222-4333-8444-000000000015"},
 		},
 	}
 	Must(t, table.Write(f, ImageSize))

@@ -1,0 +1,82 @@
+package install_test
+
+import (
+	"testing"
+
+	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/agent/disk"
+	"github.com/rackwake/rackwake/internal/agent/install"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// twoDisks returns a host with two installed disks, and an erasure of both.
+func twoDisks(t *testing.T, method wire.EraseMethod) (*host, []*memDisk, wire.Erasure) {
+	h, erasure := &host{devices: map[string]disk.Device{}}, wire.Erasure{ID: "one", Method: method}
+	image := agenttest.Serve(t, agenttest.Image(t, 512))
+	var disks []*memDisk
+	for _, name := range []string{"a", "b"} {
+		target := usedDisk(diskSize, 512)
+		must(t, installOn(t, target, image))
+		target.log, target.calls = nil, 0
+		d := target.describe(t)
+		d.ID, d.Path, d.Serial = name, "/dev/sd"+name, name
+		h.disks, h.devices[d.Path], disks, erasure.Disks = append(h.disks, d), target, append(disks, target), append(erasure.Disks, d.Pin())
+	}
+	return h, disks, erasure
+}
+
+func erase(t *testing.T, h *host, erasure wire.Erasure) ([]string, error) {
+	eraser, err := install.PrepareErasure(t.Context(), h, erasure)
+	if err != nil {
+		return nil, err
+	}
+	defer eraser.Close()
+	return eraser.Erase(t.Context(), func(string, int) {})
+}
+
+func TestEraseMethods(t *testing.T) {
+	for _, method := range []wire.EraseMethod{wire.EraseSignatures, wire.EraseOverwrite} {
+		h, disks, erasure := twoDisks(t, method)
+		erasure.Disks = erasure.Disks[1:]
+		erased, err := erase(t, h, erasure)
+		must(t, err)
+		data := disks[1].data
+		if len(erased) != 1 || erased[0] != "b" || len(disks[0].log) > 0 {
+			t.Errorf("%s erased %v, and made %d writes to the other disk", method, erased, len(disks[0].log))
+		}
+		for _, at := range []int{0, agenttest.RootStart, agenttest.DataEnd - disk.MiB, diskSize - disk.MiB} {
+			if !disk.IsZero(data[at:][:disk.MiB]) {
+				t.Errorf("%s left data at %d", method, at)
+			}
+		}
+		if disk.IsZero(data) != (method == wire.EraseOverwrite) {
+			t.Errorf("after %s, all is zero: %v", method, disk.IsZero(data))
+		}
+	}
+}
+
+func TestOneDoubtfulDiskStopsTheWholeErasure(t *testing.T) {
+	for want, spoil := range map[string]func(*wire.Erasure){
+		"no longer in this host": func(e *wire.Erasure) { e.Disks[1].Serial = "c" },
+		"changed after":          func(e *wire.Erasure) { e.Disks[1].TableDigest = "" },
+		"by the method":          func(e *wire.Erasure) { e.Method = "Melt" },
+	} {
+		h, disks, erasure := twoDisks(t, wire.EraseOverwrite)
+		spoil(&erasure)
+		_, err := erase(t, h, erasure)
+		wantError(t, err, want)
+		if len(disks[0].log)+len(disks[1].log) > 0 {
+			t.Errorf("%s: a disk was written", want)
+		}
+	}
+}
+
+func TestFailingDiskIsNotCalledErased(t *testing.T) {
+	h, disks, erasure := twoDisks(t, wire.EraseSignatures)
+	disks[0].failAt = 2
+	erased, err := erase(t, h, erasure)
+	wantError(t, err, "disk a is not wholly erased")
+	if len(erased) != 1 || erased[0] != "b" || disks[0].describe(t).Receipt == nil {
+		t.Errorf("erased %v, and the failing disk is %+v", erased, disks[0].describe(t))
+	}
+}

@@ -1,0 +1,161 @@
+package install_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/agent/disk"
+	"github.com/rackwake/rackwake/internal/agent/install"
+	"github.com/rackwake/rackwake/internal/agent/osimage"
+	"github.com/rackwake/rackwake/internal/testenv"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+var ignitionFiles = []wire.File{{Name: wire.IgnitionFile, Content: []byte("the config\n")}, {Name: "eth0.nmconnection", Content: []byte("the profile\n")}}
+
+func runIgnition(t *testing.T, h install.Host, offer wire.Offer, files []wire.File) (percents []int, err error) {
+	offer.FirstBoot = wire.FirstBootIgnition
+	job, err := install.Prepare(t.Context(), h, osimage.Fetcher{Client: http.DefaultClient}, offer)
+	if err != nil {
+		return nil, err
+	}
+	defer job.Close()
+	err = job.Write(files, func(percent int) { percents = append(percents, percent) })
+	return percents, err
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return string(data)
+}
+
+func TestIgnitionGoesOnTheBootPartition(t *testing.T) {
+	for _, sectorSize := range []int{512, 4096} {
+		// With no seed partition, the image and the backup GPT are all that must fit.
+		target := usedDisk(agenttest.DataEnd+disk.MiB, int64(sectorSize))
+		h, offer := setup(t, target, agenttest.Serve(t, agenttest.BootImage(t, sectorSize)))
+		h.files = t.TempDir()
+		must(t, os.MkdirAll(h.files+"/loader/entries", 0o755))
+		must(t, os.WriteFile(h.files+"/loader/entries/a.conf", []byte("title options\noptions quiet quiet=1 rw\n"), 0o644))
+		offer.InstallerArgs = []string{"--append-karg", `a="b"`, "--delete-karg", "quiet", "--copy-network"}
+		_, err := runIgnition(t, h, offer, ignitionFiles)
+		must(t, err)
+
+		got := read(t, h.files+"/ignition/config.ign") + read(t, h.files+"/coreos-firstboot-network/eth0.nmconnection") + read(t, h.files+"/loader/entries/a.conf")
+		if want := "the config\nthe profile\ntitle options\noptions quiet=1 rw a=\"b\"\n"; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		if d := target.describe(t); len(h.edited) != 1 || h.edited[0].Start != disk.MiB || len(d.Partitions) != 2 || !d.Bootable || !d.Receipt.Complete {
+			t.Errorf("edited %+v of %+v", h.edited, d)
+		}
+	}
+}
+
+func TestIgnitionMistakes(t *testing.T) {
+	withBoot, without := agenttest.Serve(t, agenttest.BootImage(t, 512)), agenttest.Serve(t, agenttest.Image(t, 512))
+	for _, c := range []struct {
+		image   wire.OSImage
+		args    []string
+		files   []wire.File
+		want    string
+		written bool
+	}{
+		{without, nil, ignitionFiles, `no partition named "boot"`, false},
+		{withBoot, []string{"--save-partlabel", "data"}, ignitionFiles, "needs coreos-installer", false},
+		{withBoot, []string{"--append-karg"}, ignitionFiles, "needs a value", false},
+		{withBoot, []string{"--append-karg", "a\nlinux /other"}, ignitionFiles, "needs a value", false},
+		{withBoot, []string{"/dev/sdb"}, ignitionFiles, "not a known flag", false},
+		{withBoot, nil, ignitionFiles[1:], "no Ignition config", false},
+		{withBoot, nil, append(slices.Clone(ignitionFiles), wire.File{Name: "../a.nmconnection"}), "neither", false},
+		{withBoot, []string{"--append-karg", "a"}, ignitionFiles, "no boot entry", true},
+	} {
+		target := usedDisk(diskSize, 512)
+		h, offer := setup(t, target, c.image)
+		h.files, offer.InstallerArgs = t.TempDir(), c.args
+		_, err := runIgnition(t, h, offer, c.files)
+		wantError(t, err, c.want)
+		if written := len(target.log) > 0; written != c.written || target.describe(t).Bootable {
+			t.Errorf("%s: written %v, and the disk is %+v", c.want, written, target.describe(t))
+		}
+	}
+}
+
+// fileHost has one disk that another program can write too.
+type fileHost struct {
+	host
+	path string
+}
+
+func (h *fileHost) Inventory(context.Context) (wire.Inventory, error) {
+	return wire.Inventory{Disks: []wire.Disk{{ID: "target", Path: h.path, Serial: "S1", SizeBytes: diskSize, SectorSize: 512}}}, nil
+}
+
+func (h *fileHost) OpenDisk(wire.Disk) (disk.Device, error) {
+	file, err := os.OpenFile(h.path, os.O_RDWR, 0)
+	return disk.NewFile(file, diskSize, 512), err
+}
+
+// A script stands in for coreos-installer, which Debian does not have.
+func TestCoreOSInstaller(t *testing.T) {
+	const script = `#!%s
+cd "${0%%/*}"
+for word; do
+	case $word in
+	--ignition-file=*) cat "${word#*=}" ;;
+	--network-dir=*) cat "${word#*=}"/* ;;
+	*) echo "$word" ;;
+	esac
+done >told
+head -c 512 "$word" >found
+printf 'Installing\n\rRead disk 1.0 MiB/2.0 MiB (50%%%%)\n' >&2
+dd if=image of="$word" conv=notrunc status=none
+%s
+`
+	raw := agenttest.BootImage(t, 512)
+	for _, c := range []struct {
+		args         []string
+		end, told    string
+		failure      string
+		foundOldDisk bool
+	}{
+		{args: []string{"-n", "--append-karg", "a=b"}, told: "install the config --copy-network the profile --append-karg=a=b"},
+		{args: []string{"--save-partindex", "5-"}, told: "install the config --copy-network the profile --save-partindex=5-", foundOldDisk: true},
+		{end: "echo 'Error: checksum mismatch' >&2; exit 1", told: "install the config --copy-network the profile", failure: "Installing / Error: checksum mismatch"},
+	} {
+		dir, old := t.TempDir(), usedDisk(diskSize, 512)
+		h := &fileHost{host: host{installer: filepath.Join(dir, "coreos-installer")}, path: old.save(t)}
+		must(t, os.WriteFile(dir+"/image", raw, 0o600))
+		must(t, os.WriteFile(h.installer, fmt.Appendf(nil, script, testenv.Tool(t, "sh"), c.end), 0o700))
+		before := old.describe(t)
+		percents, err := runIgnition(t, h, wire.Offer{Attempt: attempt, Disk: before.Pin(), CoreOSInstaller: true, InstallerArgs: c.args}, ignitionFiles)
+
+		if told := strings.Join(strings.Fields(read(t, dir+"/told")), " "); told != c.told+" "+h.path {
+			t.Errorf("it was told %q, want %q and the disk", told, c.told)
+		}
+		if foundOld := bytes.Equal([]byte(read(t, dir+"/found")), old.data[:512]); foundOld != c.foundOldDisk {
+			t.Errorf("%v: it found the old table: %v", c.args, foundOld)
+		}
+		after := (&memDisk{data: []byte(read(t, h.path)), sectorSize: 512}).describe(t)
+		if worked := c.failure == ""; after.Bootable != worked || *after.Receipt != (wire.Receipt{Attempt: attempt, Complete: worked}) {
+			t.Errorf("%v: the disk is %+v with %+v", c.args, after, after.Receipt)
+		} else if !worked {
+			wantError(t, err, c.failure)
+		} else if err != nil || !slices.Equal(percents, []int{50, 100}) {
+			t.Errorf("progress %v, error %v", percents, err)
+		}
+	}
+	h, offer := setup(t, usedDisk(diskSize, 512), wire.OSImage{})
+	offer.CoreOSInstaller = true
+	_, err := runIgnition(t, h, offer, ignitionFiles)
+	wantError(t, err, "has no coreos-installer")
+}
