@@ -53,19 +53,23 @@ func (a Address) Public(digest, file string) string { return a.Boot + BootPath +
 // Kernel returns the URL of a base's kernel.
 func (a Address) Kernel(source Source) string { return a.Public(source.ISO+source.Kernel, KernelFile) }
 
-// Script returns the iPXE script that boots an image.
-func (a Address) Script(token string, image *Image, architecture string) string {
+// CommandLine returns all of the kernel's arguments for a boot with no medium.
+func (i *Image) CommandLine(architecture string) string {
 	serial := "console=ttyS0,115200n8"
 	if arch.Canonical(architecture) == arch.AArch64 {
 		serial = "console=ttyAMA0,115200n8"
 	}
-	defaults := []string{"initrd=initrd", "console=tty0", serial, "quiet"}
-	if !image.BuiltIn {
+	defaults := []string{"console=tty0", serial, "quiet"}
+	if !i.BuiltIn {
 		const consoles = "console=tty1 console=ttyS1,115200n8"
-		defaults = []string{"initrd=initrd", "random.trust_cpu=on", "rd.luks.options=discard", consoles, `coreos.inst.persistent-kargs="` + consoles + `"`}
+		defaults = []string{"random.trust_cpu=on", "rd.luks.options=discard", consoles, `coreos.inst.persistent-kargs="` + consoles + `"`}
 	}
-	return fmt.Sprintf("#!ipxe\ninitrd --name initrd %s\nkernel %s %s\nboot\n",
-		a.File(token, InitrdFile), a.Kernel(image.Source), strings.Join(slices.Concat(defaults, image.NetworkBootArguments()), " "))
+	return strings.Join(slices.Concat(defaults, i.NetworkBootArguments()), " ")
+}
+
+// Script returns the iPXE script that boots an image.
+func (a Address) Script(token string, image *Image, architecture string) string {
+	return fmt.Sprintf("#!ipxe\ninitrd --name initrd %s\nkernel %s initrd=initrd %s\nboot\n", a.File(token, InitrdFile), a.Kernel(image.Source), image.CommandLine(architecture))
 }
 
 // AskAgain returns the iPXE script that makes a host say which one it is.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
@@ -22,9 +21,18 @@ type Requirements struct {
 // DefaultRequirements apply where no profile says otherwise.
 var DefaultRequirements = Requirements{CPUs: 1, MemoryBytes: 512 << 20, DiskBytes: 2e9}
 
+var openShiftRequirements = map[string]Requirements{
+	"worker":  {CPUs: 2, MemoryBytes: 8 << 30, DiskBytes: 100e9},
+	"master":  {CPUs: 4, MemoryBytes: 16 << 30, DiskBytes: 100e9},
+	"arbiter": {CPUs: 2, MemoryBytes: 8 << 30, DiskBytes: 50e9},
+}
+
 // RequirementsOf fills a profile's gaps with the defaults.
-func RequirementsOf(spec v1alpha1.Requirements) Requirements {
-	out := DefaultRequirements
+func RequirementsOf(profile v1alpha1.InstallProfileSpec, role string) Requirements {
+	out, spec := DefaultRequirements, profile.Requirements
+	if profile.Join == v1alpha1.JoinOpenShift {
+		out = cmp.Or(openShiftRequirements[role], out)
+	}
 	out.CPUs = cmp.Or(spec.CPUs, out.CPUs)
 	if spec.Memory != nil {
 		out.MemoryBytes = spec.Memory.Value()
@@ -48,6 +56,10 @@ const (
 	checkPending  = "pending"
 	checkError    = "error"
 	checkDisabled = "disabled"
+	// checkSkipped leaves a check that does not apply out of the list.
+	checkSkipped = ""
+	// checkDeferred shows as pending, and does not make the host insufficient.
+	checkDeferred = "deferred"
 )
 
 type gate int
@@ -64,13 +76,18 @@ const (
 
 // subject is what the checks look at.
 type subject struct {
-	inventory   *wire.Inventory
-	boot        Boot
-	connected   bool
-	nodeName    string
-	nameTakenBy string
-	released    []string
-	needs       Requirements
+	inventory       *wire.Inventory
+	boot            Boot
+	connected       bool
+	nodeName        string
+	nameTakenBy     string
+	released        []string
+	needs           Requirements
+	duplicateOf     string
+	sharedID, bound bool
+	needsEndpoint   bool
+	endpoint        EndpointTest
+	networks        []string
 }
 
 type check struct {
@@ -81,6 +98,7 @@ type check struct {
 
 // checks is sorted by ID, which is the order in status.
 var checks = []check{
+	{"belongs-to-machine-cidr", "network", gateBound, checkInMachineNetworks},
 	{"compatible-agent", "hardware", gateBound, checkProtocol},
 	{"connected", "network", gateState, checkConnected},
 	{"has-cpu-cores-for-role", "hardware", gateBound, func(s *subject) (string, string) { return checkCPUs(s, s.needs) }},
@@ -92,9 +110,14 @@ var checks = []check{
 	{"has-min-valid-disks", "hardware", gateAlways, checkDisks},
 	{"hostname-unique", "hardware", gateBound, checkNameUnique},
 	{"hostname-valid", "hardware", gateAlways, checkNameValid},
+	{"identity-unique", "hardware", gateInfo, checkIdentity},
+	{"ignition-downloadable", "network", gateBound, checkEndpoint},
 	{"inventory-not-partially-truncated", "hardware", gateInfo, checkTruncation},
+	{"machine-cidr-defined", "network", gateBound, checkMachineNetworks},
+	{"media-connected", "network", gateAlways, checkMedium},
 	{"no-earlier-install", "hardware", gateSafety, checkReceipts},
 	{"non-overlapping-subnets", "network", gateBound, checkSubnets},
+	{"ntp-synced", "network", gateInfo, checkTimeSources},
 	{"time-synced-between-host-and-service", "network", gateBound, checkClock},
 }
 
@@ -129,10 +152,12 @@ func judge(s subject, bound bool, disabled []string) verdict {
 		}
 		status, message := c.run(&s)
 		switch {
+		case status == checkSkipped:
+			continue
 		case c.optional() && slices.Contains(disabled, c.id):
 			status, message = checkDisabled, "This check is switched off."
-		case c.gate == gateInfo && status == checkSuccess:
-			continue
+		case status == checkDeferred:
+			status = checkPending
 		case c.gate != gateState && !hasInventory(s.inventory):
 			status, message = checkPending, "The host has not reported its hardware."
 		case c.gate != gateState && c.gate != gateInfo && status != checkSuccess:
@@ -157,7 +182,7 @@ func hasInventory(inventory *wire.Inventory) bool {
 }
 
 func checkConnected(s *subject) (string, string) {
-	if !s.connected {
+	if !s.connected && !s.inventory.Boot.MediumLost {
 		return fail("%s", disconnectedMessage)
 	}
 	return pass("The host is in contact with the hub.")
@@ -230,7 +255,7 @@ func checkTruncation(s *subject) (string, string) {
 	if cuts := s.inventory.Truncated; len(cuts) > 0 {
 		return fail("The inventory was cut to fit: %s. Name the install disk in spec.installation_disk_id to keep it listed.", strings.Join(cuts, "; "))
 	}
-	return pass("The inventory is whole.")
+	return checkSkipped, ""
 }
 
 // checkReceipts looks at every disk: a hub restored from an old backup may
@@ -249,39 +274,16 @@ func checkReceipts(s *subject) (string, string) {
 	return pass("No disk holds an install that is still in force.")
 }
 
-func checkDefaultRoute(s *subject) (string, string) {
-	if !slices.ContainsFunc(s.inventory.Routes, isDefaultRoute) {
-		return fail("The host has no default route; have DHCP hand out a router.")
+func checkIdentity(s *subject) (string, string) {
+	switch {
+	case s.duplicateOf != "":
+		return fail("%s", duplicateMessage(s.duplicateOf))
+	case s.sharedID:
+		return fail("Other hardware reports the same ID, so this Agent's name also follows from a MAC; give each board its own serial number.")
 	}
-	return pass("The host has a default route.")
+	return checkSkipped, ""
 }
 
-func checkSubnets(s *subject) (string, string) {
-	nics := s.inventory.Interfaces
-	for i := range nics {
-		for j := range i {
-			for _, a := range prefixes(&nics[j]) {
-				if slices.ContainsFunc(prefixes(&nics[i]), a.Overlaps) {
-					return fail("The interfaces %s and %s are both in %s, so replies may leave by the wrong one; bond them, or disconnect one.", nics[j].Name, nics[i].Name, a.Masked())
-				}
-			}
-		}
-	}
-	return pass("No two interfaces share a subnet.")
-}
-
-func checkClock(s *subject) (string, string) {
-	const maxBehind, maxAhead = 20 * 60, 60 * 60
-	seconds, direction := s.boot.SkewSeconds, "ahead of"
-	if -maxBehind <= seconds && seconds <= maxAhead {
-		return pass("The host's clock is close to the hub's.")
-	}
-	if seconds < 0 {
-		seconds, direction = -seconds, "behind"
-	}
-	amount := fmt.Sprintf("%d days", seconds/86400)
-	if seconds < 2*86400 {
-		amount = (time.Duration(seconds) * time.Second).String()
-	}
-	return fail("The host's clock is %s %s the hub's, so certificates would fail; set it to UTC in the firmware and reboot the host.", amount, direction)
+func duplicateMessage(other string) string {
+	return "The Agent " + other + " has one of this host's MACs, so both are probably one machine; delete the stale one."
 }

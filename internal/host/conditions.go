@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 )
 
 func holds(reason, message string) v1beta1.Condition {
@@ -34,11 +35,15 @@ func typed(conditions [len(conditionTypes)]v1beta1.Condition) []v1beta1.Conditio
 }
 
 func (d *decision) conditions(state v1beta1.HostState, info string) []v1beta1.Condition {
-	if state == v1beta1.StateUnbindingPendingUserAction {
+	if d.Record.AwaitsDiscovery {
+		reason := v1beta1.ReasonUnbinding
+		if state == v1beta1.StateUnbindingPendingUserAction {
+			reason = v1beta1.ReasonUnbindingPendingUserAction
+		}
 		unbinding := lacks(v1beta1.ReasonUnbinding, "The host is being unbound.")
-		return typed([...]v1beta1.Condition{d.specSynced(), connected(state), unbinding, unbinding, unbinding, lacks(v1beta1.ReasonUnbindingPendingUserAction, info)})
+		return typed([...]v1beta1.Condition{d.specSynced(), connected(state, info), unbinding, unbinding, unbinding, lacks(reason, info)})
 	}
-	return typed([...]v1beta1.Condition{d.specSynced(), connected(state), d.requirementsMet(state, info), d.validated(state, info), installed(state, info), d.bound()})
+	return typed([...]v1beta1.Condition{d.specSynced(), connected(state, info), d.requirementsMet(state, info), d.validated(state, info), installed(state, info), d.bound()})
 }
 
 func (d *decision) specSynced() v1beta1.Condition {
@@ -49,15 +54,18 @@ func (d *decision) specSynced() v1beta1.Condition {
 	if coming := d.Target.InstallFault; coming != nil && d.Record.Binding.Bound() && !d.Record.Committed() {
 		message += " Before the host can be installed: " + coming.Message
 	}
-	if spec := &d.Agent.Spec; spec.IgnitionConfigOverrides != "" || spec.InstallerArgs != "" && spec.InstallerArgs != "[]" {
+	if d.Agent.Spec.FencingCredentialsSecretRef != "" {
+		message += " fencingCredentialsSecretRef has no effect on a host that joins a running cluster."
+	}
+	if profile := d.Target.Profile; profile != nil && profile.Spec.FirstBoot == v1alpha1.FirstBootCloudInit && (d.wishes.Overrides != "" || len(d.wishes.InstallerArgs) > 0) {
 		message += " ignitionConfigOverrides and installerArgs have no effect on a CloudInit install."
 	}
 	return holds(v1beta1.ReasonSyncOK, message)
 }
 
-func connected(state v1beta1.HostState) v1beta1.Condition {
+func connected(state v1beta1.HostState, info string) v1beta1.Condition {
 	if state == v1beta1.StateDisconnected || state == v1beta1.StateDisconnectedUnbound {
-		return lacks(v1beta1.ReasonAgentIsDisconnected, disconnectedMessage)
+		return lacks(v1beta1.ReasonAgentIsDisconnected, info)
 	}
 	return holds(v1beta1.ReasonAgentIsConnected, "The hub is not missing the host.")
 }

@@ -2,7 +2,6 @@ package host
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -34,11 +33,15 @@ type Facts struct {
 	// FixedCluster is the clusterRef of the host's InfraEnv.
 	FixedCluster string
 	// NameTakenBy names another holder of the host's name in its cluster.
-	NameTakenBy    string
+	NameTakenBy string
+	// DuplicateOf names another Agent that has one of the host's MACs.
+	DuplicateOf string
+	// Reclaims says whether an installed host that is unbound is to be brought back through its cluster.
+	Reclaims       bool
 	DisabledChecks []string
 	// CleanupError is why the last try at what is owed failed.
 	CleanupError string
-	// FreshAttemptID is random, and is used if an offer is made.
+	// FreshAttemptID is random, and is used if an offer or an erasure is made.
 	FreshAttemptID string
 }
 
@@ -51,8 +54,12 @@ type Target struct {
 	ProfileFault *Fault
 	// InstallFault matters only once the host is approved.
 	InstallFault *Fault
-	// Waiting says what an install waits for that needs nobody's help.
+	// Waiting is a sentence on what an install waits for that needs nobody's help.
 	Waiting string
+	// EndpointTest stands for the Ignition endpoint and its credentials, once the host may try them.
+	EndpointTest string
+	// MachineNetworks are the cluster's, as CIDRs.
+	MachineNetworks []string
 }
 
 // Profile is an InstallProfile, resolved.
@@ -81,6 +88,8 @@ type decision struct {
 	verdict   verdict
 	fault     *Fault
 	recheck   time.Duration
+	// eraseFault says why the requested erasure cannot be proposed.
+	eraseFault string
 }
 
 // Decide binds, checks, chooses a disk and offers an install as the facts allow.
@@ -90,8 +99,12 @@ func Decide(facts Facts) Outcome {
 	previous := v1beta1.FindCondition(d.Agent.Status.Conditions, v1beta1.ConditionConnected)
 	d.connected = d.Contact == ContactRecent || d.Contact == ContactUnknown && (previous == nil || previous.Reason != v1beta1.ReasonAgentIsDisconnected)
 
+	d.connected = d.connected && !d.Inventory.Boot.MediumLost
 	d.releaseOnRequest()
 	d.fault = cmp.Or(d.bind(), specFault(&d.Agent.Spec))
+	d.timeReclaim()
+	d.proposeErasure()
+	d.askForEndpointTest()
 	d.assess()
 	if d.Record.Committed() {
 		d.fault = cmp.Or(d.fault, d.lateEdits())
@@ -152,9 +165,7 @@ func (d *decision) bind() *Fault {
 		return Invalid("the host is being installed and cannot be bound elsewhere; wait, or unbind it first")
 	}
 	if record.Binding.Bound() {
-		record.AwaitsDiscovery = record.Committed() && !d.backInDiscovery()
-		record.release()
-		record.Binding = Binding{}
+		d.unbind()
 	}
 	if !wanted.Bound() {
 		return nil
@@ -174,6 +185,16 @@ func (d *decision) bind() *Fault {
 	return nil
 }
 
+func (d *decision) unbind() {
+	record := &d.Record
+	record.AwaitsDiscovery = record.Committed() && !d.backInDiscovery()
+	if record.AwaitsDiscovery && record.Phase() == PhaseDone && record.Binding.Cluster != "" && d.Reclaims {
+		record.Reclaim = &Reclaim{Cluster: record.Binding.Cluster, Node: record.Attempt.Plan.NodeName, Began: stored(d.Now)}
+	}
+	record.release()
+	record.Binding, record.Endpoint, record.HasLogs = Binding{}, EndpointTest{}, false
+}
+
 func (d *decision) subject() subject {
 	s := subject{
 		inventory:   &d.Inventory,
@@ -183,13 +204,19 @@ func (d *decision) subject() subject {
 		nameTakenBy: d.NameTakenBy,
 		released:    released(d.Agent, d.Record),
 		needs:       DefaultRequirements,
+		duplicateOf: d.DuplicateOf,
+		sharedID:    d.Record.HostID != d.Agent.Name,
+		bound:       d.Record.Binding.Bound(),
+		endpoint:    d.Record.Endpoint,
+		networks:    d.Target.MachineNetworks,
 	}
-	if d.Target.Profile != nil {
-		s.needs = RequirementsOf(d.Target.Profile.Spec.Requirements)
+	if profile := d.Target.Profile; profile != nil {
+		s.needs = RequirementsOf(profile.Spec, d.wishes.effectiveRole())
+		s.needsEndpoint = profile.Spec.Join == v1alpha1.JoinOpenShift
 	}
 	if d.Record.Committed() {
 		// The agent is meant to fall silent, and the disk to carry its receipt.
-		s.connected, s.released = true, append(s.released, d.Record.Attempt.ID)
+		s.connected, s.released, s.needsEndpoint = true, append(s.released, d.Record.Attempt.ID), false
 	}
 	return s
 }
@@ -232,53 +259,4 @@ func (d *decision) lateEdits() *Fault {
 		return Invalid("%s changed after the install began and was not applied; undo the change, or unbind the host and install it again", strings.Join(changed, " and "))
 	}
 	return nil
-}
-
-// nodeCleanupOwed reports whether an old Node may still stand in the way.
-func (d *decision) nodeCleanupOwed() bool {
-	return slices.ContainsFunc(d.Record.Owed, func(c Cleanup) bool { return c.Node != "" && c.Cluster == d.Record.Binding.Cluster })
-}
-
-// offer makes, keeps or withdraws the offer of an install.
-func (d *decision) offer() {
-	record, old := &d.Record, d.Record.Attempt
-	ready := d.Agent.Spec.Approved && record.Binding.Bound() && d.connected && record.Boot.ID != "" && d.fault == nil &&
-		len(d.verdict.failures) == 0 && d.disk != nil && d.Target.Profile != nil && d.Target.Waiting == "" && !d.nodeCleanupOwed()
-	if !ready {
-		if record.Phase() == PhaseOffered || record.Phase() == PhaseFailed && !d.Agent.Spec.Approved {
-			record.end(PhaseVoid)
-		}
-		return
-	}
-	profile := d.Target.Profile
-	next := &Attempt{
-		ID: d.FreshAttemptID, Phase: PhaseOffered, BootID: record.Boot.ID, Disk: d.disk.Pin(), OfferedAt: stored(d.Now),
-		Plan: Plan{
-			Wishes:          d.wishes,
-			NodeName:        NodeName(d.Agent, *record, &d.Inventory),
-			Profile:         profile.Name,
-			Image:           ImageOf(profile.Spec),
-			FirstBoot:       profile.Spec.FirstBoot,
-			Join:            profile.Spec.Join,
-			FirstBootDigest: profile.FirstBootDigest,
-		},
-	}
-	if old != nil {
-		samePlan := reflect.DeepEqual(old.Plan, next.Plan) && old.Disk.Identifies(d.disk)
-		// A failed write changes the table itself, which is no reason to try again.
-		sameTable := old.Disk.TableDigest == next.Disk.TableDigest || !old.ClaimedAt.IsZero()
-		if old.Phase != PhaseVoid && samePlan && sameTable {
-			return
-		}
-		if old.Phase != PhaseFailed && old.Stage != wire.StageFailed {
-			next.Interruptions = old.Interruptions
-		}
-	}
-	next.enter(wire.StageStarting, "", d.Now)
-	record.Attempt = next
-}
-
-// ImageOf returns a profile's image as agents are told of it.
-func ImageOf(spec v1alpha1.InstallProfileSpec) wire.OSImage {
-	return wire.OSImage{URL: spec.Image.URL, SHA256: strings.ToLower(spec.Image.SHA256)}
 }

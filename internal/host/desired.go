@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -35,6 +36,15 @@ func Desired(agent *v1beta1.Agent, record Record) (wire.Desired, error) {
 			FirstBoot: wire.FirstBoot(attempt.Plan.FirstBoot),
 			Released:  released(agent, record),
 		}
+		if attempt.Plan.FirstBoot == v1alpha1.FirstBootIgnition {
+			desired.Install.CoreOSInstaller, desired.Install.InstallerArgs = attempt.Plan.Image.URL == "", attempt.Plan.Wishes.InstallerArgs
+		}
+	}
+	if !record.Committed() {
+		desired.EndpointTest = record.Endpoint.ID
+	}
+	if erasure := record.Erasure; record.mayErase(agent) {
+		desired.Erase = &wire.Erasure{ID: erasure.ID, Method: erasure.Method, Disks: erasure.Disks}
 	}
 	data, err := json.Marshal(desired)
 	sum := sha256.Sum256(data)

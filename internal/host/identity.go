@@ -46,6 +46,8 @@ func NeededDisk(agent *v1beta1.Agent, record Record) func(*wire.Disk) bool {
 	names := []string{WishesOf(agent).Disk, agent.Status.InstallationDiskID}
 	return func(disk *wire.Disk) bool {
 		return record.Attempt != nil && record.Attempt.Disk.Identifies(disk) ||
-			slices.ContainsFunc(names, func(name string) bool { return name != "" && (name == disk.ID || name == disk.ByPath || name == disk.Path) })
+			slices.ContainsFunc(names, func(name string) bool {
+				return name != "" && (name == disk.ID || name == disk.ByPath || name == disk.Path)
+			})
 	}
 }

@@ -42,6 +42,11 @@ func Normalize(in wire.Inventory, keep func(*wire.Disk) bool) (wire.Inventory, e
 	}
 	in.CPU.Flags = cleanWords(in.CPU.Flags, maxCPUFlags)
 	in.Truncated = cleanWords(in.Truncated, 8)
+	in.TimeSources = slices.Clone(in.TimeSources[:min(len(in.TimeSources), 16)])
+	for i := range in.TimeSources {
+		cleanText(&in.TimeSources[i].Name, &in.TimeSources[i].State)
+	}
+	slices.SortFunc(in.TimeSources, func(a, b wire.TimeSource) int { return cmp.Compare(a.Name, b.Name) })
 	for i := range in.Interfaces {
 		normalizeInterface(&in.Interfaces[i])
 	}

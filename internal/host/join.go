@@ -22,6 +22,8 @@ type Joining struct {
 	Approved []CSR
 	// NodeExists and NodeReady are about a Node made since the claim.
 	NodeExists, NodeReady bool
+	// BootID is the Node's.
+	BootID string
 	// Obstacle says what stands in the way, if that is known.
 	Obstacle string
 	// Unfinished is set while a label or an approval has still to be written.
@@ -38,6 +40,9 @@ func (r Record) Observed(seen Joining, now time.Time) Record {
 			request.ApprovedAt = stored(request.ApprovedAt)
 			attempt.CSRs = append(attempt.CSRs, request)
 		}
+	}
+	if id := usertext.Printable(seen.BootID, 64); id != "" && id != attempt.NodeBootID {
+		attempt.NodeBootID, attempt.NodeBoots = id, attempt.NodeBoots+1
 	}
 	stage := attempt.Stage
 	switch {

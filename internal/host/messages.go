@@ -28,6 +28,7 @@ func (r Refusal) Error() string { return string(r) }
 // BootOf summarises a registration.
 func BootOf(r *wire.Registration, now time.Time) Boot {
 	boot := Boot{ID: r.BootID, SecretHash: r.SecretHash, Protocol: r.Protocol, AgentVersion: usertext.Printable(r.AgentVersion, 64)}
+	boot.CoreOSInstaller = slices.Contains(r.Features, wire.FeatureCoreOSInstaller)
 	if skew := r.Clock.Unix() - now.Unix(); !r.Clock.IsZero() && max(skew, -skew) >= 60 {
 		boot.SkewSeconds = skew
 	}
@@ -38,7 +39,10 @@ func BootOf(r *wire.Registration, now time.Time) Boot {
 // What became of a write that was under way is read from the disk.
 func (r Record) Rebooted(boot Boot, inventory *wire.Inventory, now time.Time) Record {
 	r = r.clone()
-	r.Boot, r.AwaitsDiscovery = boot, false
+	r.Boot, r.AwaitsDiscovery, r.Endpoint = boot, false, EndpointTest{}
+	r.endReclaim()
+	r.Reclaim = nil
+	r.interruptErasure(now)
 	switch r.Phase() {
 	case PhaseOffered:
 		r.end(PhaseVoid)

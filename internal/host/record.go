@@ -34,6 +34,13 @@ type Record struct {
 	AwaitsDiscovery bool `json:"awaitsDiscovery,omitempty"`
 	// Owed lists what is still to be removed from target clusters.
 	Owed []Cleanup `json:"owed,omitempty"`
+	// Reclaim is the return to discovery of a host that AwaitsDiscovery.
+	Reclaim *Reclaim `json:"reclaim,omitempty"`
+	// Erasure is the latest request to erase disks, and what came of it.
+	Erasure  *Erasure     `json:"erasure,omitempty"`
+	Endpoint EndpointTest `json:"endpoint,omitzero"`
+	// HasLogs is set once the host has uploaded its log, until it is unbound.
+	HasLogs bool `json:"hasLogs,omitempty"`
 }
 
 // Boot is one run of the agent.
@@ -42,6 +49,8 @@ type Boot struct {
 	SecretHash   string `json:"secretHash"`
 	Protocol     int    `json:"protocol"`
 	AgentVersion string `json:"agentVersion,omitempty"`
+	// CoreOSInstaller is set if the live system has that program.
+	CoreOSInstaller bool `json:"coreosInstaller,omitempty"`
 	// HostImage names the PreprovisioningImage that was booted, if one was.
 	HostImage string `json:"hostImage,omitempty"`
 	// SkewSeconds is how far the host's clock was ahead of the hub's.
@@ -102,6 +111,9 @@ type Attempt struct {
 	CallHomeHash string    `json:"callHomeHash,omitempty"`
 	CSRs         []CSR     `json:"csrs,omitempty"`
 	NodeReadyAt  time.Time `json:"nodeReadyAt,omitzero"`
+	// NodeBoots counts the boot IDs that the Node has shown, of which NodeBootID is the last.
+	NodeBoots  int    `json:"nodeBoots,omitempty"`
+	NodeBootID string `json:"nodeBootID,omitempty"`
 }
 
 // Plan holds the inputs of an install, frozen at the offer.
@@ -136,6 +148,8 @@ type Cleanup struct {
 	// TokenOf is the attempt whose bootstrap token is to go.
 	TokenOf string `json:"tokenOf,omitempty"`
 	Node    string `json:"node,omitempty"`
+	// ReclaimOf is the node whose reclaim pod is to go.
+	ReclaimOf string `json:"reclaimOf,omitempty"`
 }
 
 // DecodeRecord reads a stored record. After an error the host must be left alone.
@@ -195,6 +209,12 @@ func (r Record) BootsFromDisk() bool { return r.Phase() == PhaseWritten || r.Pha
 // clone lets a rule change a record without touching its caller's.
 func (r Record) clone() Record {
 	r.Released, r.Owed = slices.Clone(r.Released), slices.Clone(r.Owed)
+	if r.Reclaim != nil {
+		r.Reclaim = new(*r.Reclaim)
+	}
+	if r.Erasure != nil {
+		r.Erasure = new(*r.Erasure)
+	}
 	if r.Attempt != nil {
 		r.Attempt = new(*r.Attempt)
 		r.Attempt.CSRs = slices.Clone(r.Attempt.CSRs)
@@ -237,6 +257,7 @@ func (r *Record) release() {
 // Farewell returns what the deletion of the host leaves to remove.
 func (r Record) Farewell() []Cleanup {
 	r = r.clone()
+	r.endReclaim()
 	r.release()
 	return r.Owed
 }

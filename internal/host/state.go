@@ -16,6 +16,8 @@ const SilenceLimit = 3 * time.Minute
 
 const disconnectedMessage = "The host has been silent for over 3 minutes; check its power and network, and look at its console."
 
+const mediumLostMessage = "The host cannot read the medium that it booted from; attach the image again and reboot the host."
+
 // stages are those of a worker, in order.
 var stages = []wire.Stage{
 	wire.StageStarting, wire.StageInstalling, wire.StageWriting, wire.StageWaitingControlPlane, wire.StageRebooting,
@@ -57,7 +59,7 @@ func (d *decision) recheckIn(wait time.Duration) {
 func (d *decision) state() (v1beta1.HostState, string) {
 	switch phase := d.Record.Phase(); {
 	case d.Record.AwaitsDiscovery:
-		return v1beta1.StateUnbindingPendingUserAction, "The host is unbound and still runs what was installed; boot it from the discovery image."
+		return d.Record.Reclaim.state()
 	case phase != "" && phase != PhaseVoid:
 		return d.installState()
 	}
@@ -68,6 +70,8 @@ func (d *decision) state() (v1beta1.HostState, string) {
 		return unbound
 	}
 	switch {
+	case d.Inventory.Boot.MediumLost:
+		return pick(v1beta1.StateDisconnectedUnbound, v1beta1.StateDisconnected), mediumLostMessage
 	case !d.connected:
 		return pick(v1beta1.StateDisconnectedUnbound, v1beta1.StateDisconnected), disconnectedMessage
 	case !hasInventory(&d.Inventory):
@@ -84,6 +88,8 @@ func (d *decision) nextStep() string {
 	switch bound := d.Record.Binding.Bound(); {
 	case d.fault != nil:
 		return "The install cannot start: " + sentence(d.fault.Message)
+	case d.Record.erasing():
+		return "The host's disks are being erased."
 	case !bound && d.Agent.Spec.Approved:
 		step = "The host is approved and waits to be bound to a cluster or an InstallProfile."
 	case !bound:
@@ -93,7 +99,7 @@ func (d *decision) nextStep() string {
 	case d.nodeCleanupOwed():
 		step = "The host waits for its old Node to be removed. " + d.CleanupError
 	default:
-		step = cmp.Or(d.Target.Waiting, "The host has no disk to install to.")
+		step = cmp.Or(d.Target.Waiting, "The host waits for a disk, or for its Ignition endpoint, to become usable.")
 	}
 	if d.disk == nil {
 		return step

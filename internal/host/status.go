@@ -12,6 +12,9 @@ import (
 
 func (d *decision) status() v1beta1.AgentStatus {
 	state, info := d.state()
+	if d.DuplicateOf != "" {
+		info = sentence(info) + " " + duplicateMessage(d.DuplicateOf)
+	}
 	status := v1beta1.AgentStatus{
 		Role:            d.wishes.effectiveRole(),
 		Kind:            "Host",
@@ -36,6 +39,9 @@ func (d *decision) status() v1beta1.AgentStatus {
 			status.ValidationsInfo = previous.ValidationsInfo
 		}
 	}
+	for _, source := range d.Inventory.TimeSources {
+		status.NTPSources = append(status.NTPSources, v1beta1.NTPSource{SourceName: source.Name, SourceState: source.State})
+	}
 	for _, owed := range d.Record.Owed {
 		if owed.Node != "" {
 			namespace, name, _ := strings.Cut(owed.Cluster, "/")
@@ -44,6 +50,11 @@ func (d *decision) status() v1beta1.AgentStatus {
 	}
 	for _, condition := range d.conditions(state, info) {
 		v1beta1.SetCondition(&status.Conditions, condition, metav1.NewTime(stored(d.Now)))
+	}
+	if condition, has := d.erasureCondition(); has {
+		v1beta1.SetCondition(&status.Conditions, condition, metav1.NewTime(stored(d.Now)))
+	} else {
+		status.Conditions = slices.DeleteFunc(status.Conditions, func(c v1beta1.Condition) bool { return c.Type == condition.Type })
 	}
 	return status
 }

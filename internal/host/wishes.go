@@ -18,11 +18,16 @@ import (
 
 // Wishes are the parts of an Agent that shape its install.
 type Wishes struct {
-	Hostname   string            `json:"hostname,omitempty"`
-	Role       string            `json:"role,omitempty"`
-	Disk       string            `json:"disk,omitempty"`
-	NodeLabels map[string]string `json:"nodeLabels,omitempty"`
-	Profile    string            `json:"profile,omitempty"`
+	Hostname      string            `json:"hostname,omitempty"`
+	Role          string            `json:"role,omitempty"`
+	Disk          string            `json:"disk,omitempty"`
+	NodeLabels    map[string]string `json:"nodeLabels,omitempty"`
+	Profile       string            `json:"profile,omitempty"`
+	Pool          string            `json:"pool,omitempty"`
+	InstallerArgs []string          `json:"installerArgs,omitempty"`
+	// Overrides and Headers are digests, since their text may be long or secret.
+	Overrides string `json:"overrides,omitempty"`
+	Headers   string `json:"headers,omitempty"`
 }
 
 // WishesOf reads an Agent's spec and annotations.
@@ -33,6 +38,8 @@ func WishesOf(agent *v1beta1.Agent) Wishes {
 		Disk:     cmp.Or(agent.Spec.InstallationDiskID, agent.Spec.InstallationDiskPath),
 		Profile:  strings.TrimSpace(agent.Annotations[v1alpha1.InstallProfileAnnotation]),
 	}
+	wishes.Pool, wishes.Overrides, wishes.Headers = agent.Spec.MachineConfigPool, overridesDigest(&agent.Spec), headersDigest(&agent.Spec)
+	wishes.InstallerArgs, _ = installerArgs(agent.Spec.InstallerArgs) // specFault reports the error.
 	if len(agent.Spec.NodeLabels) > 0 {
 		wishes.NodeLabels = maps.Clone(agent.Spec.NodeLabels)
 	}
@@ -50,6 +57,10 @@ func (w Wishes) changesFrom(old Wishes) []string {
 		{"spec.role", w.effectiveRole() == old.effectiveRole()},
 		{"spec.installation_disk_id", w.Disk == old.Disk},
 		{"spec.nodeLabels", maps.Equal(w.NodeLabels, old.NodeLabels)},
+		{"spec.machineConfigPool", w.Pool == old.Pool},
+		{"spec.installerArgs", slices.Equal(w.InstallerArgs, old.InstallerArgs)},
+		{"spec.ignitionConfigOverrides", w.Overrides == old.Overrides},
+		{"spec.ignitionEndpointHTTPHeaders", w.Headers == old.Headers},
 		{"the annotation " + v1alpha1.InstallProfileAnnotation, w.Profile == old.Profile},
 	} {
 		if !field.same {
@@ -124,7 +135,7 @@ func specFault(spec *v1beta1.AgentSpec) *Fault {
 	if err := CheckLabels(spec.NodeLabels); err != nil {
 		return Invalid("spec.nodeLabels: %v", err)
 	}
-	return nil
+	return ignitionFault(spec)
 }
 
 // CheckLabels reports the first label that Kubernetes would refuse.

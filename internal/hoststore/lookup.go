@@ -2,6 +2,7 @@ package hoststore
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -79,20 +80,29 @@ func (s *Store) OfSecret(key client.ObjectKey) []*v1beta1.Agent {
 // WithMAC returns the Agents of all namespaces that have a lower-case MAC.
 func (s *Store) WithMAC(mac string) []*v1beta1.Agent { return s.Agents.Find(byMAC + mac) }
 
-// RivalsAffected returns the Agents that share a node name which one Agent has just taken or given up.
-func (s *Store) RivalsAffected(before, after *v1beta1.Agent) []*v1beta1.Agent {
-	var names [2][]string
-	for i, agent := range []*v1beta1.Agent{before, after} {
-		if agent != nil && (host.WantedCluster(agent) != "" || agent.Labels[v1beta1.ClusterNamespaceLabel] != "") {
-			names[i] = slices.DeleteFunc(terms(agent), func(term string) bool { return !strings.HasPrefix(term, byNode) })
-		}
-	}
-	if slices.Equal(names[0], names[1]) {
+// MaxSharers is how many Agents may have one MAC before that counts as a vendor's habit.
+const MaxSharers = 4
+
+// RivalsAffected returns the Agents that share a MAC or a node name which one Agent has just taken or given up.
+func (s *Store) RivalsAffected(before, after *v1beta1.Agent) (rivals []*v1beta1.Agent) {
+	if before != nil && after != nil && before.Generation == after.Generation && maps.Equal(before.Annotations, after.Annotations) {
 		return nil
 	}
-	var rivals []*v1beta1.Agent
-	for _, term := range slices.Concat(names[0], names[1]) {
-		rivals = append(rivals, s.Agents.Find(term)...)
+	held := map[string]int{}
+	for _, agent := range []*v1beta1.Agent{before, after} {
+		if agent != nil {
+			for _, term := range terms(agent) {
+				held[term]++
+			}
+		}
+	}
+	for term, count := range held {
+		if count > 1 || !strings.HasPrefix(term, byNode) && !strings.HasPrefix(term, byMAC) {
+			continue
+		}
+		if sharers := s.Agents.Find(term); strings.HasPrefix(term, byNode) || len(sharers) <= MaxSharers+1 {
+			rivals = append(rivals, sharers...)
+		}
 	}
 	return rivals
 }

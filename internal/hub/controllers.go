@@ -12,6 +12,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/controller/agent"
 	"github.com/rackwake/rackwake/internal/controller/baseimage"
+	"github.com/rackwake/rackwake/internal/controller/classification"
 	"github.com/rackwake/rackwake/internal/controller/cluster"
 	"github.com/rackwake/rackwake/internal/controller/hostimage"
 	"github.com/rackwake/rackwake/internal/controller/hyperconverged"
@@ -31,15 +32,19 @@ type controllerEntry struct {
 func controllers() []controllerEntry {
 	return []controllerEntry{
 		{"infraenv", assistedLease, func(ctx context.Context, h *hub) error {
-			return (&infraenv.Controller{Images: h.images, Hosts: h.hosts}).Setup(ctx, h.mgr)
+			return (&infraenv.Controller{Images: h.images, Hosts: h.hosts, Links: h.links}).Setup(ctx, h.mgr)
 		}},
 		{"agent", assistedLease, func(_ context.Context, h *hub) error {
-			c := &agent.Controller{Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets, Networks: h.images.Networks, Keys: h.keys, DisabledChecks: h.DisabledChecks}
+			c := &agent.Controller{
+				Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets,
+				Images: h.images, Links: h.links, Keys: h.keys, DisabledChecks: h.DisabledChecks, AgentImage: h.AgentImage,
+			}
 			return c.Setup(h.mgr)
 		}},
 		{"clusterdeployment", assistedLease, func(_ context.Context, h *hub) error {
 			return (&cluster.Controller{Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets}).Setup(h.mgr)
 		}},
+		{"agentclassification", assistedLease, func(ctx context.Context, h *hub) error { return classification.Setup(ctx, h.mgr) }},
 		{"baseimage", "", func(_ context.Context, h *hub) error { return baseimage.Setup(h.mgr, h.images.Bases) }},
 		{"preprovisioningimage", assistedLease, func(ctx context.Context, h *hub) error {
 			return (&hostimage.Controller{Provider: hostimage.Overlays{Images: h.images}, Images: h.images, Hosts: h.hosts}).Setup(ctx, h.mgr)

@@ -21,6 +21,7 @@ import (
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/overlay"
 	"github.com/rackwake/rackwake/internal/target"
+	"github.com/rackwake/rackwake/internal/timeline"
 	"github.com/rackwake/rackwake/internal/version"
 )
 
@@ -32,13 +33,15 @@ type hub struct {
 	live  client.Client
 	ready atomic.Bool
 
-	keys    *keyring.Ring
-	tls     *tls.Config
-	ca      func() string
-	hosts   *hoststore.Store
-	owners  *overlay.Owners
-	targets *target.Resolver
-	images  *envimage.Composer
+	keys      *keyring.Ring
+	tls       *tls.Config
+	ca        func() string
+	hosts     *hoststore.Store
+	owners    *overlay.Owners
+	targets   *target.Resolver
+	images    *envimage.Composer
+	timelines *timeline.Store
+	links     *timeline.Links
 }
 
 // Run serves until the context ends. Ready is called once CRDs are served and hosts are answered.
@@ -50,7 +53,7 @@ func Run(ctx context.Context, server *rest.Config, listeners *Listeners, options
 	if err := h.connect(ctx, server); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{h.addStores, h.addControllers, h.addServers} {
+	for _, step := range []func(context.Context) error{h.addStores, h.addTimelines, h.addControllers, h.addServers} {
 		if err := step(ctx); err != nil {
 			return err
 		}

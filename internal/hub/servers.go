@@ -16,17 +16,19 @@ import (
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/serve/agentapi"
 	"github.com/rackwake/rackwake/internal/serve/images"
+	"github.com/rackwake/rackwake/internal/serve/records"
 )
 
 const shutdownPatience = 3 * time.Second
 
 func (h *hub) addServers(life context.Context) error {
 	files := &images.Server{Address: h.listeners.Address, Keys: h.keys, Owners: h.owners, Overlays: h.images.Overlays, Bases: h.images.Bases, Hosts: h.hosts, Log: h.Log}
-	protocol := &agentapi.Server{Hosts: h.hosts, Keys: h.keys, Owners: h.owners, Targets: h.targets, Live: h.live, Log: h.Log, Stopping: life}
+	protocol := &agentapi.Server{Hosts: h.hosts, Keys: h.keys, Owners: h.owners, Targets: h.targets, Timelines: h.timelines, Live: h.live, Log: h.Log, Stopping: life}
 	secure, plain := http.NewServeMux(), http.NewServeMux()
 	files.Mount(secure)
 	files.Mount(plain)
 	protocol.Mount(secure)
+	(&records.Server{Store: h.timelines, Links: h.links, Agents: h.hosts.Agents, InfraEnvs: h.owners.InfraEnvs}).Mount(secure)
 	// These start once the cache is full, so that no host is taken for a stranger.
 	return errors.Join(h.mgr.Add(h.server(tls.NewListener(h.listeners.Secure, h.tls), secure)), h.mgr.Add(h.server(h.listeners.Plain, plain)))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/rackwake/rackwake/internal/overlay"
 	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/internal/target"
+	"github.com/rackwake/rackwake/internal/timeline"
 )
 
 func (h *hub) addStores(ctx context.Context) (err error) {
@@ -50,6 +51,15 @@ func (h *hub) addStores(ctx context.Context) (err error) {
 	}
 	h.targets.Profiles, err = target.NewProfiles(ctx, informers)
 	return errors.Join(err, h.keys.Follow(images.Overlays.Secrets), h.mgr.Add(kube.EveryReplica(h.pruneBlobs)))
+}
+
+func (h *hub) addTimelines(context.Context) (err error) {
+	h.links = &timeline.Links{Keys: h.keys, HubURL: h.listeners.Address.Secure}
+	if h.timelines, err = timeline.Open(filepath.Join(h.DataDir, "records"), timeline.MaxBytes); err != nil {
+		return err
+	}
+	recorder := &timeline.Recorder{Store: h.timelines, Live: h.live, Events: h.mgr.GetEventRecorder("rackwake"), Elected: h.mgr.Elected(), Log: h.Log}
+	return errors.Join(recorder.Follow(h.hosts.Agents, h.owners.InfraEnvs), h.mgr.Add(kube.EveryReplica(recorder.Run)))
 }
 
 func (h *hub) openBases(ctx context.Context) (*bases.Catalog, error) {

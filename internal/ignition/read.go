@@ -6,6 +6,8 @@ import (
 	"io/fs"
 
 	"github.com/vincent-petithory/dataurl"
+
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 // FileIn returns the content of a file that AddFile put into a config.
@@ -31,4 +33,25 @@ func FileIn(config []byte, path string) ([]byte, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+}
+
+// InlineAuthorities returns, as PEM, the CAs that the config itself holds for Ignition's own fetches.
+func (c *Config) InlineAuthorities() (bundle string) {
+	var parsed struct {
+		Ignition struct {
+			Security struct {
+				TLS struct{ CertificateAuthorities []struct{ Source string } }
+			}
+		}
+	}
+	if text, err := c.Marshal(); err != nil || json.Unmarshal(text, &parsed) != nil {
+		return ""
+	}
+	for _, authority := range parsed.Ignition.Security.TLS.CertificateAuthorities {
+		if content, err := dataurl.DecodeString(authority.Source); err == nil {
+			certificates, _ := usertext.Certificates(string(content.Data)) // Ignition gets the override itself, and judges it.
+			bundle += usertext.EncodeCertificates(certificates...)
+		}
+	}
+	return bundle
 }

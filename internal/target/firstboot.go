@@ -1,10 +1,11 @@
 package target
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -35,7 +36,7 @@ func (r *Resolver) firstBoot(ctx context.Context, h *hoststore.Host, profile *v1
 		return nil, err
 	}
 	if profile.Spec.FirstBoot == v1alpha1.FirstBootIgnition {
-		in.Override = h.Agent.Spec.IgnitionConfigOverrides
+		in.Override = strings.TrimSpace(h.Agent.Spec.IgnitionConfigOverrides)
 	}
 	if install := out.Cluster.Install; install != nil {
 		keys, err := usertext.SSHKeys(install.Spec.SSHPublicKey)
@@ -74,13 +75,7 @@ func (r *Resolver) userData(ctx context.Context, profile *v1alpha1.InstallProfil
 	if err != nil {
 		return nil, fmt.Errorf("the InstallProfile %s has no user data: %w", profile.Name, err)
 	}
-	var data []byte
-	found := false
-	for name, value := range secret.Data {
-		if len(secret.Data) == 1 || name == cmp.Or(present(secret.Data, "userData"), present(secret.Data, "user-data"), "value") {
-			data, found = value, true
-		}
-	}
+	data, found := userDataIn(secret.Data)
 	switch {
 	case !found:
 		return nil, kube.Invalid("the Secret %s has no key named userData; add it", key)
@@ -91,7 +86,7 @@ func (r *Resolver) userData(ctx context.Context, profile *v1alpha1.InstallProfil
 	default:
 		// Ignition's own messages may quote the Secret.
 		if _, flaw := ignition.Parse(string(data)); flaw != nil {
-			err = fmt.Errorf("it is not an Ignition config of version 3; check it with ignition-validate")
+			err = errors.New("it is not an Ignition config of version 3; check it with ignition-validate")
 		}
 	}
 	if err != nil {
@@ -100,9 +95,15 @@ func (r *Resolver) userData(ctx context.Context, profile *v1alpha1.InstallProfil
 	return data, nil
 }
 
-func present(data map[string][]byte, name string) string {
-	if _, ok := data[name]; ok {
-		return name
+// userDataIn takes the key that Metal3, cloud-init or Cluster API would, else the only one.
+func userDataIn(secret map[string][]byte) ([]byte, bool) {
+	for _, name := range []string{"userData", "user-data", "value"} {
+		if data, ok := secret[name]; ok {
+			return data, true
+		}
 	}
-	return ""
+	for _, data := range secret {
+		return data, len(secret) == 1
+	}
+	return nil, false
 }

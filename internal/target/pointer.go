@@ -3,6 +3,7 @@ package target
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"strings"
@@ -14,8 +15,11 @@ import (
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
 	"github.com/rackwake/rackwake/internal/discovery"
 	"github.com/rackwake/rackwake/internal/firstboot"
+	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/token"
 	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
 )
 
 func endpointCA(install *hiveext.AgentClusterInstall) (client.ObjectKey, bool) {
@@ -39,6 +43,9 @@ func (r *Resolver) pointer(ctx context.Context, agent *v1beta1.Agent, cluster Cl
 			return nil, kube.Invalid("the key tls.crt of the Secret %s does not hold the Ignition endpoint's CA as PEM; correct it", key)
 		}
 	}
+	if override, err := ignition.Parse(agent.Spec.IgnitionConfigOverrides); err == nil {
+		pointer.CA += override.InlineAuthorities()
+	}
 	pool := agent.Spec.MachineConfigPool
 	if pool == "" {
 		if pool = agent.Spec.Role; pool == "" || pool == "auto-assign" {
@@ -57,8 +64,27 @@ func (r *Resolver) pointer(ctx context.Context, agent *v1beta1.Agent, cluster Cl
 		return nil, kube.Invalid("the Ignition endpoint %q is not an HTTP or HTTPS URL; correct spec.ignitionEndpoint.url of the AgentClusterInstall %s", usertext.Printable(root, 300), cluster.Install.Name)
 	}
 	pointer.URL = parsed.JoinPath(url.PathEscape(pool)).String()
-	_, err = r.IgnitionToken(ctx, agent, cluster)
-	return pointer, err
+	return pointer, nil
+}
+
+// offerEndpoint lets a host try its endpoint. Credentials go only to an approved host.
+func (r *Resolver) offerEndpoint(ctx context.Context, agent *v1beta1.Agent, out *Resolved) error {
+	pointer := out.FirstBoot.Pointer
+	if pointer == nil {
+		return nil
+	}
+	secret, err := r.IgnitionToken(ctx, agent, out.Cluster)
+	if err != nil {
+		out.FirstBoot = nil
+		return err
+	}
+	endpoint := &wire.Endpoint{URL: pointer.URL, CA: pointer.CA, Headers: pointer.RequestHeaders(secret)}
+	if len(endpoint.Headers) > 0 && !agent.Spec.Approved {
+		return nil
+	}
+	text, err := json.Marshal(endpoint)
+	out.Endpoint, out.EndpointTest = endpoint, token.HandleOf(text).String()
+	return err
 }
 
 // IgnitionToken reads the endpoint's token, or "" if the Agent names none. It is rotated, so never keep it.
@@ -69,7 +95,7 @@ func (r *Resolver) IgnitionToken(ctx context.Context, agent *v1beta1.Agent, clus
 	}
 	key := client.ObjectKey{Namespace: cmp.Or(ref.Namespace, agent.Namespace), Name: ref.Name}
 	// Otherwise whoever may edit an Agent could have any namespace's token sent to a host.
-	if key.Namespace != agent.Namespace && key.Namespace != cluster.Deployment.Namespace && !r.CrossNamespace {
+	if key.Namespace != agent.Namespace && key.Namespace != cluster.Deployment.Namespace {
 		return "", kube.Invalid("spec.ignitionEndpointTokenReference names the namespace %s; keep the Secret beside the Agent or its ClusterDeployment", key.Namespace)
 	}
 	secret, err := r.Inputs.Secret(ctx, key)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -61,6 +62,12 @@ func (r *Resolver) ClustersOfProfile(key client.ObjectKey) []*hivev1.ClusterDepl
 	return r.Clusters.Deployments.Find(term("Profile", key.Namespace, key.Name))
 }
 
+// coreOSInstaller stands in for the profile of a CoreOS host that names none. It has no image.
+var coreOSInstaller = &v1alpha1.InstallProfile{
+	ObjectMeta: metav1.ObjectMeta{Name: "coreos-installer"},
+	Spec:       v1alpha1.InstallProfileSpec{FirstBoot: v1alpha1.FirstBootIgnition, Join: v1alpha1.JoinOpenShift},
+}
+
 // Resolved is a host.Target with what acting on it needs.
 type Resolved struct {
 	host.Target
@@ -69,6 +76,8 @@ type Resolved struct {
 	Cluster  Cluster
 	// FirstBoot is nil unless an install could be offered or granted.
 	FirstBoot *firstboot.Input
+	// Endpoint is what the host is to try, once it may.
+	Endpoint *wire.Endpoint
 	// Retry is when to look again at something that no watch reports.
 	Retry time.Duration
 }
@@ -83,12 +92,17 @@ func (r *Resolver) Resolve(ctx context.Context, h *hoststore.Host) (*Resolved, e
 		if out.Cluster, out.BindFault = r.admit(kube.ParseKey(wanted), agent.Namespace); out.BindFault != nil {
 			return out, nil
 		}
+		for _, network := range out.Cluster.Install.Spec.Networking.MachineNetwork {
+			out.MachineNetworks = append(out.MachineNetworks, usertext.Printable(network.CIDR, 64))
+		}
 		if deployment := out.Cluster.Deployment; profileKey.Name == "" {
 			profileKey = client.ObjectKey{Namespace: deployment.Namespace, Name: profileOf(deployment)}
 		}
 	}
 	profile := r.Profiles.Get(profileKey)
 	switch {
+	case profileKey.Name == "" && wanted != "" && h.Record.Boot.CoreOSInstaller:
+		profile = coreOSInstaller
 	case profileKey.Name == "":
 		out.InstallFault = host.Invalid("nothing says what to install; put the annotation %s on the Agent or on its ClusterDeployment", v1alpha1.InstallProfileAnnotation)
 		return out, nil
@@ -96,18 +110,18 @@ func (r *Resolver) Resolve(ctx context.Context, h *hoststore.Host) (*Resolved, e
 		out.ProfileFault = host.Unavailable("the InstallProfile %s does not exist; create it, or correct the annotation %s", usertext.Printable(profileKey.String(), 320), v1alpha1.InstallProfileAnnotation)
 		return out, nil
 	}
-	out.Profile = &host.Profile{Name: profileKey.String(), Spec: profile.Spec}
+	out.Profile = &host.Profile{Name: client.ObjectKeyFromObject(profile).String(), Spec: profile.Spec}
 	if h.Record.Committed() && h.Record.Phase() != host.PhaseClaimed || (wanted == "") != (profile.Spec.Join == v1alpha1.JoinNone) {
 		return out, nil
 	}
 	if out.InfraEnv == nil {
-		out.Waiting = "the InfraEnv " + h.Record.InfraEnv + ", which gives the host its keys and network"
+		out.Waiting = "The host waits for the InfraEnv " + h.Record.InfraEnv + ", which gives it its keys and network."
 		return out, nil
 	}
 	input, err := r.firstBoot(ctx, h, profile, out)
 	if err == nil {
 		out.FirstBoot, out.Profile.FirstBootDigest = input, input.Digest()
-		return out, nil
+		err = r.offerEndpoint(ctx, agent, out)
 	}
 	return out, out.Note(err)
 }
@@ -119,7 +133,7 @@ func (out *Resolved) Note(err error) error {
 	case err == nil || class == kube.ClassTransient:
 		return err
 	case errors.Is(err, spoke.ErrConnecting) || errors.Is(err, spoke.ErrBusy):
-		out.Waiting = "the hub to connect to the cluster"
+		out.Waiting = "The hub is connecting to the cluster."
 	case class == kube.ClassInvalid:
 		out.InstallFault = cmp.Or(out.InstallFault, host.Invalid("%v", err))
 	default:

@@ -17,6 +17,8 @@ type Purpose string
 const (
 	Download Purpose = "download"
 	Register Purpose = "register"
+	Events   Purpose = "events"
+	Logs     Purpose = "logs"
 )
 
 const (

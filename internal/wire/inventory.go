@@ -16,6 +16,8 @@ type Inventory struct {
 	Routes       []Route      `json:"routes,omitempty"`
 	// Truncated says, in words, what was left out to fit a limit.
 	Truncated []string `json:"truncated,omitempty"`
+	// TimeSources are the NTP servers that the host has tried.
+	TimeSources []TimeSource `json:"timeSources,omitempty"`
 }
 
 // Memory is the installed RAM and the part that the kernel can use.
@@ -42,6 +44,8 @@ type Boot struct {
 	// DeviceType is "persistent" or "ephemeral".
 	DeviceType string `json:"deviceType,omitempty"`
 	SecureBoot bool   `json:"secureBoot,omitempty"`
+	// MediumLost is set by a system that needs its boot medium and can no longer read it.
+	MediumLost bool `json:"mediumLost,omitempty"`
 }
 
 // SystemVendor holds the DMI data.
@@ -152,3 +156,16 @@ type Route struct {
 	Gateway     string `json:"gateway,omitempty"`
 	Interface   string `json:"interface,omitempty"`
 }
+
+// TimeSource is an NTP server.
+type TimeSource struct {
+	Name string `json:"name"`
+	// State is TimeSynced, TimeUnreachable, or another of chrony's states.
+	State string `json:"state"`
+}
+
+// The states of a TimeSource that every system knows.
+const (
+	TimeSynced      = "synced"
+	TimeUnreachable = "unreachable"
+)

@@ -107,5 +107,7 @@ const (
 	StateAddedToExistingCluster      HostState = "added-to-existing-cluster"
 	StateError                       HostState = "error"
 
+	StateReclaiming                 HostState = "reclaiming"
+	StateReclaimingRebooting        HostState = "reclaiming-rebooting"
 	StateUnbindingPendingUserAction HostState = "unbinding-pending-user-action"
 )

@@ -42,3 +42,21 @@ const (
 	// PinnedHostAnnotation is the ID of the first host that used the image.
 	PinnedHostAnnotation = "rackwake.dev/pinned-host"
 )
+
+// Erasing an unbound host's disks takes a request and then its confirmation.
+const (
+	// EraseDisksAnnotation lists the disks by ID, separated by commas.
+	EraseDisksAnnotation = "rackwake.dev/erase-disks"
+	// EraseMethodAnnotation is Signatures, which is the default, or Overwrite.
+	EraseMethodAnnotation = "rackwake.dev/erase-method"
+	// ConfirmEraseAnnotation repeats the ID that the condition DisksErased shows.
+	ConfirmEraseAnnotation = "rackwake.dev/confirm-erase"
+
+	ConditionDisksErased = "DisksErased"
+
+	ReasonEraseRefused     = "EraseRefused"
+	ReasonEraseUnconfirmed = "EraseUnconfirmed"
+	ReasonErasing          = "Erasing"
+	ReasonErased           = "Erased"
+	ReasonEraseFailed      = "EraseFailed"
+)

@@ -21,7 +21,7 @@ import (
 func (c *Controller) payOwed(ctx context.Context, h *hoststore.Host) (failure error) {
 	for _, owed := range h.Record.Owed {
 		cluster, _ := c.Targets.Clusters.Find(kube.ParseKey(owed.Cluster))
-		if owed.Node != "" && h.Record.AwaitsDiscovery && !cluster.Leaving() {
+		if owed.Node != "" && h.Record.AwaitsDiscovery && !cluster.Leaving() && !skipsCleanup(h.Agent) {
 			continue // The node still runs, and would only register again.
 		}
 		if err := c.pay(ctx, h, owed); err != nil {
@@ -34,6 +34,9 @@ func (c *Controller) payOwed(ctx context.Context, h *hoststore.Host) (failure er
 }
 
 func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Cleanup) error {
+	if skipsCleanup(h.Agent) && owed.Node != "" {
+		return nil
+	}
 	cluster, _ := c.Targets.Clusters.Find(kube.ParseKey(owed.Cluster))
 	// A cluster that is let go keeps its Nodes, and a token there expires by itself.
 	if cluster.Leaving() || !c.Targets.Admits(cluster.Deployment, h.Agent.Namespace) {
@@ -48,10 +51,17 @@ func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Clean
 		return nil
 	case err != nil:
 		return err
+	case owed.ReclaimOf != "":
+		return connection.RemoveReclaimPod(ctx, owed.ReclaimOf)
 	case owed.Node != "":
 		return connection.RemoveNode(ctx, owed.Node)
 	}
 	return connection.DeleteToken(ctx, owed.TokenOf)
+}
+
+func skipsCleanup(agent *v1beta1.Agent) bool {
+	_, skip := agent.Annotations[v1beta1.SkipSpokeCleanupAnnotation]
+	return skip
 }
 
 func committed(agent *v1beta1.Agent) bool {
@@ -62,7 +72,7 @@ func committed(agent *v1beta1.Agent) bool {
 func (c *Controller) finalize(ctx context.Context, p *pass) error {
 	agent := p.Object
 	h, err := hoststore.Read(agent)
-	if _, skip := agent.Annotations[v1beta1.SkipSpokeCleanupAnnotation]; skip || errors.Is(err, hoststore.ErrNoRecord) {
+	if skipsCleanup(agent) || errors.Is(err, hoststore.ErrNoRecord) {
 		return nil
 	}
 	if err == nil {

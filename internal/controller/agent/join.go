@@ -63,6 +63,9 @@ func (c *Controller) observe(ctx context.Context, p *pass, h *hoststore.Host, se
 		install.TokenID = token.BootstrapID(attempt.ID)
 	}
 	seen.NodeExists, seen.NodeReady = install.Node != nil, install.Node != nil && spoke.Ready(install.Node)
+	if seen.NodeExists {
+		seen.BootID = install.Node.Status.NodeInfo.BootID
+	}
 	approve := attempt.Plan.Join == v1alpha1.JoinKubeadm || !approvesItself(h.Agent, cluster) || !connection.HasMachine(ctx, install.NodeName)
 	for _, request := range view.Requests(install.NodeName) {
 		kind, flaw := csr.Judge(request, install)

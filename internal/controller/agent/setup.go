@@ -26,17 +26,21 @@ import (
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/internal/target"
+	"github.com/rackwake/rackwake/internal/timeline"
 )
 
 const workers = 16
 
 // Controller holds what a pass uses.
 type Controller struct {
-	Hosts    *hoststore.Store
-	Targets  *target.Resolver
-	Secrets  *kube.Index[*corev1.Secret]
-	Networks *envimage.Networks
-	Keys     *keyring.Ring
+	Hosts   *hoststore.Store
+	Targets *target.Resolver
+	Secrets *kube.Index[*corev1.Secret]
+	Images  *envimage.Composer
+	Links   *timeline.Links
+	// AgentImage runs the reclaim pod.
+	AgentImage string
+	Keys       *keyring.Ring
 	// DisabledChecks lists the ids of checks that count as passing.
 	DisabledChecks []string
 
@@ -59,6 +63,7 @@ func (c *Controller) Setup(mgr manager.Manager) error {
 			c.wake(c.Hosts.OfNode(change.Cluster, change.Node))
 		}
 	})
+	c.Keys.OnChange(func() { c.wake(c.Hosts.Agents.All()) })
 	return errors.Join(
 		c.watchInputs(),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
@@ -93,7 +98,7 @@ func (c *Controller) watchInputs() error {
 				c.wake(c.Hosts.OfInfraEnv(client.ObjectKeyFromObject(cmp.Or(after, before))))
 			}
 		}),
-		c.Networks.Configs.OnChange(func(before, after *v1beta1.NMStateConfig) {
+		c.Images.Networks.Configs.OnChange(func(before, after *v1beta1.NMStateConfig) {
 			for _, mac := range append(envimage.MACsOf(before), envimage.MACsOf(after)...) {
 				c.wake(c.Hosts.WithMAC(mac))
 			}

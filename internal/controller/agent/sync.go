@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
@@ -32,6 +34,8 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 		agent.Status = host.Held(&agent.Status, host.Unavailable("%v", err), now)
 		return nil
 	}
+	// The garbage collector must never remove a host.
+	agent.OwnerReferences = slices.DeleteFunc(agent.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == "InfraEnv" })
 	resolved, err := c.Targets.Resolve(ctx, h)
 	if err != nil {
 		return err
@@ -47,6 +51,10 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	if h.Record.Underway() && h.Record.Binding.Cluster != "" {
 		c.followJoin(ctx, p, h)
 	}
+	if h.Record.Reclaim.Running() {
+		c.reclaim(ctx, p, h, resolved.InfraEnv)
+	}
+	facts.Reclaims, facts.DuplicateOf = c.reclaims(h), c.duplicateOf(h)
 	if facts.NameTakenBy, err = c.nameTakenBy(ctx, h, resolved); err != nil {
 		return err
 	}
@@ -56,6 +64,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 
 	outcome := host.Decide(facts)
 	h.Record, agent.Status = outcome.Record, outcome.Status
+	c.Links.Fill(agent, h.Record)
 	for _, wait := range []time.Duration{outcome.Recheck, undecided, resolved.Retry} {
 		p.RecheckIn(wait)
 	}
@@ -106,6 +115,29 @@ func (c *Controller) nameTakenBy(ctx context.Context, h *hoststore.Host, resolve
 		return "", nil
 	}
 	return "", resolved.Note(err)
+}
+
+// duplicateOf names another Agent with one of the host's MACs. It names none of another namespace.
+func (c *Controller) duplicateOf(h *hoststore.Host) string {
+	var names []string
+	for _, mac := range host.MACs(&h.Inventory) {
+		sharers := c.Hosts.WithMAC(mac)
+		// Some BMCs show every host the same virtual NIC, and that is no sign of anything.
+		if len(sharers) > hoststore.MaxSharers {
+			continue
+		}
+		for _, other := range sharers {
+			if other.Namespace != h.Agent.Namespace {
+				names = append(names, "of another namespace")
+			} else if other.Name != h.Agent.Name {
+				names = append(names, other.Name)
+			}
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return slices.Min(names)
 }
 
 func byName(a, b *v1beta1.Agent) int { return strings.Compare(a.Name, b.Name) }

@@ -79,6 +79,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	switch class, _ := kube.ClassOf(err); {
 	case class == kube.ClassWaiting:
 		setCondition(i, metal3.ConditionReady, false, metal3.ReasonImageSuccess, err.Error())
+		setCondition(i, metal3.ConditionError, false, metal3.ReasonImageSuccess, "")
 		p.RecheckIn(notReadyRetry)
 		return nil
 	case class == kube.ClassInvalid:
@@ -124,7 +125,13 @@ func (c *Controller) recordInputs(ctx context.Context, p *pass, format metal3.Im
 	const message = "The inputs changed, and the image is being made."
 	if meta.IsStatusConditionTrue(status.Conditions, metal3.ConditionReady) {
 		setCondition(i, metal3.ConditionReady, false, metal3.ReasonImageSuccess, message)
+		setCondition(i, metal3.ConditionError, false, metal3.ReasonImageSuccess, "")
 		return false, nil
+	}
+	if old := status.NetworkData.Name; old != "" && old != data.Name {
+		if err := c.disown(ctx, i, old); err != nil {
+			return false, err
+		}
 	}
 	if status.Format != "" {
 		if err := c.discard(ctx, i); err != nil {
@@ -165,6 +172,17 @@ func (c *Controller) acquire(ctx context.Context, i *image) (*corev1.Secret, err
 		secret.OwnerReferences = append(secret.OwnerReferences, metav1.OwnerReference{APIVersion: metal3.GroupVersion.String(), Kind: "PreprovisioningImage", Name: i.Name, UID: i.UID})
 	}
 	return secret, c.client.Patch(ctx, secret, kube.LockedPatch(before))
+}
+
+// disown keeps the garbage collector from taking a Secret that the image no longer uses.
+func (c *Controller) disown(ctx context.Context, i *image, name string) error {
+	secret := &corev1.Secret{}
+	if err := c.live.Get(ctx, client.ObjectKey{Namespace: i.Namespace, Name: name}, secret); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	before := secret.DeepCopy()
+	secret.OwnerReferences = slices.DeleteFunc(secret.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == i.UID })
+	return c.client.Patch(ctx, secret, kube.LockedPatch(before))
 }
 
 func (c *Controller) finalize(ctx context.Context, p *pass) error {

@@ -18,12 +18,14 @@ import (
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/timeline"
 )
 
 // Controller holds what a pass uses.
 type Controller struct {
 	Images *envimage.Composer
 	Hosts  *hoststore.Store
+	Links  *timeline.Links
 
 	client client.Client
 	events events.EventRecorder

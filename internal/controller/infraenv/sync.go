@@ -34,6 +34,8 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	}
 	env.Status.AgentLabelSelector = metav1.LabelSelector{MatchLabels: map[string]string{v1beta1.InfraEnvLabel: env.Name}}
 
+	env.Status.DebugInfo.EventsURL = c.Links.OfInfraEnv(env)
+
 	published, base, err := c.publish(ctx, env)
 	var current token.Claims
 	switch class, _ := kube.ClassOf(err); {

@@ -18,6 +18,7 @@ import (
 	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/overlay"
 	"github.com/rackwake/rackwake/internal/target"
+	"github.com/rackwake/rackwake/internal/timeline"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -28,10 +29,11 @@ const (
 
 // Server holds what the handlers use.
 type Server struct {
-	Hosts   *hoststore.Store
-	Keys    *keyring.Ring
-	Owners  *overlay.Owners
-	Targets *target.Resolver
+	Hosts     *hoststore.Store
+	Keys      *keyring.Ring
+	Owners    *overlay.Owners
+	Targets   *target.Resolver
+	Timelines *timeline.Store
 	// Live writes past the cache.
 	Live client.Client
 	Log  *slog.Logger
@@ -52,6 +54,11 @@ func (s *Server) Mount(mux *http.ServeMux) {
 	route(http.MethodPost, wire.ActionClaim, s.claim)
 	route(http.MethodPost, wire.ActionProgress, s.progress)
 	route(http.MethodPost, wire.ActionCallHome, s.callHome)
+	route(http.MethodPut, wire.ActionLogs, s.logs)
+	route(http.MethodGet, wire.ActionEndpoint, s.endpoint)
+	route(http.MethodPost, wire.ActionEndpointResult, s.endpointResult)
+	route(http.MethodPost, wire.ActionEraseClaim, s.eraseClaim)
+	route(http.MethodPost, wire.ActionEraseResult, s.eraseResult)
 }
 
 // call is one request.

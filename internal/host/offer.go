@@ -1,0 +1,60 @@
+package host
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// nodeCleanupOwed reports whether an old Node may still stand in the way.
+func (d *decision) nodeCleanupOwed() bool {
+	return slices.ContainsFunc(d.Record.Owed, func(c Cleanup) bool { return c.Node != "" && c.Cluster == d.Record.Binding.Cluster })
+}
+
+// offer makes, keeps or withdraws the offer of an install.
+func (d *decision) offer() {
+	record, old := &d.Record, d.Record.Attempt
+	ready := d.Agent.Spec.Approved && record.Binding.Bound() && d.connected && record.Boot.ID != "" && d.fault == nil &&
+		len(d.verdict.failures) == 0 && d.disk != nil && d.Target.Profile != nil && d.Target.Waiting == "" && !d.nodeCleanupOwed() &&
+		!record.erasing() && d.endpointSettled()
+	if !ready {
+		if record.Phase() == PhaseOffered || record.Phase() == PhaseFailed && !d.Agent.Spec.Approved {
+			record.end(PhaseVoid)
+		}
+		return
+	}
+	profile := d.Target.Profile
+	next := &Attempt{
+		ID: d.FreshAttemptID, Phase: PhaseOffered, BootID: record.Boot.ID, Disk: d.disk.Pin(), OfferedAt: stored(d.Now),
+		Plan: Plan{
+			Wishes:          d.wishes,
+			NodeName:        NodeName(d.Agent, *record, &d.Inventory),
+			Profile:         profile.Name,
+			Image:           ImageOf(profile.Spec),
+			FirstBoot:       profile.Spec.FirstBoot,
+			Join:            profile.Spec.Join,
+			FirstBootDigest: profile.FirstBootDigest,
+		},
+	}
+	if old != nil {
+		samePlan := reflect.DeepEqual(old.Plan, next.Plan) && old.Disk.Identifies(d.disk)
+		// A failed write changes the table itself, which is no reason to try again.
+		sameTable := old.Disk.TableDigest == next.Disk.TableDigest || !old.ClaimedAt.IsZero()
+		if old.Phase != PhaseVoid && samePlan && sameTable {
+			return
+		}
+		if old.Phase != PhaseFailed && old.Stage != wire.StageFailed {
+			next.Interruptions = old.Interruptions
+		}
+	}
+	next.enter(wire.StageStarting, "", d.Now)
+	record.Attempt = next
+}
+
+// ImageOf returns a profile's image as agents are told of it.
+func ImageOf(spec v1alpha1.InstallProfileSpec) wire.OSImage {
+	return wire.OSImage{URL: spec.Image.URL, SHA256: strings.ToLower(spec.Image.SHA256)}
+}

@@ -1,0 +1,103 @@
+package agentapi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/timeline"
+	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+func (s *Server) logs(ctx context.Context, c *call) error {
+	if err := s.admitWrite(c); err != nil {
+		return err
+	}
+	if err := c.limitBody(wire.MaxLogBytes); err != nil {
+		return err
+	}
+	text, err := io.ReadAll(c.r.Body)
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return tooLarge(wire.MaxLogBytes)
+	} else if err != nil {
+		return err
+	}
+	// People read this in a terminal.
+	var clean bytes.Buffer
+	for line := range bytes.Lines(text) {
+		clean.WriteString(usertext.Printable(string(bytes.TrimRight(line, "\r\n")), len(line)) + "\n")
+	}
+	if err := s.Timelines.PutLog(timeline.Subject{Kind: timeline.KindAgent, ObjectKey: c.key}, clean.Bytes()); err != nil {
+		s.Log.Warn("cannot keep a host's log", "agent", c.key, "error", err)
+		return host.Refusal("the hub cannot keep the log")
+	}
+	return c.done(s.Hosts.Update(ctx, c.key, c.own(func(h *hoststore.Host) error {
+		h.Record.HasLogs = true
+		return nil
+	})))
+}
+
+func (s *Server) endpoint(ctx context.Context, c *call) error {
+	if err := s.admitWrite(c); err != nil {
+		return err
+	}
+	var endpoint *wire.Endpoint
+	// The answer may hold a token, so an approval in the cache is not enough.
+	err := s.Hosts.UpdateLive(ctx, c.key, c.own(func(h *hoststore.Host) error {
+		if h.Record.Endpoint.ID == "" || h.Record.Committed() {
+			return nil
+		}
+		resolved, err := s.Targets.Resolve(ctx, h)
+		if err == nil && resolved.EndpointTest == h.Record.Endpoint.ID {
+			endpoint = resolved.Endpoint
+		}
+		return err
+	}))
+	if err != nil {
+		return err
+	}
+	if endpoint == nil {
+		return host.Refusal("this host has no endpoint to try")
+	}
+	c.reply(http.StatusOK, endpoint)
+	return nil
+}
+
+// apply reads a message, and stores what a rule makes of the live record.
+func apply[T any](ctx context.Context, s *Server, c *call, rule func(*hoststore.Host, T) (host.Record, error)) error {
+	if err := s.admitWrite(c); err != nil {
+		return err
+	}
+	message, err := read[T](c, wire.MaxMessageBytes)
+	if err != nil {
+		return err
+	}
+	return c.done(s.Hosts.UpdateLive(ctx, c.key, c.own(func(h *hoststore.Host) (err error) {
+		h.Record, err = rule(h, *message)
+		return err
+	})))
+}
+
+func (s *Server) endpointResult(ctx context.Context, c *call) error {
+	return apply(ctx, s, c, func(h *hoststore.Host, result wire.EndpointResult) (host.Record, error) {
+		return h.Record.Tested(result), nil
+	})
+}
+
+func (s *Server) eraseClaim(ctx context.Context, c *call) error {
+	return apply(ctx, s, c, func(h *hoststore.Host, claim wire.EraseClaim) (host.Record, error) {
+		return h.Record.ClaimErasure(h.Agent, claim, time.Now())
+	})
+}
+
+func (s *Server) eraseResult(ctx context.Context, c *call) error {
+	return apply(ctx, s, c, func(h *hoststore.Host, result wire.EraseResult) (host.Record, error) {
+		return h.Record.EndErasure(result, time.Now())
+	})
+}

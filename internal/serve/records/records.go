@@ -1,0 +1,72 @@
+// Package records serves timelines and logs behind signed URLs.
+package records
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"net/http"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/timeline"
+	"github.com/rackwake/rackwake/internal/token"
+)
+
+// Server holds what the handlers read.
+type Server struct {
+	Store     *timeline.Store
+	Links     *timeline.Links
+	Agents    *kube.Index[*v1beta1.Agent]
+	InfraEnvs *kube.Index[*v1beta1.InfraEnv]
+}
+
+// Mount adds the routes.
+func (s *Server) Mount(mux *http.ServeMux) {
+	const route = "GET " + timeline.Path + "{kind}/{namespace}/{name}/{token}/"
+	mux.HandleFunc(route+timeline.LogFile, s.serve(token.Logs, "text/plain; charset=utf-8", s.Store.Log))
+	mux.HandleFunc(route+timeline.EventsFile, s.serve(token.Events, "application/json", func(subject timeline.Subject) ([]byte, error) {
+		entries, err := s.Store.Entries(subject)
+		if err != nil {
+			return nil, err
+		}
+		return json.MarshalIndent(entries, "", " ")
+	}))
+}
+
+func (s *Server) serve(purpose token.Purpose, contentType string, read func(timeline.Subject) ([]byte, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		subject := timeline.Subject{Kind: r.PathValue("kind"), ObjectKey: client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")}}
+		claims, err := s.Links.Keys.Verify(purpose, r.PathValue("token"))
+		if err != nil || !s.current(subject, claims) {
+			http.Error(w, "there is no such record; take the current URL from the object's status", http.StatusNotFound)
+			return
+		}
+		switch data, err := read(subject); {
+		case errors.Is(err, fs.ErrNotExist):
+			http.Error(w, "this replica does not have the log, or dropped it to make room", http.StatusGone)
+		case err != nil:
+			http.Error(w, "the record cannot be read from the hub's data directory", http.StatusInternalServerError)
+		default:
+			w.Header().Set("Content-Type", contentType)
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			w.Header().Set("Cache-Control", "no-store")
+			_, _ = w.Write(data) // A reader who has gone needs no answer.
+		}
+	}
+}
+
+func (s *Server) current(subject timeline.Subject, claims token.Claims) bool {
+	if env := s.InfraEnvs.Get(subject.ObjectKey); env != nil && subject.Kind == timeline.KindInfraEnv {
+		return claims == timeline.ClaimsOfInfraEnv(env)
+	}
+	agent := s.Agents.Get(subject.ObjectKey)
+	if agent == nil || subject.Kind != timeline.KindAgent {
+		return false
+	}
+	record, err := hoststore.RecordOf(agent)
+	return err == nil && claims == timeline.ClaimsOfAgent(agent, record)
+}
