@@ -71,7 +71,7 @@ func Build(ctx context.Context, o Options) error {
 		return err
 	}
 	if len(image) > MaxSize {
-		return fmt.Errorf("the image would take %d bytes, over the limit of %d; the agent alone has %d, so build it with -ldflags=-s", len(image), MaxSize, len(agent))
+		return fmt.Errorf("the image would take %d bytes, over the limit of %d; the agent alone has %d, so check that it is rackwake-agent", len(image), MaxSize, len(agent))
 	}
 	_, err = output.Write(image)
 	if err = errors.Join(err, ctx.Err(), output.Chmod(0o644), output.Sync()); err == nil {
@@ -107,7 +107,7 @@ func assemble(target target, tree *tree, agent []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	initrd, err := buildInitrd(tree, release, agent)
+	initrd, err := buildInitrd(target, tree, release, agent)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,10 @@ var (
 		hv_vmbus hv_netvsc hv_storvsc xen_netfront xen_blkfront
 		bonding 8021q bridge loop ext4 efivarfs ipmi_si ipmi_devintf`)
 	// Netronome's cards need firmware that is larger than the whole image.
-	driverExceptions = []string{"drivers/net/ethernet/netronome/"}
+	vendorsLeftOut = []string{"netronome"}
+	// On arm64 the kernel takes half the room, so cards that its servers seldom have must go too.
+	vendorsLeftOutOnARM = strings.Fields(`netronome brocade chelsio sfc 3com 8390 adaptec agere alteon atheros
+		dec dlink micrel mscc myricom natsemi neterion packetengines rdc silan sis sun tehuti ti via`)
 )
 
 // module is a kernel module and what it says of itself.
@@ -77,9 +80,10 @@ func readModinfo(data []byte) (map[string][]string, error) {
 	return info, err
 }
 
-func (m *module) wanted() bool {
+func (m *module) wanted(leftOut []string) bool {
 	under := func(folder string) bool { return strings.HasPrefix(m.path, "kernel/"+folder) }
-	return slices.Contains(driverNames, m.name) || slices.ContainsFunc(driverFolders, under) && !slices.ContainsFunc(driverExceptions, under)
+	madeBy := func(vendor string) bool { return under("drivers/net/ethernet/" + vendor + "/") }
+	return slices.Contains(driverNames, m.name) || slices.ContainsFunc(driverFolders, under) && !slices.ContainsFunc(leftOut, madeBy)
 }
 
 // needs returns the modules that must, or should, be loaded just before m.
@@ -125,10 +129,10 @@ func (s moduleSet) loadOrder(m *module) []*module {
 }
 
 // chosen returns the wanted modules and what they need, by name.
-func (s moduleSet) chosen() []*module {
+func (s moduleSet) chosen(leftOut []string) []*module {
 	picked := moduleSet{}
 	for _, m := range s {
-		if m.wanted() {
+		if m.wanted(leftOut) {
 			for _, other := range s.loadOrder(m) {
 				picked[other.name] = other
 			}

@@ -25,8 +25,8 @@ func (r rootFS) addFile(name string, data []byte, mode uint64) {
 	r.add(cpio.StaticRecord(data, cpio.Info{Name: name, Mode: cpio.S_IFREG | mode}))
 }
 
-func buildInitrd(t *tree, release string, agent []byte) ([]byte, error) {
-	packer, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1))
+func buildInitrd(target target, t *tree, release string, agent []byte) ([]byte, error) {
+	packer, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(target.packing), zstd.WithEncoderConcurrency(1))
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func buildInitrd(t *tree, release string, agent []byte) ([]byte, error) {
 	// Go's runtime gives up, before main, if it has neither a console nor /dev/null.
 	root.add(cpio.CharDev("dev/console", 0o600, 5, 1))
 	root.add(cpio.CharDev("dev/null", 0o666, 1, 3))
-	if err := errors.Join(root.addUserland(t), root.addDrivers(t, release, packer)); err != nil {
+	if err := errors.Join(root.addUserland(t), root.addDrivers(t, release, target.vendorsLeftOut, packer)); err != nil {
 		return nil, err
 	}
 
@@ -72,13 +72,13 @@ func (r rootFS) addUserland(t *tree) error {
 	return errors.Join(shellErr, namesErr)
 }
 
-func (r rootFS) addDrivers(t *tree, release string, packer *zstd.Encoder) error {
+func (r rootFS) addDrivers(t *tree, release string, leftOut []string, packer *zstd.Encoder) error {
 	dir := "lib/modules/" + release + "/"
 	all, err := readModules(t, dir)
 	if err != nil {
 		return err
 	}
-	modules := all.chosen()
+	modules := all.chosen(leftOut)
 	for _, m := range modules {
 		r.addFile(dir+m.path+packedSuffix, packer.EncodeAll(m.data, nil), 0o644)
 		for _, name := range m.info["firmware"] {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/rackwake/rackwake/internal/arch"
 )
 
@@ -15,14 +17,23 @@ type target struct {
 	machine                 elf.Machine
 	serialConsole           string
 	bios                    bool
+	// packing is tighter, and slower, where the kernel comes uncompressed and takes half the room.
+	packing        zstd.EncoderLevel
+	vendorsLeftOut []string
 }
 
 func targetFor(name string) (target, error) {
 	switch arch.Canonical(name) {
 	case arch.X86_64:
-		return target{name: arch.X86_64, debian: "amd64", efi: "x64", grub: "x86_64", machine: elf.EM_X86_64, serialConsole: "ttyS0", bios: true}, nil
+		return target{
+			name: arch.X86_64, debian: "amd64", efi: "x64", grub: "x86_64", machine: elf.EM_X86_64, serialConsole: "ttyS0", bios: true,
+			packing: zstd.SpeedBetterCompression, vendorsLeftOut: vendorsLeftOut,
+		}, nil
 	case arch.AArch64:
-		return target{name: arch.AArch64, debian: "arm64", efi: "aa64", grub: "arm64", machine: elf.EM_AARCH64, serialConsole: "ttyAMA0"}, nil
+		return target{
+			name: arch.AArch64, debian: "arm64", efi: "aa64", grub: "arm64", machine: elf.EM_AARCH64, serialConsole: "ttyAMA0",
+			packing: zstd.SpeedBestCompression, vendorsLeftOut: vendorsLeftOutOnARM,
+		}, nil
 	}
 	return target{}, fmt.Errorf("there is no built-in image for the architecture %q; use x86_64 or aarch64", name)
 }
@@ -54,10 +65,26 @@ func readAgent(path string, t target) ([]byte, error) {
 	if program.Machine != t.machine {
 		return nil, fmt.Errorf("the agent %s is for another architecture (%s) than %s; %s", path, program.Machine, t.name, remedy)
 	}
+	var loaded uint64
 	for _, segment := range program.Progs {
+		loaded = max(loaded, segment.Off+segment.Filesz)
 		if segment.Type == elf.PT_INTERP {
 			return nil, fmt.Errorf("the agent %s is not static, and the image has no C library; %s", path, remedy)
 		}
 	}
-	return data, nil
+	if program.Class != elf.ELFCLASS64 || loaded < elfHeaderSize || loaded > uint64(len(data)) {
+		return nil, fmt.Errorf("the agent %s is not a whole Linux program; %s", path, remedy)
+	}
+	return withoutSections(data[:loaded]), nil
+}
+
+const elfHeaderSize = 64
+
+// withoutSections clears the header's references to what follows the loaded
+// part: symbols and debugging data, which Go's stack traces do not need.
+func withoutSections(program []byte) []byte {
+	const sectionTableAt, sectionCountAt = 40, 60
+	clear(program[sectionTableAt:][:8])
+	clear(program[sectionCountAt:elfHeaderSize])
+	return program
 }
