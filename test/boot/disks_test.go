@@ -76,7 +76,7 @@ func TestEraseAndThenInstallWithIgnition(t *testing.T) {
 			InstallerArgs: []string{"--append-karg", "console=ttyS1", "--delete-karg", "mitigations=auto", "-n"},
 		}
 	})
-	equal(t, "the last stage", h.finishes().Stage, wire.StageRebooting)
+	h.finishesInstall()
 	h.hears("the log", func(s agenttest.HubState) bool { return strings.Contains(s.Log, "the disk is written") })
 	select {
 	case <-h.vm.Done():

@@ -66,7 +66,7 @@ func TestInstalledHostReturnsByKexec(t *testing.T) {
 		orders(good) + " /root/agent reclaim", "",
 	}, "\n")
 	h.offerGuestImage(find(t, inventory.Disks, func(d wire.Disk) bool { return d.Serial == "root" }), wire.File{Name: "user-data", Content: []byte(script)})
-	equal(t, "the last stage", h.finishes().Stage, wire.StageRebooting)
+	h.finishesInstall()
 
 	for _, line := range []string{"give the Pod hostPID: true", "kernel: its SHA-256 is", "the kernel will not load the discovery system"} {
 		h.shows(line)

@@ -32,14 +32,15 @@ func (h *host) serve(data []byte) wire.OSImage {
 	return image
 }
 
-// finishes waits for the report that ends an install.
-func (h *host) finishes() wire.Progress {
+// finishesInstall waits for the report that ends an install.
+func (h *host) finishesInstall() {
 	h.t.Helper()
 	reports := h.hears("the install's end", func(s agenttest.HubState) bool {
 		return s.LastStage() == wire.StageRebooting || s.LastStage() == wire.StageFailed
 	}).Reports
-	h.t.Logf("the install ended with %+v", reports[len(reports)-1])
-	return reports[len(reports)-1]
+	if last := reports[len(reports)-1]; last.Stage == wire.StageFailed {
+		h.t.Fatalf("the install failed: %s", last.Info)
+	}
 }
 
 // login is a way into a guest by SSH.
@@ -141,7 +142,7 @@ func TestProxyTrustBundleFilesAndShell(t *testing.T) {
 			URL: strings.Replace(images.URL, "127.0.0.1", "images.example.test", 1), SHA256: agenttest.Digest(data),
 		}}
 	})
-	equal(t, "the last stage", h.finishes().Stage, wire.StageRebooting)
+	h.finishesInstall()
 	equal(t, "whether the proxy was used", tunnels.Load() >= 2, true)
 }
 

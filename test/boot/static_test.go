@@ -108,7 +108,7 @@ func TestBondedVLANWithoutDHCPSurvivesTheInstall(t *testing.T) {
 	home := h.serve([]byte("reached home\n")).URL
 	h.offerGuestImage(find(t, inventory.Disks, func(d wire.Disk) bool { return d.Serial == "root" }), own.CloudInit(),
 		wire.File{Name: "user-data", Content: []byte("#cloud-config\nruncmd: ['curl -s --retry 20 --retry-all-errors " + home + " >/dev/ttyS0']\n")})
-	equal(t, "the last stage", h.finishes().Stage, wire.StageRebooting)
+	h.finishesInstall()
 	report, err := guest.WaitForReport(h.ctx, h.vm)
 	must(t, err)
 	equal(t, "the installed system's addresses", fmt.Sprint(report.Addresses), "map[bond0.120:[10.0.2.77/24]]")
