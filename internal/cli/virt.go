@@ -43,7 +43,7 @@ func (in *virtInput) addFlags(command *cobra.Command, defaultNamespace string) {
 }
 
 // each calls a function for every HyperConverged in the file.
-func (in *virtInput) each(command *cobra.Command, defaultNamespace string, visit func(*hcov1.HyperConverged, operand.Settings) error) error {
+func (in *virtInput) each(command *cobra.Command, defaultNamespace string, visit func(*operand.Manifest, operand.Settings) error) error {
 	settings, err := operand.ReadSettings(version.Version, os.Getenv)
 	if err != nil {
 		return err
@@ -94,8 +94,8 @@ func virtRenderCommand() *cobra.Command {
 		if min(assumed.ControlPlanes, assumed.Workers) < 0 {
 			return errors.New("--control-planes and --workers cannot be negative")
 		}
-		return in.each(command, stockNamespace, func(object *hcov1.HyperConverged, settings operand.Settings) error {
-			model, err := operand.Fold(object)
+		return in.each(command, stockNamespace, func(object *operand.Manifest, settings operand.Settings) error {
+			model, err := operand.Fold(object.HyperConverged)
 			if err != nil {
 				return err
 			}
@@ -136,7 +136,7 @@ func virtDiffCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return in.each(command, namespace, func(object *hcov1.HyperConverged, settings operand.Settings) error {
+		return in.each(command, namespace, func(object *operand.Manifest, settings operand.Settings) error {
 			plan, changes, err := hyperconverged.Preview(command.Context(), config, object, settings)
 			if err != nil {
 				return err

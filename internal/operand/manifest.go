@@ -21,19 +21,26 @@ import (
 // MaxManifestBytes is above what an API server takes for one object.
 const MaxManifestBytes = 4 << 20
 
+// Manifest is a HyperConverged from a file.
+type Manifest struct {
+	*hcov1.HyperConverged
+	// JSON is the object as it was written, with the empty fields that the type drops.
+	JSON []byte
+}
+
 // ReadManifests returns the HyperConverged objects among some YAML documents. It refuses unknown fields, as kubectl does.
-func ReadManifests(data []byte) ([]*hcov1.HyperConverged, error) {
+func ReadManifests(data []byte) ([]*Manifest, error) {
 	if len(data) > MaxManifestBytes {
 		return nil, fmt.Errorf("it is larger than %d MiB", MaxManifestBytes>>20)
 	}
-	var objects []*hcov1.HyperConverged
+	var objects []*Manifest
 	documents := kubeyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(usertext.Clean(data))))
 	for number := 1; ; number++ {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		var object *hcov1.HyperConverged
+		var object *Manifest
 		if err == nil {
 			object, err = readManifest(document)
 		}
@@ -50,7 +57,7 @@ func ReadManifests(data []byte) ([]*hcov1.HyperConverged, error) {
 	return objects, nil
 }
 
-func readManifest(document []byte) (*hcov1.HyperConverged, error) {
+func readManifest(document []byte) (*Manifest, error) {
 	data, err := yaml.YAMLToJSONStrict(document)
 	if err != nil {
 		return nil, err
@@ -70,5 +77,5 @@ func readManifest(document []byte) (*hcov1.HyperConverged, error) {
 		hcov1.HyperConverged
 		Status json.RawMessage `json:"status"`
 	}
-	return &manifest.HyperConverged, decodeStrictly(data, &manifest)
+	return &Manifest{&manifest.HyperConverged, data}, decodeStrictly(data, &manifest)
 }

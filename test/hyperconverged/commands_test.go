@@ -72,6 +72,7 @@ func TestDiff(t *testing.T) {
 		t.Errorf("an unchanged manifest printed %s", printed)
 	}
 	virt(t, diff, manifest("hco", "", "defaultCPUModel: Zen"), 0, "-    cpuModel: EPYC\n", "+    cpuModel: Zen\n", "-    defaultRuntimeClass: fast\n", "1 of 4")
+	virt(t, diff, manifest("hco", "", ""), 0, "-    cpuModel: EPYC\n", "1 of 4")
 	virt(t, diff, manifest("other", "", ""), 1, "virt/hco is active")
 	h.expectUntouched(before, current...)
 

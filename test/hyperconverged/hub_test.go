@@ -1,6 +1,7 @@
 package hyperconverged_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -25,6 +26,7 @@ import (
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/operand"
 	"github.com/rackwake/rackwake/internal/spoke"
+	"github.com/rackwake/rackwake/internal/version"
 )
 
 // quietSpell is longer than the controller's longest delay between an event and its pass.
@@ -74,7 +76,7 @@ func (h *hub) record(next http.RoundTripper) http.RoundTripper {
 // start runs the controller with these variables. VERSION stands for the hub's release.
 func (h *hub) start(variables map[string]string) *hub {
 	h.t.Helper()
-	settings, err := operand.ReadSettings("1.0"+variables["VERSION"], func(name string) string { return variables[name] })
+	settings, err := operand.ReadSettings(cmp.Or(variables["VERSION"], version.Version), func(name string) string { return variables[name] })
 	must(h.t, err)
 	server := rest.CopyConfig(h.config)
 	server.Wrap(h.record)

@@ -8,6 +8,7 @@ import (
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
 	"github.com/rackwake/rackwake/internal/operand"
+	"github.com/rackwake/rackwake/internal/version"
 )
 
 func TestUpgrade(t *testing.T) {
@@ -15,13 +16,13 @@ func TestUpgrade(t *testing.T) {
 	h.stop()
 	h.patch(network, "spec: {ovs: {}, extra: old}")
 	// CDI's version is not configured, so it is not waited for.
-	h.start(map[string]string{"VERSION": ".1", "KUBEVIRT_VERSION": "v1.9.0", "NETWORK_ADDONS_VERSION": "v0.102.0"})
-	h.await("hco", "Progressing", "True/HCOUpgrading: HCO is now upgrading to version 1.0.1")
+	h.start(map[string]string{"VERSION": "99.0", "KUBEVIRT_VERSION": "v1.9.0", "NETWORK_ADDONS_VERSION": "v0.102.0"})
+	h.await("hco", "Progressing", "True/HCOUpgrading: HCO is now upgrading to version 99.0")
 	h.awaitField(network, "metadata.labels.app", "hco")
 	h.setStatus(kubeVirt, "{observedKubeVirtVersion: v1.9.0}")
 	h.awaitQuiet()
 	object := h.await("hco", "Upgradeable", "False/HCOProgressing")
-	if object.Status.Versions[0].Version != "1.0" || object.Annotations["deployOVS"] != "true" {
+	if object.Status.Versions[0].Version != version.Version || object.Annotations["deployOVS"] != "true" {
 		t.Fatalf("during the upgrade: %v and %v", object.Status.Versions, object.Annotations)
 	}
 	h.awaitField(network, "spec.extra", "old")
@@ -30,12 +31,12 @@ func TestUpgrade(t *testing.T) {
 	h.await("hco", "Available", "False")
 	h.await("hco", "Progressing", "True/HCOUpgrading")
 	h.reportHealthy(network)
-	if versions := h.await("hco", "Progressing", "False").Status.Versions; fmt.Sprint(versions) != "[{operator 1.0.1}]" {
+	if versions := h.await("hco", "Progressing", "False").Status.Versions; fmt.Sprint(versions) != "[{operator 99.0}]" {
 		t.Errorf("the versions are %v", versions)
 	}
 	h.awaitField(network, "spec.extra", "<nil>")
 	h.awaitField(network, "spec.ovs", "map[]")
-	h.awaitEvent("Normal UpgradeHCO", "Upgraded to version 1.0.1")
+	h.awaitEvent("Normal UpgradeHCO", "Upgraded to version 99.0")
 }
 
 func TestUninstallGoesInOrder(t *testing.T) {

@@ -26,7 +26,7 @@ import (
 )
 
 // Preview returns what the controller would do after "kubectl apply" of a manifest. It only reads, and makes dry runs.
-func Preview(ctx context.Context, hub *rest.Config, manifest *hcov1.HyperConverged, settings operand.Settings) (*operand.Plan, []stack.Change, error) {
+func Preview(ctx context.Context, hub *rest.Config, manifest *operand.Manifest, settings operand.Settings) (*operand.Plan, []stack.Change, error) {
 	reader, err := client.New(hub, client.Options{Scheme: kube.NewScheme()})
 	if err != nil {
 		return nil, nil, err
@@ -78,7 +78,7 @@ func Preview(ctx context.Context, hub *rest.Config, manifest *hcov1.HyperConverg
 }
 
 // asApplied merges a manifest into the stored object, and fails if the result would not be active.
-func asApplied(ctx context.Context, reader client.Reader, manifest *hcov1.HyperConverged) (*hcov1.HyperConverged, error) {
+func asApplied(ctx context.Context, reader client.Reader, manifest *operand.Manifest) (*hcov1.HyperConverged, error) {
 	all, err := listAll(ctx, reader)
 	if err != nil && !meta.IsNoMatchError(err) {
 		return nil, err
@@ -96,9 +96,11 @@ func asApplied(ctx context.Context, reader client.Reader, manifest *hcov1.HyperC
 }
 
 // merge does as kubectl does: what others set stays, and what the last apply set and this one does not, goes.
-func merge(stored, manifest *hcov1.HyperConverged) (*hcov1.HyperConverged, error) {
+func merge(stored *hcov1.HyperConverged, manifest *operand.Manifest) (*hcov1.HyperConverged, error) {
 	current, currentErr := json.Marshal(stored)
-	next, nextErr := json.Marshal(manifest)
+	// kubectl always sends annotations, so leaving them out of a manifest does not remove all.
+	next, nextErr := jsonpatch.MergePatch(manifest.JSON, fmt.Appendf(nil,
+		`{"metadata": {"namespace": %q, "annotations": {%q: ""}}}`, stored.Namespace, corev1.LastAppliedConfigAnnotation))
 	if err := errors.Join(currentErr, nextErr); err != nil {
 		return nil, err
 	}

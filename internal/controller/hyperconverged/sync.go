@@ -54,6 +54,10 @@ type step struct {
 	err error
 }
 
+func (s step) isAt(reference corev1.ObjectReference) bool {
+	return reference.Kind == s.Kind.Name && reference.Namespace == s.Namespace && reference.Name == s.Name
+}
+
 func (p *pass) sync(ctx context.Context) error {
 	if err := checkActive(p.Object, p.all.Find(clusterOf(p.Object).String())); err != nil {
 		p.memory.disconnect()
@@ -151,6 +155,7 @@ func (p *pass) conclude(plan *operand.Plan, cluster operand.Cluster, steps []ste
 	status := &p.Object.Status
 	status.NodeInfo, status.InfrastructureHighlyAvailable = plan.NodeInfo, new(cluster.HighlyAvailable())
 	status.DataImportSchedule, status.DataImportCronTemplates = plan.ImportSchedule, plan.Imports
+	listed := status.RelatedObjects
 	status.RelatedObjects, p.findings.Skipped = nil, plan.Skipped
 	if len(plan.Warnings) > 0 {
 		p.warn("FieldsIgnored", nil, strings.Join(plan.Warnings, ". "))
@@ -163,6 +168,9 @@ func (p *pass) conclude(plan *operand.Plan, cluster operand.Cluster, steps []ste
 		failures = append(failures, s.err)
 		if s.Live != nil {
 			p.observe(s.Kind, s.Live)
+		} else if i := slices.IndexFunc(listed, s.isAt); i >= 0 && s.Action != stack.Create {
+			// It could not be read, which does not mean that it has gone.
+			status.RelatedObjects = append(status.RelatedObjects, listed[i])
 		}
 	}
 	switch failed, unrendered := errors.Join(failures...), errors.Join(plan.Failures...); {
