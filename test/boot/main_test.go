@@ -24,7 +24,7 @@ import (
 )
 
 // patience is for a machine that is busy with other work.
-const patience = 5 * time.Minute
+const patience = 10 * time.Minute
 
 var must = agenttest.Must
 

@@ -141,7 +141,7 @@ dns-resolver: {config: {server: [10.0.2.9], search: [lab.example.com]}}
 	login := h.allowSSH("10.0.2.50")
 	h.boot(qemu.Config{
 		NICs:      []qemu.NIC{{MAC: firstMAC, Netdev: "user,ipv6=off," + login.forward}, {MAC: secondMAC, Netdev: "user,ipv6=off,net=10.0.3.0/24"}},
-		ExtraArgs: []string{"-device", "pcie-root-port,id=hotplug,chassis=1,slot=7", "-netdev", "hubport,id=late,hubid=1"},
+		ExtraArgs: []string{"-device", "pcie-root-port,id=spare,chassis=1,slot=7", "-netdev", "hubport,id=late,hubid=1"},
 	})
 	inventory := h.reports("of the static address", hasAddress("10.0.2.50/24"))
 	spare := find(t, inventory.Interfaces, func(n wire.Interface) bool { return n.MACAddress == secondMAC })
@@ -149,7 +149,7 @@ dns-resolver: {config: {server: [10.0.2.9], search: [lab.example.com]}}
 	h.shows("interface late: no card has the MAC address " + lateMAC)
 
 	// Its driver is not loaded yet.
-	must(t, h.vm.Command(h.ctx, "device_add", map[string]string{"driver": "e1000e", "bus": "hotplug", "netdev": "late", "mac": lateMAC, "romfile": ""}, nil))
+	must(t, h.vm.Command(h.ctx, "device_add", map[string]string{"driver": "e1000e", "bus": "spare", "netdev": "late", "mac": lateMAC, "romfile": ""}, nil))
 	h.reports("of the late card in its bond", func(inv wire.Inventory) bool {
 		return slices.ContainsFunc(inv.Interfaces, func(n wire.Interface) bool { return n.Name == "ens7" && n.MTU == 9000 })
 	})
