@@ -80,7 +80,7 @@ func TestProxyStaysTextInUnitsAndShells(t *testing.T) {
 		t.Errorf("%s\n%s", exports, config)
 	}
 	for _, secret := range []string{"/root/.docker/config.json", wire.BootConfigPath} {
-		if _, entry, _ := strings.Cut(string(config), `"path":"`+secret); !strings.Contains(entry[:strings.Index(entry, `"mode"`)+10], `"mode":384`) {
+		if !strings.Contains(string(config), `"mode":384,"overwrite":true,"path":"`+secret) {
 			t.Errorf("%s is not private: %s", secret, config)
 		}
 	}

@@ -137,10 +137,6 @@ func (m *model) step() {
 	spec := &m.Agent.Spec
 	switch n := m.random.IntN(100); {
 	case n < 22:
-		bound, attempt := m.Record.Binding.Bound(), m.Record.Attempt
-		if bound && attempt != nil && spec.ClusterDeploymentName == nil {
-			m.leave[attempt.ID] = true
-		}
 		m.decide()
 	case n < 42:
 		m.poll()
@@ -155,7 +151,9 @@ func (m *model) step() {
 	case n < 83:
 		spec.Approved = false
 	case n < 85:
-		spec.ClusterDeploymentName = nil
+		if spec.ClusterDeploymentName = nil; m.Record.Committed() {
+			m.leave[m.Record.Attempt.ID] = true
+		}
 	case n < 86:
 		spec.InstallationDiskID = m.disks[0].ID
 	case n < 88 && m.Record.Attempt != nil:
