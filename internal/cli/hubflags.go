@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/rackwake/rackwake/internal/envimage"
@@ -67,6 +68,7 @@ func (f *hubFlags) open(command *cobra.Command) (*hub.Listeners, error) {
 		return nil, fmt.Errorf("--log-format is %q; use text or json", f.logFormat)
 	}
 	ctrllog.SetLogger(hub.LibraryLog(f.Log))
+	klog.SetLogger(hub.LibraryLog(f.Log))
 	if len(f.DiscoveryImages) == 0 {
 		f.DiscoveryImages = installed("discovery-*.iso")
 	}

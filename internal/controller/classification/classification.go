@@ -50,7 +50,7 @@ func Setup(ctx context.Context, mgr manager.Manager) error {
 		}
 		return terms
 	})
-	classifications, errRules := kube.NewIndex(ctx, mgr.GetCache(), &classification{}, "namespace", func(c *classification) []string { return []string{c.Namespace} })
+	classifications, errRules := kube.NewIndex(ctx, mgr.GetCache(), &classification{}, "classification", func(c *classification) []string { return []string{c.Namespace} })
 	if err := errors.Join(errAgents, errRules); err != nil {
 		return err
 	}
