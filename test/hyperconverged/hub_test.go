@@ -189,7 +189,8 @@ func (h *hub) awaitGone(name string) {
 	eventually(h.t, func() error {
 		object := &hcov1.HyperConverged{}
 		if err := h.client.Get(h.t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, object); !apierrors.IsNotFound(err) {
-			return fmt.Errorf("%s is still there (%v): %+v", name, err, object.Status.Conditions)
+			must(h.t, err)
+			return fmt.Errorf("%s is still there: %+v", name, object.Status.Conditions)
 		}
 		return nil
 	})

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
-	"k8s.io/apimachinery/pkg/api/validation/path"
 	"k8s.io/apimachinery/pkg/conversion"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,7 +17,7 @@ import (
 var events = &kind{
 	version: corev1.SchemeGroupVersion, plural: "events", shortNames: []string{"ev"}, namespaced: true,
 	object: &corev1.Event{}, list: &corev1.EventList{},
-	validName:  path.ValidatePathSegmentName,
+	validName:  anyPathSegment,
 	ttlSeconds: 3600,
 	columns:    []string{"Type", "Reason", "Object", "Message"},
 	cells: func(obj object) []string {

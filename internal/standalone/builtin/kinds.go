@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -70,4 +71,12 @@ func Resources() []Resource {
 		all = append(all, Resource{k.version.WithResource(k.plural), k.name(), k.namespaced})
 	}
 	return all
+}
+
+// anyPathSegment accepts every name that a URL can hold.
+func anyPathSegment(name string, prefix bool) []string {
+	if prefix {
+		return content.IsPathSegmentPrefix(name)
+	}
+	return content.IsPathSegmentName(name)
 }

@@ -7,7 +7,6 @@ import (
 
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validation/path"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apiserver/pkg/endpoints/request"
 )
@@ -36,7 +35,7 @@ type signingRequest = certificatesv1.CertificateSigningRequest
 var signingRequests = &kind{
 	version: certificatesv1.SchemeGroupVersion, plural: "certificatesigningrequests", shortNames: []string{"csr"},
 	object: &signingRequest{}, list: &certificatesv1.CertificateSigningRequestList{},
-	validName: path.ValidatePathSegmentName,
+	validName: anyPathSegment,
 	columns:   []string{"SignerName", "Requestor", "Condition"},
 	cells: func(obj object) []string {
 		csr := obj.(*signingRequest)
