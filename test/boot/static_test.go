@@ -141,7 +141,7 @@ dns-resolver: {config: {server: [10.0.2.9], search: [lab.example.com]}}
 	login := h.allowSSH("10.0.2.50")
 	h.boot(qemu.Config{
 		NICs:      []qemu.NIC{{MAC: firstMAC, Netdev: "user,ipv6=off," + login.forward}, {MAC: secondMAC, Netdev: "user,ipv6=off,net=10.0.3.0/24"}},
-		ExtraArgs: []string{"-device", "pcie-root-port,id=spare,chassis=1,slot=7", "-netdev", "hubport,id=late,hubid=1"},
+		ExtraArgs: []string{"-device", "pcie-root-port,id=spare,chassis=1", "-netdev", "hubport,id=late,hubid=1"},
 	})
 	inventory := h.reports("of the static address", hasAddress("10.0.2.50/24"))
 	spare := find(t, inventory.Interfaces, func(n wire.Interface) bool { return n.MACAddress == secondMAC })
@@ -151,11 +151,11 @@ dns-resolver: {config: {server: [10.0.2.9], search: [lab.example.com]}}
 	// Its driver is not loaded yet.
 	must(t, h.vm.Command(h.ctx, "device_add", map[string]string{"driver": "e1000e", "bus": "spare", "netdev": "late", "mac": lateMAC, "romfile": ""}, nil))
 	h.reports("of the late card in its bond", func(inv wire.Inventory) bool {
-		return slices.ContainsFunc(inv.Interfaces, func(n wire.Interface) bool { return n.Name == "ens7" && n.MTU == 9000 })
+		return slices.ContainsFunc(inv.Interfaces, func(n wire.Interface) bool { return n.Name == "enp1s0" && n.MTU == 9000 })
 	})
 	for command, want := range map[string]string{
 		"cd /sys/class/net/br0; cat address bridge/ageing_time bridge/priority bridge/max_age bridge/stp_state brif/*/path_cost": "02:00:00:00:00:99 7700 4096 1200 0 55",
-		"cd /sys/class/net/lacp/bonding; cat mode lacp_rate xmit_hash_policy miimon updelay slaves":                              "802.3ad 4 fast 1 layer3+4 1 100 200 ens7",
+		"cd /sys/class/net/lacp/bonding; cat mode lacp_rate xmit_hash_policy miimon updelay slaves":                              "802.3ad 4 fast 1 layer3+4 1 100 200 enp1s0",
 		"ip route show table 200":          "198.51.100.0/24 via 10.0.2.2 dev br0 metric 50",
 		"ip -6 route | grep ^default":      "default via fe80::1 dev br0 metric 1024",
 		"grep -v options /etc/resolv.conf": "nameserver 10.0.2.9 search lab.example.com",

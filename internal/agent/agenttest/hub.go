@@ -162,7 +162,9 @@ func (h *Hub) serveHost(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if action == wire.ActionDesired {
-		_, _ = h.Wait(r.Context(), func(s HubState) bool {
+		poll, cancel := context.WithTimeout(r.Context(), wire.PollTimeout)
+		defer cancel()
+		_, _ = h.Wait(poll, func(s HubState) bool {
 			return s.Desired.Revision != r.URL.Query().Get("revision") || s.SecretHash != wire.HashSecret(secret)
 		})
 	}

@@ -109,6 +109,7 @@ func TestNICNames(t *testing.T) {
 `+card+`/acpi_index = 2
 `+card+`/net/eth3/phys_port_name = p1
 sys/class/net/eth3 -> `+card+`/net/eth3
+sys/bus/pci/slots/0/address = 0000:5e:00
 sys/bus/pci/slots/4/address = 0000:5e:00
 sys/bus/pci/slots/5/address = 0000:5f:00`)
 	got := root.NICNames("eth3", net.HardwareAddr{0xb8, 0x59, 0x9f, 0, 0, 1})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -51,7 +52,8 @@ func (r Root) pciNICNames(nic, card node) []string {
 		suffix = fmt.Sprint("f", function) + port
 	}
 	for _, candidate := range r.dir("sys/bus/pci/slots").list("*") {
-		if address := candidate.text("address"); address != "" && strings.HasPrefix(card.name(), address) && strings.Trim(candidate.name(), "0123456789") == "" {
+		number, _ := strconv.Atoi(candidate.name()) // Zero and other text mean that the slot has no number.
+		if address := candidate.text("address"); number > 0 && address != "" && strings.HasPrefix(card.name(), address) {
 			names = append(names, prefix+"s"+candidate.name()+suffix)
 		}
 	}

@@ -62,10 +62,10 @@ func (d *download) Read(p []byte) (int, error) {
 	for try := 1; ; try++ {
 		n, err := d.readOnce(p)
 		d.offset += int64(n)
-		if err == io.EOF && d.offset < d.expectedEnd() {
+		if atEnd(err) && d.offset < d.expectedEnd() {
 			err = io.ErrUnexpectedEOF
 		}
-		if err == nil || err == io.EOF {
+		if err == nil || atEnd(err) {
 			return n, err
 		}
 		if d.request != nil && errors.Is(context.Cause(d.request), errStalled) {
@@ -128,7 +128,7 @@ func (d *download) connect() error {
 	} else if d.offset > 0 {
 		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", d.offset))
 	}
-	resp, err := d.source.Client.Do(req)
+	resp, err := d.source.Client.Do(req) //nolint:bodyclose // disconnect closes it.
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
 		return finalError{err}
 	} else if err != nil {
@@ -213,3 +213,6 @@ func describe(err error) string {
 	}
 	return urlSecrets.ReplaceAllString(err.Error(), "$1")
 }
+
+// atEnd is for io.EOF itself. Wrapped, it means that a connection broke.
+func atEnd(err error) bool { return err == io.EOF } //nolint:errorlint // See above.

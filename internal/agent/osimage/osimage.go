@@ -53,7 +53,7 @@ func (f Fetcher) Open(ctx context.Context, image wire.OSImage) (Image, error) {
 	}
 	file := src.openFile(ctx)
 	magic, err := file.Peek(8)
-	if err != nil && err != io.EOF {
+	if err != nil && !atEnd(err) {
 		file.close()
 		return nil, err
 	}

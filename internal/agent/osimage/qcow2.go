@@ -112,7 +112,7 @@ func (q *qcow2Image) read(block []byte, offset int64) (err error) {
 			err = q.file.explain(fmt.Errorf("its qcow2 tables are inconsistent (%v)", r))
 		}
 	}()
-	if n, err := q.image.ReadAt(block, offset); n < len(block) || err != nil && err != io.EOF {
+	if n, err := q.image.ReadAt(block, offset); n < len(block) || err != nil && !atEnd(err) {
 		return q.file.explain(err)
 	}
 	return nil

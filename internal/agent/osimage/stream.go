@@ -41,7 +41,7 @@ func openStream(src *source, file *hashedFile, magic []byte) (Image, error) {
 	}
 	if err == nil {
 		var n int
-		if n, err = fill(s.decoded, s.head); err == io.EOF {
+		if n, err = fill(s.decoded, s.head); atEnd(err) {
 			err = nil
 		}
 		s.head = s.head[:n]
@@ -74,9 +74,9 @@ func (s *stream) Copy(end int64, write func([]byte, int64) error) error {
 	for offset := int64(BlockSize); ; {
 		block, err := blocks.next()
 		switch {
-		case err == io.EOF && offset < end:
+		case atEnd(err) && offset < end:
 			return s.source.truncated(end)
-		case err == io.EOF:
+		case atEnd(err):
 			return s.file.verify()
 		case err != nil:
 			return s.source.unreadable(err)

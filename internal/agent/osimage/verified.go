@@ -43,7 +43,7 @@ func verifyChunks(ctx context.Context, src *source, download *hashedFile) (*veri
 			f.size += int64(n)
 			f.hashes = append(f.hashes, sha256.Sum256(buf[:n]))
 		}
-		if err == io.EOF {
+		if atEnd(err) {
 			return f, download.verify()
 		} else if err != nil {
 			return nil, err
