@@ -12,7 +12,7 @@ STRICT   := RACKWAKE_REQUIRE_TOOLS=1
 # Guests need the processors to themselves, and apt runs one at a time.
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: build image run demo test test-go test-vm guests lint generate bench install tools clean help
+.PHONY: build image run demo test test-go test-vm guests lint generate bench dist install tools clean help
 
 build: ## Build bin/rackwake and bin/rackwake-agent
 	go build -o bin/ ./cmd/rackwake ./cmd/rackwake-agent
@@ -56,6 +56,10 @@ install: ## Install the programs and the image (PREFIX, DESTDIR)
 	@test -f bin/rackwake -a -f bin/rackwake-agent -a -f $(IMAGE) || $(MAKE) image
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" bin/rackwake bin/rackwake-agent
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/rackwake" $(IMAGE)
+
+dist: build ## Build the reclaim pod's image into dist/ (AGENT_IMAGE)
+	mkdir -p dist
+	bin/rackwake image container -o dist/rackwake-agent.tar --agent bin/rackwake-agent $(if $(AGENT_IMAGE),--tag "$(AGENT_IMAGE)")
 
 tools: ## Install everything that the other targets need
 	@scripts/tools.sh test lint bench

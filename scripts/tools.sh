@@ -16,7 +16,7 @@ guest_debs=(
 )
 test_debs=(
 	qemu-img:qemu-utils /usr/lib/ipxe/qemu/efi-virtio.rom:ipxe-qemu xorriso:xorriso sgdisk:gdisk
-	xz:xz-utils cpio:cpio ip:iproute2 curl:curl git:git
+	xz:xz-utils cpio:cpio ip:iproute2 curl:curl git:git ignition-validate:ignition
 )
 bench_debs=(curl:curl zstd:zstd)
 cluster_condas=(

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -21,23 +22,54 @@ func imageCommand() *cobra.Command {
 	flags.StringVar(&options.Mirror, "mirror", "", "`URL` under which debian/ and debian-security/ lie")
 	flags.StringVar(&options.CacheDir, "cache-dir", "", "`directory` for fetched packages (default: in the user's cache)")
 	build.RunE = func(command *cobra.Command, _ []string) error {
-		architecture := arch.Canonical(options.Arch)
 		if options.Log = command.ErrOrStderr(); options.Output == "" {
-			options.Output = "discovery-" + architecture + ".iso"
+			options.Output = "discovery-" + arch.Canonical(options.Arch) + ".iso"
 		}
-		if options.Agent == "" {
-			for _, path := range installed("rackwake-agent*") {
-				if name := filepath.Base(path); name == "rackwake-agent-"+architecture || name == "rackwake-agent" && architecture == arch.Native() {
-					options.Agent = path
-				}
-			}
-		}
-		if options.Agent == "" {
-			return fmt.Errorf(`there is no rackwake-agent for %s beside this program; build one with CGO_ENABLED=0 and "go build ./cmd/rackwake-agent", and name it with --agent`, architecture)
+		if err := findAgent(&options.Agent, options.Arch); err != nil {
+			return err
 		}
 		return image.Build(command.Context(), options)
 	}
-	group := &cobra.Command{Use: "image", Short: "Work with the built-in discovery image", Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
-	group.AddCommand(build)
+	group := &cobra.Command{Use: "image", Short: "Build the images that hosts run", Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	group.AddCommand(build, containerCommand())
 	return group
+}
+
+func containerCommand() *cobra.Command {
+	var output, agent, architecture, tag string
+	command := &cobra.Command{Use: "container -o FILE.tar", Short: "Build the reclaim pod's image as an OCI archive", Args: cobra.NoArgs}
+	flags := command.Flags()
+	flags.StringVarP(&output, "output", "o", "rackwake-agent.tar", "archive `file` to write")
+	flags.StringVar(&agent, "agent", "", "static rackwake-agent `file` (default: the one beside this program)")
+	flags.StringVar(&architecture, "arch", arch.X86_64, "`architecture`: x86_64 or aarch64")
+	flags.StringVar(&tag, "tag", "localhost/rackwake-agent:latest", "the image's full `name`")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if err := findAgent(&agent, architecture); err != nil {
+			return err
+		}
+		archive, err := image.AgentContainer(agent, architecture, tag)
+		if err == nil {
+			err = os.WriteFile(output, archive, 0o644)
+		}
+		if err == nil {
+			say(command, "Wrote %s, which holds %s", output, tag)
+		}
+		return err
+	}
+	return command
+}
+
+func findAgent(path *string, architecture string) error {
+	if architecture = arch.Canonical(architecture); *path != "" {
+		return nil
+	}
+	for _, found := range installed("rackwake-agent*") {
+		if name := filepath.Base(found); name == "rackwake-agent-"+architecture || name == "rackwake-agent" && architecture == arch.Native() {
+			*path = found
+		}
+	}
+	if *path == "" {
+		return fmt.Errorf(`there is no rackwake-agent for %s beside this program; build one with CGO_ENABLED=0 and "go build ./cmd/rackwake-agent", and name it with --agent`, architecture)
+	}
+	return nil
 }

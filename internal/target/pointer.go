@@ -3,6 +3,7 @@ package target
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -39,7 +40,12 @@ func (r *Resolver) pointer(ctx context.Context, agent *v1beta1.Agent, cluster Cl
 		if err != nil {
 			return nil, fmt.Errorf("the Ignition endpoint has no CA: %w", err)
 		}
-		if pointer.CA, err = discovery.Bundle(string(secret.Data["tls.crt"])); err != nil || pointer.CA == "" {
+		text := secret.Data["tls.crt"]
+		// The assisted installer's own sample encodes the PEM once more.
+		if decoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(string(text))); err == nil {
+			text = decoded
+		}
+		if pointer.CA, err = discovery.Bundle(string(text)); err != nil || pointer.CA == "" {
 			return nil, kube.Invalid("the key tls.crt of the Secret %s does not hold the Ignition endpoint's CA as PEM; correct it", key)
 		}
 	}

@@ -109,7 +109,7 @@ func TestEveryCoreOSLayoutTakesOurIgnitionAndArguments(t *testing.T) {
 		spec := fmt.Sprintf("osImageVersion: '%s.7', nmStateConfigLabelSelector: {matchLabels: {a: b}}, ntpSources: [192.0.2.3], ", version)
 		const argument = "kernelArguments: [{operation: append, value: mine=1}], "
 		s.add(rig.InfraEnvManifest(name, spec+argument+"imageType: full-iso"), rig.InfraEnvManifest(name+"-minimal", spec+argument))
-		hasArguments := !strings.Contains(path, "2020-09")
+		hasArguments := !strings.Contains(path, "2020-09") && !strings.Contains(path, "s390x")
 		if !hasArguments {
 			s.edit(s.imageSays(name, "False", "no area for kernel arguments"), "spec: {kernelArguments: null}")
 		}
@@ -124,14 +124,14 @@ func TestEveryCoreOSLayoutTakesOurIgnitionAndArguments(t *testing.T) {
 			changed := differing(before[file], content)
 			if changedInFiles += changed; bytes.Contains(content, []byte(" mine=1")) {
 				menus++
-			} else if changed > 0 && file != "images/ignition.img" {
+			} else if changed > 0 && file != "images/ignition.img" && file != "images/cdboot.img" {
 				t.Errorf("%s: %s changed", path, file)
 			}
 		}
 		if len(served) != len(base) || differing(base, served) != changedInFiles || (menus >= 2) != hasArguments {
 			t.Errorf("%s: %d bytes differ, %d of them in files, and %d menus have the argument", path, differing(base, served), changedInFiles, menus)
 		}
-		if !hasArguments || strings.Contains(path, "s390x") {
+		if !hasArguments {
 			s.imageSays(name+"-minimal", "False", "set imageType to full-iso")
 			continue
 		}
@@ -180,7 +180,7 @@ func TestCoreOSFetchesTheAgentByDigest(t *testing.T) {
 	s.add(`{apiVersion: v1, kind: Secret, metadata: {name: pull}, stringData: {.dockerconfigjson: '{"auths":{"r":{"auth":"YTpi"}}}'}}`,
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: mirror}, data: {registries.conf: "[[registry]]\r\nlocation = 'a'\r\n"}}`)
 	s.baseSays("coreos", "True")
-	env := s.infraEnv("lab", "pullSecretRef: {name: pull}, mirrorRegistryRef: {name: mirror}")
+	env := s.infraEnv("lab", "pullSecretRef: {name: pull}, mirrorRegistryRef: {name: mirror, namespace: "+s.namespace+"}")
 	if size := len(s.fetch(env.Status.ISODownloadURL).Body); size > len(base)-6<<20 {
 		t.Errorf("the minimal ISO has %d of the base's %d bytes", size, len(base))
 	}

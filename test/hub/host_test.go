@@ -3,12 +3,15 @@ package hub_test
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent"
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/agent/logfile"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/firstboot"
 	"github.com/rackwake/rackwake/internal/host"
@@ -56,15 +59,16 @@ func (m *machine) powerOn() {
 	ctx, stop := context.WithCancel(t.Context())
 	named, ended := make(chan string, 1), make(chan struct{})
 	m.stop, m.ended = stop, ended
+	log := must(logfile.Open(filepath.Join(t.TempDir(), "log"), wire.MaxLogBytes))(t)
 	go func() {
 		defer close(ended)
-		_ = agent.Run(ctx, agent.Options{Config: m.config, Machine: m.Machine, Simulated: true, Observe: func(status agent.Status) {
+		_ = agent.Run(ctx, agent.Options{Config: m.config, Machine: m.Machine, Simulated: true, Logger: slog.New(slog.NewTextHandler(log, nil)), Log: log.Bytes, Observe: func(status agent.Status) {
 			if status.Name != "" && len(named) == 0 {
 				named <- status.Name
 			}
 		}})
 	}()
-	t.Cleanup(func() { stop(); <-ended })
+	t.Cleanup(func() { stop(); <-ended; _ = log.Close() })
 	eventually(t, "the host has registered", func() bool { return len(named) > 0 })
 	m.name = <-named
 }

@@ -163,7 +163,7 @@ func TestBadInfraEnvWithdrawsEveryURLAndNamesTheCause(t *testing.T) {
 	for _, c := range []struct{ field, value, says string }{
 		{"sshAuthorizedKey", "ssh-rsa nonsense", "spec.sshAuthorizedKey"},
 		{"pullSecretRef", "{name: absent}", "/absent does not exist; create it"},
-		{"mirrorRegistryRef", "{name: absent}", "ConfigMap " + s.namespace + "/absent does not exist"},
+		{"mirrorRegistryRef", "{name: absent, namespace: " + s.namespace + "}", "ConfigMap " + s.namespace + "/absent does not exist"},
 		{"kernelArguments", "[{operation: append, value: " + strings.Repeat("a", 2000) + "}]", "take 2000 bytes and the image has room for"},
 		{"agentLabels", "{'a b': c}", "spec.agentLabels"},
 		{"nmStateConfigLabelSelector", "{matchExpressions: [{key: a, operator: Near}]}", "spec.nmStateConfigLabelSelector"},

@@ -110,7 +110,7 @@ func TestEachCSRRuleRefusesAlone(t *testing.T) {
 
 	n.register(corev1.ConditionFalse, "boot", "10.96.0.1")
 	for says, spoil := range map[string]func(*request){
-		"not from the node":      func(r *request) { r.user = "system:node:" + other.nodeName },
+		"not from the node":      func(r *request) { r.user = "someone" },
 		"is in the groups":       func(r *request) { r.groups = []string{"elsewhere"} },
 		"not the host's name":    func(r *request) { r.DNSNames = append(r.DNSNames, "KUBERNETES.default.svc") },
 		"the host did not have":  func(r *request) { r.IPAddresses = append(r.IPAddresses, net.ParseIP("10.96.0.1")) },

@@ -21,6 +21,7 @@ import (
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
@@ -160,17 +161,26 @@ func TestDeletionRemovesTheRecordedNodeOrNamesTheBlocker(t *testing.T) {
 	}
 }
 
-func TestDeletionLeavesAMachineSetToScaleDown(t *testing.T) {
-	crds := filepath.Join(testenv.ConformanceData(t), "hosts", "crds")
-	s, n := joinedNode(t)
-	kubectl := func(input string, args ...string) string {
-		return run(t, crds, []byte(input), "kubectl", append([]string{"--kubeconfig", n.cluster.KubeconfigPath()}, args...)...)
+func kubectl(t *testing.T, c *cluster.Cluster, input string, args ...string) string {
+	t.Helper()
+	return run(t, "", []byte(input), "kubectl", append([]string{"--kubeconfig", c.KubeconfigPath()}, args...)...)
+}
+
+// machineAPI gives a cluster OpenShift's kinds, with none of their controllers.
+func machineAPI(t *testing.T, c *cluster.Cluster) {
+	t.Helper()
+	for _, name := range []string{"machine.openshift.io_machines", "machine.openshift.io_machinesets", "metal3.io_baremetalhosts"} {
+		file := "-f=" + filepath.Join(testenv.ConformanceData(t), "hosts", "crds", name+".yaml")
+		kubectl(t, c, "", "apply", "--server-side", file)
+		kubectl(t, c, "", "wait", "--for=condition=Established", file)
 	}
-	files := "-f=machine.openshift.io_machines.yaml,machine.openshift.io_machinesets.yaml,metal3.io_baremetalhosts.yaml"
-	kubectl("", "apply", "--server-side", files)
-	kubectl("", "wait", "--for=condition=Established", files)
-	kubectl("", "create", "namespace", s.namespace)
-	kubectl(fmt.Sprintf(`
+}
+
+func TestDeletionLeavesAMachineSetToScaleDown(t *testing.T) {
+	s, n := joinedNode(t)
+	machineAPI(t, n.cluster)
+	kubectl(t, n.cluster, "", "create", "namespace", s.namespace)
+	kubectl(t, n.cluster, fmt.Sprintf(`
 {apiVersion: machine.openshift.io/v1beta1, kind: MachineSet, metadata: {name: set}, spec: {}}
 ---
 {apiVersion: machine.openshift.io/v1beta1, kind: Machine, metadata: {name: one, labels: {machine.openshift.io/cluster-api-machineset: set}, annotations: {metal3.io/BareMetalHost: %s/one}}, spec: {}}
@@ -181,7 +191,7 @@ func TestDeletionLeavesAMachineSetToScaleDown(t *testing.T) {
 	agent := n.agent()
 	s.remove(agent)
 	s.awaitGone(agent)
-	contains(t, kubectl("", "-n", s.namespace, "get", "machine,machineset,baremetalhost", "-o", "yaml"),
+	contains(t, kubectl(t, n.cluster, "", "-n", s.namespace, "get", "machine,machineset,baremetalhost", "-o", "yaml"),
 		`delete-machine: "true"`, `exclude-node-draining: "true"`, `autoscale-to-hosts: "true"`, "deletionTimestamp", "example.test/theirs")
 	if _, err := n.admin.CoreV1().Nodes().Get(t.Context(), n.nodeName, metav1.GetOptions{}); apierrors.IsNotFound(err) {
 		t.Error("the Node was taken from under its Machine")

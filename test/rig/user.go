@@ -141,7 +141,7 @@ spec:
   clusterName: %[1]s
   baseDomain: example.test
   installed: true
-  platform: {agentBareMetal: {}}
+  platform: {agentBareMetal: {agentSelector: {}}}
   clusterInstallRef: {group: extensions.hive.openshift.io, version: v1beta1, kind: AgentClusterInstall, name: %[1]s}
 ---
 apiVersion: extensions.hive.openshift.io/v1beta1

@@ -26,12 +26,12 @@ const (
 	kubeletAddress = "127.0.0.1:10250"
 )
 
-func TestBlankMachineBecomesAReadyNode(t *testing.T) {
-	l := newLab(t)
+func TestBlankMachineBecomesAReadyNodeAndIsReclaimed(t *testing.T) {
+	l := newLab(t, func(o *rig.Options) { o.Args = append(o.Args, "--agent-image", agentImage) })
 	target := must(cluster.Start(l.ctx, cluster.Options{Kubeadm: true}))(t)
 	t.Cleanup(target.Stop)
 	l.add(rig.ClusterManifests("edge", target.Kubeconfig()))
-	image := l.profile("edge", guest.Node, "Kubeadm")
+	image := l.profile("edge", guest.Node, "Kubeadm", l.containerImages())
 	system, data := l.disk("system", 8<<30), l.dataDisk("data", 3<<30)
 	untouched := l.digest(data)
 	l.powerOn(qemu.Config{
@@ -65,6 +65,7 @@ func TestBlankMachineBecomesAReadyNode(t *testing.T) {
 		tokens := must(target.Client().CoreV1().Secrets(metav1.NamespaceSystem).List(l.ctx, metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)}))(t)
 		return len(tokens.Items) == 0
 	})
+	l.reclaim(target)
 	if l.vm.Stop(); l.digest(data) != untouched {
 		t.Error("the second disk changed")
 	}

@@ -128,10 +128,10 @@ func (l *lab) digest(disk qemu.Disk) string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-func (l *lab) profile(name string, variant guest.Variant, join string) guest.Image {
+func (l *lab) profile(name string, variant guest.Variant, join, more string) guest.Image {
 	l.t.Helper()
 	image := must(guest.Cached(variant))(l.t)
-	l.add(rig.ProfileManifest(name, must(rig.ServeFile(l.ctx, image.Compressed))(l.t), image.SHA256, "CloudInit", join, ""))
+	l.add(rig.ProfileManifest(name, must(rig.ServeFile(l.ctx, image.Compressed))(l.t), image.SHA256, "CloudInit", join, more))
 	return image
 }
 
