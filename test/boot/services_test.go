@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -122,14 +123,23 @@ func TestProxyTrustBundleFilesAndShell(t *testing.T) {
 	h.ignition.AddFile("/usr/local/bin/site-check", 0o755, []byte("#!/bin/sh\necho checked\n"))
 	h.ignition.AddFile("/etc/hostname", 0o644, []byte("rack-1\r\n"))
 	login := h.allowSSH("10.0.2.15")
+	h.arguments = []string{"console=ttyS1,57600n8"}
 	h.boot(qemu.Config{
-		NICs:  []qemu.NIC{{MAC: firstMAC, Netdev: "user,ipv6=off,hostname=from-dhcp," + login.forward}},
-		Disks: []qemu.Disk{{Path: h.disk("root", 1<<30), Serial: "root"}},
+		ExtraArgs: []string{"-serial", "file:" + h.dir + "/second-port"},
+		NICs:      []qemu.NIC{{MAC: firstMAC, Netdev: "user,ipv6=off,hostname=from-dhcp," + login.forward}},
+		Disks:     []qemu.Disk{{Path: h.disk("root", 1<<30), Serial: "root"}},
 	})
 	inventory := h.reports("an address", hasAddress("10.0.2.15/24"))
 	equal(t, "the host name", inventory.Hostname, "rack-1")
 	equal(t, "the override's script", login.run("sudo site-check"), "checked")
 	equal(t, "the disk as the shell sees it", login.run(`rackwake-agent inventory | grep '"serial": "root"'`), `"serial": "root",`)
+
+	equal(t, "the second port's speed", login.run("stty -F /dev/ttyS1 speed"), "57600")
+	h.eventually("the screen and the second port", func() bool {
+		port, err := os.ReadFile(h.dir + "/second-port")
+		must(t, err)
+		return strings.Contains(string(port), "registered with the hub") && strings.Contains(login.run("cat /dev/vcs1"), "State: registered with the hub")
+	})
 
 	data := agenttest.Image(t, 512)
 	images := httptest.NewUnstartedServer(agenttest.Handler(data))

@@ -8,8 +8,6 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"regexp"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -25,8 +23,6 @@ import (
 
 // LogPath is the agent's log, on the built-in image and on any other system.
 const LogPath = "/run/rackwake/agent.log"
-
-var screenName = regexp.MustCompile(`^tty\d+$`)
 
 // Discover brings up the drivers and the network, and runs the agent. What no
 // restart could mend stays on the console.
@@ -113,19 +109,4 @@ func loadDrivers(ctx context.Context, log *slog.Logger) error {
 		}
 	}()
 	return nil
-}
-
-// showOnTerminals writes to every console of the kernel's, where /dev/console is only the last.
-func showOnTerminals(ctx context.Context, screen *console.Console) {
-	active, _ := os.ReadFile("/sys/class/tty/console/active") // A host may have no console at all.
-	for name := range strings.FieldsSeq(string(active)) {
-		go func() {
-			terminal, err := os.OpenFile("/dev/"+name, os.O_WRONLY|unix.O_NOCTTY|unix.O_NONBLOCK, 0)
-			if err != nil {
-				return
-			}
-			defer terminal.Close()
-			screen.Show(ctx, terminal, screenName.MatchString(name))
-		}()
-	}
 }
