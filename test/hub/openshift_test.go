@@ -83,7 +83,7 @@ func TestHyperShiftsProviderCanPickInstallAndReleaseAHost(t *testing.T) {
 	}
 	hosted.edit(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: hosted.namespace, Name: "agent-token"}}, "stringData: {ignition-token: rotated}")
 	files := n.bootFiles()
-	config := files["ignition/config.ign"]
+	config := files[wire.IgnitionFile]
 	contains(t, string(config), `"version":"3.2.0"`, `"source":"`+endpoint.URL+`/ignition"`, "Bearer rotated", "pool-1", "/etc/mine", base64.StdEncoding.EncodeToString([]byte(ca)))
 	if name := must(ignition.FileIn(config, "/etc/hostname"))(t); string(name) != n.nodeName+"\n" || fetched.Load() == 0 || !strings.Contains(fmt.Sprintf("%s", files), "options rw nosmt") {
 		t.Errorf("the disk has %s", files)

@@ -79,7 +79,8 @@ func (o Options) KubeconfigPath() string {
 // LogPath returns the file with all that the hub has printed.
 func (o Options) LogPath() string { return filepath.Join(o.Dir, "hub.log") }
 
-func freePorts(count int) (ports []string, err error) {
+// FreePorts returns loopback ports that nothing listens on.
+func FreePorts(count int) (ports []string, err error) {
 	for range count {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -95,7 +96,7 @@ func freePorts(count int) (ports []string, err error) {
 // Start returns a hub that is ready.
 func Start(ctx context.Context, options Options) (*Hub, error) {
 	ctrllog.SetLogger(logr.Discard())
-	ports, err := freePorts(3)
+	ports, err := FreePorts(3)
 	if err != nil {
 		return nil, err
 	}

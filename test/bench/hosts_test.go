@@ -1,0 +1,177 @@
+//go:build bench
+
+package bench_test
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/agent/hubclient"
+	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/ignition"
+	"github.com/rackwake/rackwake/internal/iso/isotest"
+	"github.com/rackwake/rackwake/internal/wire"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+// fleet is a hub, and the hosts that speak to it through the agent's own client.
+type fleet struct {
+	*rig.Hub
+	config wire.BootConfig
+}
+
+func newFleet(b *testing.B) *fleet {
+	b.Helper()
+	image := filepath.Join(b.TempDir(), "small.iso")
+	check(b, isotest.BuiltIn(image))
+	f := &fleet{Hub: startHub(b, image)}
+	check(b, f.Add(b.Context(), "default", rig.InfraEnvManifest("lab", "")+"---"+rig.ProfileManifest("os", "http://127.0.0.1:1/os", fmt.Sprintf("%064d", 0), "CloudInit", "None", "")))
+	env := must(rig.Await(b.Context(), f, client.ObjectKey{Namespace: "default", Name: "lab"}, func(e *v1beta1.InfraEnv) bool { return e.Status.ISODownloadURL != "" }))(b)
+	config := must(rig.Fetch(b.Context(), f.HTTP, env.Status.BootArtifacts.DiscoveryIgnitionURL))(b).Body
+	check(b, json.Unmarshal(must(ignition.FileIn(config, wire.BootConfigPath))(b), &f.config))
+	return f
+}
+
+type speaker struct {
+	*hubclient.Client
+	host     wire.Registered
+	revision string
+}
+
+func (s *speaker) await(ctx context.Context, met func(wire.Desired) bool) error {
+	for {
+		desired, err := s.Desired(ctx, s.host, s.revision)
+		if s.revision = desired.Revision; err != nil || met(desired) {
+			return err
+		}
+	}
+}
+
+// validated connects, registers, and returns once the host hears that it passes its checks.
+func (f *fleet) validated(ctx context.Context, number int) (*speaker, error) {
+	secret := rand.Text()
+	connection, err := hubclient.New(f.config, secret)
+	if err != nil {
+		return nil, err
+	}
+	s := &speaker{Client: connection}
+	s.host, err = s.Register(ctx, wire.Registration{
+		Protocol: wire.Protocol, HostID: uuid.NewString(), BootID: rand.Text(), SecretHash: wire.HashSecret(secret), Clock: time.Now(), Inventory: sim.Inventory("bench", number),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s, s.await(ctx, func(d wire.Desired) bool { return d.State == string(v1beta1.StateKnownUnbound) })
+}
+
+func (f *fleet) agentOf(b *testing.B, s *speaker) *v1beta1.Agent {
+	b.Helper()
+	agent := &v1beta1.Agent{}
+	check(b, f.Get(b.Context(), client.ObjectKey{Namespace: s.host.Namespace, Name: s.host.Name}, agent))
+	return agent
+}
+
+// sameWrites makes the create and the status write of a registration, as a plain client.
+func sameWrites(ctx context.Context, c client.Client, like *v1beta1.Agent) (*v1beta1.Agent, error) {
+	agent := &v1beta1.Agent{ObjectMeta: metav1.ObjectMeta{Namespace: like.Namespace, Name: uuid.NewString(), Labels: like.Labels, Annotations: like.Annotations, Finalizers: like.Finalizers}}
+	agent = agent.DeepCopy()
+	if err := c.Create(ctx, agent); err != nil {
+		return nil, err
+	}
+	before := agent.DeepCopy()
+	agent.Status = *like.Status.DeepCopy()
+	return agent, c.Status().Patch(ctx, agent, client.MergeFrom(before))
+}
+
+func timed(work func()) time.Duration {
+	began := time.Now()
+	work()
+	return time.Since(began)
+}
+
+func BenchmarkLatency(b *testing.B) {
+	const samples = 41
+	f, ctx := newFleet(b), b.Context()
+	var registering, approving, plainRegistering, plainApproving []time.Duration
+	var like *v1beta1.Agent
+	for i := range samples {
+		var s *speaker
+		registering = append(registering, timed(func() { s = must(f.validated(ctx, i))(b) }))
+		like = f.agentOf(b, s)
+		check(b, f.Edit(ctx, like.DeepCopy(), "metadata: {annotations: {rackwake.dev/install-profile: os}}"))
+		check(b, s.await(ctx, func(d wire.Desired) bool { return d.State == string(v1beta1.StateKnown) }))
+		time.Sleep(100 * time.Millisecond)
+		approving = append(approving, timed(func() {
+			check(b, f.Edit(ctx, like.DeepCopy(), "spec: {approved: true}"))
+			check(b, s.await(ctx, func(d wire.Desired) bool { return d.Install != nil }))
+		}))
+		s.Close()
+		time.Sleep(100 * time.Millisecond)
+	}
+	check(b, f.Stop())
+	for range samples {
+		var agent *v1beta1.Agent
+		plainRegistering = append(plainRegistering, timed(func() { agent = must(sameWrites(ctx, f, like))(b) }))
+		plainApproving = append(plainApproving, timed(func() {
+			check(b, f.Edit(ctx, agent, "spec: {approved: true}"))
+			check(b, f.Edit(ctx, agent, "metadata: {annotations: {offer: made}}"))
+		}))
+	}
+	row("Registration to validated, median", milliseconds(median(registering)), milliseconds(median(plainRegistering)), "ms", 0, 100)
+	row("Approval to the host holding its offer, median", milliseconds(median(approving)), milliseconds(median(plainApproving)), "ms", 0, 100)
+}
+
+func BenchmarkFiveHundredHosts(b *testing.B) {
+	const hosts = 500
+	f, ctx := newFleet(b), b.Context()
+	time.Sleep(5 * time.Second)
+	idle := memory(b, f.Process.PID(), "VmRSS")
+	var writes atomic.Int64
+	names := &metav1.PartialObjectMetadataList{}
+	names.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("AgentList"))
+	changes := must(f.Watch(ctx, names))(b)
+	defer changes.Stop()
+	go func() {
+		for change := range changes.ResultChan() {
+			if change.Type != watch.Bookmark {
+				writes.Add(1)
+			}
+		}
+	}()
+	all := func(work func(int) error) float64 {
+		return timed(func() {
+			var group errgroup.Group
+			for i := range hosts {
+				group.Go(func() error { return work(i) })
+			}
+			check(b, group.Wait())
+		}).Seconds()
+	}
+	speakers := make([]*speaker, hosts)
+	ours := all(func(i int) (err error) {
+		if speakers[i], err = f.validated(ctx, i); err == nil {
+			go func() { _ = speakers[i].await(ctx, func(wire.Desired) bool { return false }) }()
+		}
+		return err
+	})
+	time.Sleep(5 * time.Second)
+	loaded, written, like := memory(b, f.Process.PID(), "VmRSS"), writes.Load(), f.agentOf(b, speakers[0])
+	check(b, f.Stop())
+	plain := all(func(int) error { _, err := sameWrites(ctx, f, like); return err })
+	row("500 hosts at once, until all are validated", ours, plain, "s", 1.5, 0)
+	row("Agent writes a host", float64(written)/hosts, 2, "writes", 0, 3)
+	fmt.Printf("Memory of serve: %.0f MiB idle (target <= 60), %.0f MiB with 500 hosts (target <= 150)\n", idle, loaded)
+}

@@ -1,0 +1,105 @@
+//go:build bench
+
+// Package bench_test measures the built program beside baselines taken in the same run.
+package bench_test
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+const baselineVariable = "BENCH_SERVE_FILE"
+
+// TestMain also serves as the baseline's file server, in a process of its own so that its CPU time can be read.
+func TestMain(m *testing.M) {
+	words := strings.Fields(os.Getenv(baselineVariable))
+	if len(words) == 0 {
+		os.Exit(m.Run())
+	}
+	serve := func(address string) *http.Server {
+		return &http.Server{Addr: address, ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, words[0]) })}
+	}
+	go func() { fmt.Println(serve(words[1]).ListenAndServe()) }()
+	fmt.Println(serve(words[2]).ListenAndServeTLS(words[3], words[3]))
+}
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) func(*testing.B) T {
+	return func(b *testing.B) T {
+		b.Helper()
+		check(b, err)
+		return value
+	}
+}
+
+// startHub runs "rackwake serve" on a real kube-apiserver, so that its process holds nothing but the hub.
+func startHub(b *testing.B, image string) *rig.Hub {
+	b.Helper()
+	c := must(cluster.Start(b.Context(), cluster.Options{}))(b)
+	b.Cleanup(c.Stop)
+	hub := must(rig.Start(b.Context(), rig.Options{
+		Program: must(filepath.Abs("../../bin/rackwake"))(b), Dir: b.TempDir(), Kubeconfig: c.KubeconfigPath(), PlainHTTP: true, Args: []string{"--discovery-image", image},
+	}))(b)
+	b.Cleanup(hub.Process.Kill)
+	return hub
+}
+
+// cpuTime sums the time that a process's threads have run.
+func cpuTime(b *testing.B, pid int) (total time.Duration) {
+	b.Helper()
+	for _, path := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid)))(b) {
+		if text, err := os.ReadFile(path); err == nil {
+			total += time.Duration(must(strconv.ParseInt(strings.Fields(string(text))[0], 10, 64))(b))
+		}
+	}
+	if total > 0 {
+		return total
+	}
+	// Some kernels keep only ticks, of which there are a hundred a second.
+	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)))(b)), ") ")
+	for _, field := range strings.Fields(rest)[11:13] {
+		total += time.Duration(must(strconv.ParseInt(field, 10, 64))(b)) * 10 * time.Millisecond
+	}
+	return total
+}
+
+// memory returns a line of a process's status, such as VmRSS, in MiB.
+func memory(b *testing.B, pid int, field string) float64 {
+	b.Helper()
+	match := regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))(b))
+	return must(strconv.ParseFloat(string(match[1]), 64))(b) / 1024
+}
+
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// row prints one figure. A miss is reported, and fails nothing.
+func row(work string, ours, baseline float64, unit string, ratioLimit, limit float64) {
+	verdict, target := "met", fmt.Sprintf("%g %s", limit, unit)
+	if ratioLimit > 0 {
+		target, limit = fmt.Sprintf("%gx", ratioLimit), ratioLimit*baseline
+	}
+	if ours > limit {
+		verdict = "MISSED"
+	}
+	fmt.Printf("%-58s ours %8.2f  baseline %8.2f %-6s %5.2fx  target <= %-9s %s\n", work, ours, baseline, unit, ours/baseline, target, verdict)
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
