@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
@@ -38,6 +39,10 @@ func (f *hubFlags) add(command *cobra.Command, crossNamespace bool) {
 	flags.StringSliceVar(&f.DiscoveryImages, "discovery-image", nil, "built-in image `file`, one per architecture (default: discovery-ARCH.iso beside the program or in its share folder)")
 	flags.StringVar(&f.DefaultImageType, "default-image-type", envimage.MinimalISO, "`type` for an InfraEnv that names none: minimal-iso or full-iso")
 	flags.StringVar(&f.AgentImage, "agent-image", "", "container `image` of the reclaim pod")
+	flags.DurationVar(&f.PowerOnInterval, "power-on-interval", 2*time.Second, "least `time` between two machines' starts")
+	flags.StringVar(&f.NetbootInterface, "netboot-interface", "", "network `interface` on which to answer PXE, beside the site's DHCP server (default: off)")
+	flags.StringVar(&f.NetbootInfraEnv, "netboot-infraenv", "", "InfraEnv, as `namespace/name`, for machines that no BareMetalHost describes (default: they get no answer)")
+	flags.StringVar(&f.IPXEDir, "ipxe-dir", "/usr/lib/ipxe", "`directory` of undionly.kpxe and snponly.efi")
 	flags.StringSliceVar(&f.Controllers, "controllers", nil, "`names` of the controllers to run, or -name to turn one off: "+strings.Join(hub.ControllerNames(), ", "))
 	flags.StringSliceVar(&f.DisabledChecks, "disable-checks", nil, "`ids` of host checks that count as passing")
 	flags.BoolVar(&f.CrossNamespace, "allow-cross-namespace", crossNamespace, "let Agents join clusters of other namespaces")

@@ -76,3 +76,10 @@ func (a Address) Script(token string, image *Image, architecture string) string 
 func (a Address) AskAgain(token string) string {
 	return "#!ipxe\nchain " + a.File(token, BootOrderFile) + "?mac=${net0/mac}\n"
 }
+
+// TokenIn returns the token of an image's URL.
+func TokenIn(url string) string {
+	_, rest, _ := strings.Cut(url, ImagesPath)
+	signed, _, _ := strings.Cut(rest, "/")
+	return signed
+}

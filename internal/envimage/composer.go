@@ -161,3 +161,9 @@ func (c *Composer) Publish(ctx context.Context, owner client.Object, in *discove
 	published := &Published{Image: image, Claims: claims, Token: c.Keys.Active().Sign(token.Download, claims), Ignored: ignored}
 	return published, c.Overlays.Put(ctx, owner, image)
 }
+
+// WasFetched reports whether this replica has served any of the image at a URL.
+func (c *Composer) WasFetched(namespace, url string) bool {
+	claims, err := c.Keys.Verify(token.Download, discovery.TokenIn(url))
+	return err == nil && c.Overlays.WasRead(namespace, claims)
+}

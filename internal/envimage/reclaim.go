@@ -3,8 +3,6 @@ package envimage
 import (
 	"errors"
 	"fmt"
-	"path"
-	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,8 +21,7 @@ func (c *Composer) Reclaim(env *v1beta1.InfraEnv, hostImage string) (wire.Reclai
 	if own := c.Owners.HostImages.Get(client.ObjectKey{Namespace: env.Namespace, Name: hostImage}); own != nil && own.Status.ImageURL != "" {
 		url = own.Status.ImageURL
 	}
-	_, rest, _ := strings.Cut(url, discovery.ImagesPath)
-	signed := path.Dir(rest)
+	signed := discovery.TokenIn(url)
 	claims, err := c.Keys.Verify(token.Download, signed)
 	if err != nil {
 		return wire.Reclaim{}, fmt.Errorf("the InfraEnv %s has no kernel and initrd; see its conditions", env.Name)

@@ -34,6 +34,8 @@ type Facts struct {
 	FixedCluster string
 	// NameTakenBy names another holder of the host's name in its cluster.
 	NameTakenBy string
+	// ClusterLeaving is set if the cluster that the host is bound to is absent or being deleted.
+	ClusterLeaving bool
 	// DuplicateOf names another Agent that has one of the host's MACs.
 	DuplicateOf string
 	// Reclaims says whether an installed host that is unbound is to be brought back through its cluster.
@@ -188,6 +190,7 @@ func (d *decision) bind() *Fault {
 func (d *decision) unbind() {
 	record := &d.Record
 	record.AwaitsDiscovery = record.Committed() && !d.backInDiscovery()
+	record.LeftRunning = record.AwaitsDiscovery && d.ClusterLeaving
 	if record.AwaitsDiscovery && record.Phase() == PhaseDone && record.Binding.Cluster != "" && d.Reclaims {
 		record.Reclaim = &Reclaim{Cluster: record.Binding.Cluster, Node: record.Attempt.Plan.NodeName, Began: stored(d.Now)}
 	}

@@ -34,6 +34,8 @@ type Record struct {
 	AwaitsDiscovery bool `json:"awaitsDiscovery,omitempty"`
 	// Owed lists what is still to be removed from target clusters.
 	Owed []Cleanup `json:"owed,omitempty"`
+	// LeftRunning is set with AwaitsDiscovery when the cluster was being deleted. Nothing then reboots the host unasked.
+	LeftRunning bool `json:"leftRunning,omitempty"`
 	// Reclaim is the return to discovery of a host that AwaitsDiscovery.
 	Reclaim *Reclaim `json:"reclaim,omitempty"`
 	// Erasure is the latest request to erase disks, and what came of it.
@@ -202,6 +204,9 @@ func (r Record) Committed() bool { return r.Phase().mayHaveWritten() }
 
 // Underway reports whether a claimed install has still to finish.
 func (r Record) Underway() bool { return r.Phase() == PhaseClaimed || r.Phase() == PhaseWritten }
+
+// Busy reports whether the host may be writing or erasing a disk.
+func (r Record) Busy() bool { return r.Phase() == PhaseClaimed || r.erasing() }
 
 // BootsFromDisk reports whether the disk is known to hold the host's install.
 func (r Record) BootsFromDisk() bool { return r.Phase() == PhaseWritten || r.Phase() == PhaseDone }

@@ -14,7 +14,8 @@ import (
 
 // The prefixes of the index's terms.
 const (
-	byMAC      = "mac:"
+	byMark     = "mark:"
+	byImage    = "image:"
 	byInfraEnv = "env:"
 	byCluster  = "cluster:"
 	byNode     = "node:"
@@ -30,8 +31,11 @@ func terms(agent *v1beta1.Agent) []string {
 		infraEnv = agent.Labels[v1beta1.InfraEnvLabel]
 	}
 	terms := []string{byInfraEnv + namespace + infraEnv}
-	for _, mac := range host.MACs(&h.Inventory) {
-		terms = append(terms, byMAC+mac)
+	for _, mark := range host.Marks(&h.Inventory) {
+		terms = append(terms, byMark+mark)
+	}
+	if record.Boot.HostImage != "" {
+		terms = append(terms, byImage+namespace+record.Boot.HostImage)
 	}
 	for _, cluster := range []string{host.WantedCluster(agent), record.Binding.Cluster} {
 		if cluster != "" {
@@ -78,7 +82,15 @@ func (s *Store) OfSecret(key client.ObjectKey) []*v1beta1.Agent {
 }
 
 // WithMAC returns the Agents of all namespaces that have a lower-case MAC.
-func (s *Store) WithMAC(mac string) []*v1beta1.Agent { return s.Agents.Find(byMAC + mac) }
+func (s *Store) WithMAC(mac string) []*v1beta1.Agent { return s.WithMark(mac) }
+
+// WithMark is WithMAC for any of host.Marks.
+func (s *Store) WithMark(mark string) []*v1beta1.Agent { return s.Agents.Find(byMark + mark) }
+
+// OfHostImage returns the Agents that last booted a PreprovisioningImage.
+func (s *Store) OfHostImage(key client.ObjectKey) []*v1beta1.Agent {
+	return s.Agents.Find(byImage + key.String())
+}
 
 // MaxSharers is how many Agents may have one MAC before that counts as a vendor's habit.
 const MaxSharers = 4
@@ -97,7 +109,7 @@ func (s *Store) RivalsAffected(before, after *v1beta1.Agent) (rivals []*v1beta1.
 		}
 	}
 	for term, count := range held {
-		if count > 1 || !strings.HasPrefix(term, byNode) && !strings.HasPrefix(term, byMAC) {
+		if count > 1 || !strings.HasPrefix(term, byNode) && !strings.HasPrefix(term, byMark) {
 			continue
 		}
 		if sharers := s.Agents.Find(term); strings.HasPrefix(term, byNode) || len(sharers) <= MaxSharers+1 {

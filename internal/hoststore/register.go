@@ -70,6 +70,9 @@ func NewArrival(infraEnv *v1beta1.InfraEnv, registration *wire.Registration) (*A
 // MACs returns the host's MAC addresses, of which there is at least one.
 func (a *Arrival) MACs() []string { return host.MACs(&a.inventory) }
 
+// Marks returns what the host can be recognised by.
+func (a *Arrival) Marks() []string { return host.Marks(&a.inventory) }
+
 func (a *Arrival) boot(now time.Time) host.Boot {
 	boot := host.BootOf(a.Registration, now)
 	boot.HostImage = a.HostImage

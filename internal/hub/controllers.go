@@ -6,11 +6,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/rackwake/rackwake/internal/controller/agent"
+	"github.com/rackwake/rackwake/internal/controller/baremetalhost"
 	"github.com/rackwake/rackwake/internal/controller/baseimage"
 	"github.com/rackwake/rackwake/internal/controller/classification"
 	"github.com/rackwake/rackwake/internal/controller/cluster"
@@ -21,6 +24,10 @@ import (
 
 // assistedLease is held by the assisted installer's controllers.
 const assistedLease = "77190dcb.agent-install.openshift.io"
+
+const metal3Lease = "baremetal-operator"
+
+var bmcFailures = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{Name: "rackwake_bmc_errors_total", Help: "Visits to a BMC that failed."})
 
 type controllerEntry struct {
 	name string
@@ -37,7 +44,7 @@ func controllers() []controllerEntry {
 		{"agent", assistedLease, func(_ context.Context, h *hub) error {
 			c := &agent.Controller{
 				Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets,
-				Images: h.images, Links: h.links, Keys: h.keys, DisabledChecks: h.DisabledChecks, AgentImage: h.AgentImage,
+				Images: h.images, Machines: h.machines, Links: h.links, Keys: h.keys, DisabledChecks: h.DisabledChecks, AgentImage: h.AgentImage,
 			}
 			return c.Setup(h.mgr)
 		}},
@@ -45,6 +52,13 @@ func controllers() []controllerEntry {
 			return (&cluster.Controller{Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets}).Setup(h.mgr)
 		}},
 		{"agentclassification", assistedLease, func(ctx context.Context, h *hub) error { return classification.Setup(ctx, h.mgr) }},
+		{"baremetalhost", assistedLease, func(ctx context.Context, h *hub) error {
+			c := &baremetalhost.Controller{Hosts: h.hosts, Images: h.images, Targets: h.targets, PowerOnInterval: h.PowerOnInterval, Failures: bmcFailures}
+			if c.Metal3 = h.isHeld(ctx, metal3Lease); c.Metal3 {
+				h.Log.Info("Metal3's operator is at work, so the BMCs are left to it")
+			}
+			return c.Setup(ctx, h.mgr)
+		}},
 		{"baseimage", "", func(_ context.Context, h *hub) error { return baseimage.Setup(h.mgr, h.images.Bases) }},
 		{"preprovisioningimage", assistedLease, func(ctx context.Context, h *hub) error {
 			return (&hostimage.Controller{Provider: hostimage.Overlays{Images: h.images}, Images: h.images, Hosts: h.hosts}).Setup(ctx, h.mgr)

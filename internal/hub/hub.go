@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/keyring"
@@ -39,6 +40,7 @@ type hub struct {
 	hosts     *hoststore.Store
 	owners    *overlay.Owners
 	targets   *target.Resolver
+	machines  *kube.Index[*metal3.BareMetalHost]
 	images    *envimage.Composer
 	timelines *timeline.Store
 	links     *timeline.Links

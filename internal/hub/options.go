@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/host"
@@ -25,6 +26,9 @@ type Options struct {
 	DiscoveryImages, Agents []string
 	DefaultImageType        string
 	AgentImage              string
+	PowerOnInterval         time.Duration
+	// NetbootInterface turns network boot on. NetbootInfraEnv, as namespace/name, is for machines that no BareMetalHost describes.
+	NetbootInterface, NetbootInfraEnv, IPXEDir string
 	// Controllers lists names, * and -name.
 	Controllers    []string
 	DisabledChecks []string
@@ -51,6 +55,12 @@ func (o *Options) Check() error {
 		if !slices.Contains(host.OptionalChecks(), id) {
 			return fmt.Errorf("--disable-checks names %q; choose from %s", id, strings.Join(host.OptionalChecks(), ", "))
 		}
+	}
+	if o.NetbootInterface != "" && o.HTTPListen == "" {
+		return fmt.Errorf("--netboot-interface needs --http-listen, since iPXE cannot check the hub's certificate")
+	}
+	if o.NetbootInfraEnv != "" && (o.NetbootInterface == "" || strings.Count(o.NetbootInfraEnv, "/") != 1) {
+		return fmt.Errorf("--netboot-infraenv takes NAMESPACE/NAME, and needs --netboot-interface")
 	}
 	if (o.TLSCert == "") != (o.TLSKey == "") || o.TLSCA != "" && o.TLSCert == "" {
 		return fmt.Errorf("--tls-cert and --tls-key go together, and --tls-ca needs both")

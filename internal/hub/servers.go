@@ -16,6 +16,7 @@ import (
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/serve/agentapi"
 	"github.com/rackwake/rackwake/internal/serve/images"
+	"github.com/rackwake/rackwake/internal/serve/netboot"
 	"github.com/rackwake/rackwake/internal/serve/records"
 )
 
@@ -29,6 +30,19 @@ func (h *hub) addServers(life context.Context) error {
 	files.Mount(plain)
 	protocol.Mount(secure)
 	(&records.Server{Store: h.timelines, Links: h.links, Agents: h.hosts.Agents, InfraEnvs: h.owners.InfraEnvs}).Mount(secure)
+	if h.NetbootInterface != "" {
+		boot := &netboot.Server{
+			Interface: h.NetbootInterface, Dir: h.IPXEDir, Address: h.listeners.Address, Fallback: kube.ParseKey(h.NetbootInfraEnv),
+			Hosts: h.hosts, Owners: h.owners, Machines: h.machines, Log: h.Log,
+		}
+		if err := boot.Listen(); err != nil {
+			return err
+		}
+		boot.Mount(plain)
+		if err := h.mgr.Add(kube.EveryReplica(boot.Serve)); err != nil {
+			return err
+		}
+	}
 	// These start once the cache is full, so that no host is taken for a stranger.
 	return errors.Join(h.mgr.Add(h.server(tls.NewListener(h.listeners.Secure, h.tls), secure)), h.mgr.Add(h.server(h.listeners.Plain, plain)))
 }

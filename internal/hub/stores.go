@@ -13,6 +13,7 @@ import (
 	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/overlay"
+	"github.com/rackwake/rackwake/internal/serve/netboot"
 	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/internal/target"
 	"github.com/rackwake/rackwake/internal/timeline"
@@ -30,6 +31,9 @@ func (h *hub) addStores(ctx context.Context) (err error) {
 		return err
 	}
 	if h.owners, err = overlay.NewOwners(ctx, informers); err != nil {
+		return err
+	}
+	if h.machines, err = netboot.NewMachines(ctx, informers); err != nil {
 		return err
 	}
 	images := &envimage.Composer{Address: h.listeners.Address, Keys: h.keys, Owners: h.owners, Inputs: inputs, HubCA: h.ca, DefaultType: h.DefaultImageType}

@@ -109,6 +109,12 @@ func (s *Store) Open(namespace string, claims token.Claims) (*Stored, error) {
 	return stored, nil
 }
 
+// WasRead reports whether this replica has served any of an image.
+func (s *Store) WasRead(namespace string, claims token.Claims) bool {
+	_, read := s.opened.Load(keyOf(namespace, claims))
+	return read
+}
+
 // Put stores an image, and returns once this replica can serve it.
 func (s *Store) Put(ctx context.Context, owner client.Object, image *discovery.Image) error {
 	key := keyOf(owner.GetNamespace(), ClaimsOf(owner, image))

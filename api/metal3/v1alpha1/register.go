@@ -16,7 +16,7 @@ var GroupVersion = schema.GroupVersion{Group: "metal3.io", Version: "v1alpha1"}
 
 // AddToScheme registers this package's kinds.
 func AddToScheme(s *runtime.Scheme) error {
-	s.AddKnownTypes(GroupVersion, &PreprovisioningImage{}, &PreprovisioningImageList{})
+	s.AddKnownTypes(GroupVersion, &PreprovisioningImage{}, &PreprovisioningImageList{}, &BareMetalHost{}, &BareMetalHostList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }

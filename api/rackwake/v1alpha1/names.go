@@ -60,3 +60,15 @@ const (
 	ReasonErased           = "Erased"
 	ReasonEraseFailed      = "EraseFailed"
 )
+
+// Annotations of BareMetalHosts and their images.
+const (
+	// BMCRecordAnnotation is the hub's own.
+	BMCRecordAnnotation = "rackwake.dev/bmc-record"
+	// RetryBMCAnnotation asks for one more try with credentials that were refused. The hub removes it.
+	RetryBMCAnnotation = "rackwake.dev/retry-bmc"
+	// MachineAnnotation names the BareMetalHost for which the hub made a PreprovisioningImage.
+	MachineAnnotation = "rackwake.dev/bare-metal-host"
+	// PinnedMarksAnnotation lists MACs, serial numbers and UUIDs, one of which the image's host must have.
+	PinnedMarksAnnotation = "rackwake.dev/pinned-marks"
+)

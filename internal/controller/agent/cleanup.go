@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
@@ -59,6 +60,11 @@ func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Clean
 	return connection.DeleteToken(ctx, owed.TokenOf)
 }
 
+// machineOf returns the Agent's BareMetalHost, or nil.
+func (c *Controller) machineOf(agent *v1beta1.Agent) *metal3.BareMetalHost {
+	return c.Machines.Get(client.ObjectKey{Namespace: agent.Namespace, Name: agent.Labels[v1beta1.BareMetalHostLabel]})
+}
+
 func skipsCleanup(agent *v1beta1.Agent) bool {
 	_, skip := agent.Annotations[v1beta1.SkipSpokeCleanupAnnotation]
 	return skip
@@ -74,6 +80,10 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 	h, err := hoststore.Read(agent)
 	if skipsCleanup(agent) || errors.Is(err, hoststore.ErrNoRecord) {
 		return nil
+	}
+	// The machine must be off before its Node goes, or its kubelet would bring that back.
+	if machine := c.machineOf(agent); machine != nil && machine.DeletionTimestamp != nil {
+		return kube.Waiting(time.Second, "the BareMetalHost is being deleted")
 	}
 	if err == nil {
 		env := c.Targets.InfraEnvs.Get(client.ObjectKey{Namespace: agent.Namespace, Name: h.Record.InfraEnv})

@@ -19,6 +19,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/hoststore"
@@ -33,11 +34,12 @@ const workers = 16
 
 // Controller holds what a pass uses.
 type Controller struct {
-	Hosts   *hoststore.Store
-	Targets *target.Resolver
-	Secrets *kube.Index[*corev1.Secret]
-	Images  *envimage.Composer
-	Links   *timeline.Links
+	Hosts    *hoststore.Store
+	Targets  *target.Resolver
+	Secrets  *kube.Index[*corev1.Secret]
+	Images   *envimage.Composer
+	Links    *timeline.Links
+	Machines *kube.Index[*metal3.BareMetalHost]
 	// AgentImage runs the reclaim pod.
 	AgentImage string
 	Keys       *keyring.Ring

@@ -54,6 +54,10 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	if h.Record.Reclaim.Running() {
 		c.reclaim(ctx, p, h, resolved.InfraEnv)
 	}
+	if bound := h.Record.Binding.Cluster; bound != "" {
+		cluster, _ := c.Targets.Clusters.Find(kube.ParseKey(bound))
+		facts.ClusterLeaving = cluster.Leaving()
+	}
 	facts.Reclaims, facts.DuplicateOf = c.reclaims(h), c.duplicateOf(h)
 	if facts.NameTakenBy, err = c.nameTakenBy(ctx, h, resolved); err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/arch"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 // coolDown lets a run of edits to an InfraEnv end before hosts are rebooted for it.
@@ -61,8 +62,9 @@ func (c *Controller) fromInfraEnv(ctx context.Context, p *pass, request *Request
 		}
 	}
 	host, err := c.hostOf(ctx, i)
-	if request.BootMAC = host.bootMAC(); request.BootMAC != "" && i.Annotations[v1alpha1.PinnedMACAnnotation] != request.BootMAC {
-		metav1.SetMetaDataAnnotation(&i.ObjectMeta, v1alpha1.PinnedMACAnnotation, request.BootMAC)
+	request.Marks = append(usertext.List(i.Annotations[v1alpha1.PinnedMarksAnnotation]), host.bootMAC())
+	if mac := host.bootMAC(); mac != "" && i.Annotations[v1alpha1.PinnedMACAnnotation] != mac {
+		metav1.SetMetaDataAnnotation(&i.ObjectMeta, v1alpha1.PinnedMACAnnotation, mac)
 		delete(i.Annotations, v1alpha1.PinnedHostAnnotation)
 	}
 	return err == nil, err

@@ -32,8 +32,8 @@ type Request struct {
 	NetworkData map[string][]byte
 	// InfraEnv is nil unless the image enrols its host.
 	InfraEnv *v1beta1.InfraEnv
-	// BootMAC is the BareMetalHost's, if that is known.
-	BootMAC string
+	// Marks include the host's MACs, as far as they were known before it booted.
+	Marks []string
 }
 
 // Built is where an image is.
@@ -118,7 +118,7 @@ func (o Overlays) input(ctx context.Context, request Request) (in *discovery.Inp
 		}
 	case request.InfraEnv != nil:
 		// With only its own network, a host is not rebooted for an edit to another's.
-		if in.Network, err = o.Images.Networks.OfMACs(request.InfraEnv, request.BootMAC); err == nil && in.Network == nil {
+		if in.Network, err = o.Images.Networks.OfMACs(request.InfraEnv, request.Marks...); err == nil && in.Network == nil {
 			in.Network, err = o.Images.Networks.Of(request.InfraEnv)
 		}
 	}

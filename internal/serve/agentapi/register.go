@@ -11,6 +11,7 @@ import (
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/token"
+	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -52,11 +53,13 @@ func (s *Server) register(ctx context.Context, c *call) error {
 func (s *Server) pin(ctx context.Context, image *metal3.PreprovisioningImage, arrival *hoststore.Arrival) error {
 	macs := arrival.MACs()
 	mac, hostID := image.Annotations[v1alpha1.PinnedMACAnnotation], image.Annotations[v1alpha1.PinnedHostAnnotation]
-	if mac != "" && !slices.Contains(macs, mac) || hostID != "" && hostID != arrival.HostID {
+	marks := usertext.List(image.Annotations[v1alpha1.PinnedMarksAnnotation])
+	marked := len(marks) == 0 || slices.ContainsFunc(arrival.Marks(), func(mark string) bool { return slices.Contains(marks, mark) })
+	if !marked || mac != "" && !slices.Contains(macs, mac) || hostID != "" && hostID != arrival.HostID {
 		return host.Refusal("this image belongs to another machine; boot this host from its own PreprovisioningImage")
 	}
 	if mac == "" {
-		mac = macs[0]
+		mac = macs[max(slices.IndexFunc(macs, func(own string) bool { return slices.Contains(marks, own) }), 0)]
 	}
 	arrival.HostImage, arrival.PinnedMAC = image.Name, mac
 	if hostID != "" && image.Annotations[v1alpha1.PinnedMACAnnotation] != "" {

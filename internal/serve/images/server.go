@@ -91,7 +91,7 @@ func (s *Server) serveSigned(w http.ResponseWriter, r *http.Request) error {
 	case file == discovery.StaticNetworksFile && len(image.Networks) > 0:
 		archive, err := discovery.NetworksTar(image.Networks)
 		return serveBytes(w, r, "application/x-tar", archive, err)
-	case owner.HostImage == nil && (file == discovery.ScriptFile || file == discovery.BootOrderFile):
+	case owner.InfraEnv != nil && (file == discovery.ScriptFile || file == discovery.BootOrderFile):
 		script := s.Address.Script(signed, image.Image, owner.InfraEnv.Spec.CPUArchitecture)
 		if mac := r.URL.Query().Get("mac"); file == discovery.BootOrderFile && mac == "" {
 			script = s.Address.AskAgain(signed)

@@ -1,0 +1,187 @@
+package bmc
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/stmcginnis/gofish"
+	"github.com/stmcginnis/gofish/common"
+
+	"github.com/rackwake/rackwake/internal/usertext"
+)
+
+const (
+	maxAnswerBytes = 4 << 20
+	maxMembers     = 64
+)
+
+// BMCs repeat the image's URL in their errors.
+var imageToken = regexp.MustCompile(`/images\\?/[\w-]{20,}`)
+
+// link is Redfish's pointer to another resource.
+type link struct {
+	Path string `json:"@odata.id"`
+}
+
+// client uses basic authentication, so it holds none of a BMC's few sessions.
+type client struct {
+	api       *gofish.APIClient
+	transport *http.Transport
+	access    Access
+}
+
+// guarded bounds what a BMC can send, and stops at its first refusal of the password.
+type guarded struct {
+	http.RoundTripper
+	refused bool
+}
+
+func (g *guarded) RoundTrip(request *http.Request) (*http.Response, error) {
+	if g.refused {
+		return nil, ErrCredentials
+	}
+	response, err := g.RoundTripper.RoundTrip(request)
+	if err == nil {
+		g.refused = response.StatusCode == http.StatusUnauthorized && request.Header.Get("Authorization") != ""
+		response.Body = http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
+	}
+	return response, err
+}
+
+func connect(ctx context.Context, access Access) (*client, error) {
+	c := &client{access: access, transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: access.Insecure}}} //nolint:gosec // The host's spec asks for it.
+	var err error
+	c.api, err = gofish.ConnectContext(ctx, gofish.ClientConfig{
+		Endpoint: access.Host, Username: access.Username, Password: access.Password, BasicAuth: true, ReuseConnections: true,
+		HTTPClient: &http.Client{Transport: &guarded{RoundTripper: c.transport}, Timeout: Timeout},
+	})
+	if err != nil {
+		c.transport.CloseIdleConnections()
+		return nil, c.explain("show its Redfish service", err)
+	}
+	return c, nil
+}
+
+// refusal is an answer with an error status.
+type refusal struct {
+	status  int
+	message string
+}
+
+func (r refusal) Error() string { return r.message }
+
+func statusOf(err error) int {
+	answer, _ := errors.AsType[refusal](err)
+	return answer.status
+}
+
+// explain gives the same text for the same trouble, so that a status settles.
+func (c *client) explain(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if answer, ok := errors.AsType[*common.Error](err); ok {
+		if answer.HTTPReturnedStatusCode == http.StatusUnauthorized {
+			return ErrCredentials
+		}
+		detail := answer.Message
+		if len(answer.ExtendedInfos) > 0 {
+			detail = cmp.Or(answer.ExtendedInfos[0].Message, detail)
+		}
+		if c.access.Password != "" {
+			detail = strings.ReplaceAll(detail, c.access.Password, "…")
+		}
+		detail = usertext.Printable(imageToken.ReplaceAllString(detail, "/images/…"), 300)
+		return refusal{answer.HTTPReturnedStatusCode, fmt.Sprintf("the BMC %s would not %s: it answered %d %s", c.access.Host, action, answer.HTTPReturnedStatusCode, detail)}
+	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return fmt.Errorf("the certificate of the BMC %s is not trusted; add its CA to the hub's system, or set disableCertificateVerification", c.access.Host)
+	}
+	failure, isRequest := errors.AsType[*url.Error](err)
+	switch network, isNetwork := errors.AsType[*net.OpError](err); {
+	case errors.Is(err, ErrCredentials):
+		return ErrCredentials
+	case isRequest && failure.Timeout():
+		err = errors.New("no answer in time")
+	case isNetwork:
+		err = network.Err
+	case isRequest:
+		err = failure.Err
+	}
+	return fmt.Errorf("the BMC %s did not %s (%s); check its address and the route to it", c.access.Host, action, usertext.Printable(err.Error(), 200))
+}
+
+// get returns a resource and its ETag.
+func get[T any](c *client, path string) (*T, string, error) {
+	// A link must not send the password to another machine.
+	if !strings.HasPrefix(path, "/") {
+		return nil, "", fmt.Errorf("the BMC %s gave a link that is not a path; update its firmware", c.access.Host)
+	}
+	action := "show " + usertext.Printable(path, 200)
+	response, err := c.api.Get(path)
+	if err != nil {
+		return nil, "", c.explain(action, err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	resource := new(T)
+	return resource, response.Header.Get("ETag"), c.explain(action, json.NewDecoder(response.Body).Decode(resource))
+}
+
+func members(c *client, collection link) ([]link, error) {
+	if collection.Path == "" {
+		return nil, nil
+	}
+	list, _, err := get[struct{ Members []link }](c, collection.Path)
+	if statusOf(err) == http.StatusNotFound {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return list.Members[:min(len(list.Members), maxMembers)], nil
+}
+
+func finish(response *http.Response, err error) error {
+	if err == nil {
+		_, _ = io.Copy(io.Discard, response.Body) // Reading it lets the connection be used again.
+		_ = response.Body.Close()
+	}
+	return err
+}
+
+func (c *client) post(action, path, body string) error {
+	if !strings.HasPrefix(path, "/") {
+		return fmt.Errorf("the BMC %s offers no way to %s", c.access.Host, action)
+	}
+	return c.explain(action, finish(c.api.Post(path, json.RawMessage(body))))
+}
+
+// patch retries with a fresh ETag, and last with *, since some BMCs never accept their own.
+func (c *client) patch(action, path, body string) (err error) {
+	for _, anyVersion := range []bool{false, false, true} {
+		_, tag, failure := get[struct{}](c, path)
+		if failure != nil {
+			return failure
+		}
+		headers := map[string]string{}
+		if anyVersion {
+			tag = "*"
+		}
+		if tag != "" {
+			headers["If-Match"] = tag
+		}
+		if err = c.explain(action, finish(c.api.PatchWithHeaders(path, json.RawMessage(body), headers))); statusOf(err) != http.StatusPreconditionFailed {
+			break
+		}
+	}
+	return err
+}

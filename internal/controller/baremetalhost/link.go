@@ -1,0 +1,74 @@
+package baremetalhost
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/rack"
+)
+
+// agentOf returns the machine's Agent, or nil. Its object is shared, and must not be changed.
+func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
+	if !enrols(m) {
+		return nil, nil
+	}
+	var candidates []*v1beta1.Agent
+	for _, mark := range rack.MarksOf(m) {
+		agents := slices.DeleteFunc(c.Hosts.WithMark(mark), func(a *v1beta1.Agent) bool { return a.Namespace != m.Namespace })
+		// A placeholder that several machines report says nothing about any of them.
+		if m.Spec.BootMACAddress != "" || len(agents) == 1 && len(c.machines.Find(m.Namespace+"/"+mark)) <= 1 {
+			candidates = append(candidates, agents...)
+		}
+	}
+	if m.Spec.BootMACAddress == "" {
+		candidates = append(candidates, c.Hosts.OfHostImage(client.ObjectKeyFromObject(m))...)
+	}
+	candidates = slices.DeleteFunc(candidates, func(a *v1beta1.Agent) bool {
+		owner := a.Labels[v1beta1.BareMetalHostLabel]
+		return owner != "" && owner != m.Name && c.machines.Get(client.ObjectKey{Namespace: m.Namespace, Name: owner}) != nil
+	})
+	if len(candidates) == 0 {
+		return nil, nil
+	}
+	// A newcomer with the same MAC must not push out an install that is in force.
+	for _, agent := range candidates {
+		if h, err := hoststore.Read(agent); err != nil || h.Record.Committed() {
+			return h, err
+		}
+	}
+	return hoststore.Read(slices.MaxFunc(candidates, func(a, b *v1beta1.Agent) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	}))
+}
+
+func (c *Controller) infraEnvOf(m *machine) *v1beta1.InfraEnv {
+	return c.Images.Owners.InfraEnvs.Get(client.ObjectKey{Namespace: m.Namespace, Name: m.Labels[v1beta1.InfraEnvLabel]})
+}
+
+// steer returns an invalid error for a mistake in the machine's annotations.
+func (c *Controller) steer(ctx context.Context, m *machine, h *hoststore.Host) error {
+	// The hints need the disks' eligibility, which is in status.
+	if h == nil || h.Agent.DeletionTimestamp != nil || h.Agent.Status.DebugInfo.State == "" {
+		return nil
+	}
+	var fixed string
+	if env := c.infraEnvOf(m); env != nil {
+		fixed = host.ClusterKey(env.Spec.ClusterRef, env.Namespace)
+	}
+	agent := h.Agent.DeepCopy()
+	if err := rack.Steer(m, agent, h.Record, fixed); err != nil {
+		return kube.Invalid("%w", err)
+	}
+	if equality.Semantic.DeepEqual(agent.Spec, h.Agent.Spec) && equality.Semantic.DeepEqual(agent.ObjectMeta, h.Agent.ObjectMeta) {
+		return nil
+	}
+	return c.client.Patch(ctx, agent, kube.LockedPatch(h.Agent))
+}

@@ -1,0 +1,244 @@
+package baremetalhost
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/bmc"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/rack"
+)
+
+const (
+	pollInterval, settleTime = 2 * time.Minute, 5 * time.Second
+	firstRetry, longestRetry = 5 * time.Second, 10 * time.Minute
+	// shutdownPatience is how long an operating system has before its power is cut.
+	shutdownPatience = 3 * time.Minute
+	visitTimeout     = 2 * time.Minute
+)
+
+// contact is what is kept in memory of a BMC. Only the host's own pass touches it.
+type contact struct {
+	// access is the digest of the address and credentials that the rest is about.
+	access string
+	state  bmc.State
+	// The state or the failure stands until next.
+	failure error
+	next    time.Time
+	retry   time.Duration
+	// turn is when the host may start, and askedOff when its system was asked to stop.
+	turn, askedOff time.Time
+}
+
+func (c *Controller) accessOf(ctx context.Context, m *machine) (access bmc.Access, digest string, err error) {
+	if access.Address, err = bmc.ParseAddress(m.Spec.BMC.Address); err != nil {
+		return access, "", kube.Invalid("spec.bmc.address: %w", err)
+	}
+	secret, err := c.Images.Inputs.Secret(ctx, client.ObjectKey{Namespace: m.Namespace, Name: m.Spec.BMC.CredentialsName})
+	if err != nil {
+		return access, "", fmt.Errorf("spec.bmc.credentialsName: %w", err)
+	}
+	if access.Username, access.Password, err = bmc.Credentials(secret.Data); err != nil {
+		return access, "", kube.Invalid("the Secret %s: %w", secret.Name, err)
+	}
+	access.Insecure = m.Spec.BMC.DisableCertificateVerification
+	// Keyed, so that the stored digest confirms no guess at the password.
+	return access, hex.EncodeToString(c.Images.Keys.Active().Derive("bmc", fmt.Appendf(nil, "%#v", access))[:8]), nil
+}
+
+func (c *Controller) contactOf(m *machine, digest string) *contact {
+	key := client.ObjectKeyFromObject(m)
+	if known, ok := c.contacts.Load(key); ok && known.(*contact).access == digest {
+		return known.(*contact)
+	}
+	fresh := &contact{access: digest}
+	c.contacts.Store(key, fresh)
+	return fresh
+}
+
+var errRefused = kube.Invalid("%w, and is not asked again so that the account is not locked; correct the Secret, or set the annotation %s to try once more", bmc.ErrCredentials, v1alpha1.RetryBMCAnnotation)
+
+// drive brings the machine to what the facts ask. It returns what a host that has not been started waits for.
+func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (waitsFor string, err error) {
+	m := p.Object
+	if m.Spec.BMC.Address == "" {
+		return "", nil
+	}
+	access, digest, err := c.accessOf(ctx, m)
+	if err != nil {
+		return "", err
+	}
+	if has(m, v1alpha1.RetryBMCAnnotation) {
+		delete(m.Annotations, v1alpha1.RetryBMCAnnotation)
+		c.contacts.Delete(client.ObjectKeyFromObject(m))
+		facts.Record.Refused = ""
+		return "", nil
+	}
+	seen := c.contactOf(m, digest)
+	if facts.Record.Refused == digest || errors.Is(seen.failure, bmc.ErrCredentials) {
+		facts.Record.Refused = digest
+		return "", errRefused
+	}
+	facts.Record.Refused, facts.VirtualMedia = "", access.VirtualMedia
+	if enrols(m) && !m.Spec.ExternallyProvisioned && facts.Record.IdentityOf == m.Spec.BMC.Address {
+		if facts.ImageURL, waitsFor, err = c.imageOf(ctx, m, facts.Record, access.Address); err != nil {
+			return "", err
+		}
+	}
+	if !m.Spec.Online {
+		waitsFor = "spec.online is false"
+	}
+	facts.State = seen.state
+	step, _ := rack.Decide(*facts)
+	due := !time.Now().Before(seen.next)
+	if due || seen.failure == nil && step != (rack.Step{}) && seen.mayTake(step, c, p) {
+		if err := c.visit(ctx, p, facts, access, seen); err != nil {
+			return "", err
+		}
+	} else if step.Starts() && seen.failure == nil {
+		waitsFor = "it waits for its turn to be powered on"
+	}
+	if errors.Is(seen.failure, bmc.ErrCredentials) {
+		facts.Record.Refused = digest
+		return "", errRefused
+	}
+	if p.RecheckIn(max(time.Until(seen.next), time.Millisecond)); seen.failure != nil {
+		return "", kube.Waiting(0, "%w", seen.failure)
+	}
+	m.Status.PoweredOn = seen.state.On
+	return waitsFor, nil
+}
+
+// mayTake paces starts, and gives the last change of power time to show.
+func (seen *contact) mayTake(step rack.Step, c *Controller, p *pass) bool {
+	if step.Power != nil && !step.Starts() && !seen.askedOff.IsZero() {
+		return false
+	}
+	if !step.Starts() {
+		return true
+	}
+	if seen.turn.IsZero() {
+		seen.turn = time.Now().Add(c.pace.Reserve().Delay())
+	}
+	p.RecheckIn(time.Until(seen.turn))
+	return !time.Now().Before(seen.turn)
+}
+
+// visit reads the BMC, and takes the step that its fresh state calls for. The
+// BMC's own failure is left in seen; the error is the API server's.
+func (c *Controller) visit(ctx context.Context, p *pass, facts *rack.Facts, access bmc.Access, seen *contact) error {
+	visit, cancel := context.WithTimeout(ctx, visitTimeout)
+	defer cancel()
+	seen.next = time.Now().Add(wait.Jitter(pollInterval, 0.2))
+	connection, failure := bmc.Open(visit, access)
+	var err error
+	if failure == nil {
+		defer connection.Close()
+		if failure = c.read(connection, facts, seen); failure == nil {
+			failure, err = c.act(ctx, p, connection, facts, seen)
+		}
+	}
+	if seen.failure = failure; failure == nil {
+		seen.retry = 0
+		return err
+	}
+	c.Failures.Inc()
+	seen.retry = min(max(2*seen.retry, firstRetry), longestRetry)
+	seen.next, seen.turn = time.Now().Add(seen.retry), time.Time{}
+	return err
+}
+
+func (c *Controller) read(connection bmc.Machine, facts *rack.Facts, seen *contact) error {
+	state, err := connection.State()
+	if err != nil {
+		return err
+	}
+	if seen.state, facts.State = state, state; !state.On || facts.Machine.Spec.Online && time.Since(seen.askedOff) > 2*shutdownPatience {
+		seen.askedOff = time.Time{}
+	}
+	if address := facts.Machine.Spec.BMC.Address; facts.Record.IdentityOf != address {
+		if facts.Record.Identity, err = connection.Identity(); err == nil {
+			facts.Record.IdentityOf = address
+		}
+	}
+	return err
+}
+
+func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, facts *rack.Facts, seen *contact) (failure, err error) {
+	m := p.Object
+	step, next := rack.Decide(*facts)
+	if step.Power != nil && !step.Starts() {
+		return seen.turnOff(connection, *step.Power), nil
+	}
+	if step == (rack.Step{}) || !seen.mayTake(step, c, p) {
+		return nil, nil
+	}
+	// The Agent may have begun to write while the BMC was being read.
+	if h, unreadable := c.agentOf(m); unreadable != nil || (h == nil) != (facts.Host == nil) || h != nil && !reflect.DeepEqual(&h.Record, facts.Host) {
+		return nil, nil
+	}
+	if failure = prepare(connection, step, facts); failure != nil {
+		return failure, nil
+	}
+	if step.Eject {
+		seen.state.Media = ""
+	} else if step.Discover && facts.VirtualMedia {
+		seen.state.Media = facts.ImageURL
+	}
+	if step.Power == nil {
+		return nil, nil
+	}
+	// The reset is on record first, so that a crash or a stale copy can never repeat it.
+	asked, wasAsked := m.Annotations[metal3.RebootAnnotation]
+	metav1.SetMetaDataAnnotation(&m.ObjectMeta, v1alpha1.BMCRecordAnnotation, next.Encode())
+	if step.Rebooted {
+		delete(m.Annotations, metal3.RebootAnnotation)
+	}
+	if err := p.Save(ctx); err != nil {
+		return nil, err
+	}
+	// With no answer the machine may have been reset. Only a plain no is tried again.
+	if failure = connection.Set(*step.Power); bmc.Declined(failure) {
+		if wasAsked {
+			m.Annotations[metal3.RebootAnnotation] = asked
+		}
+		return failure, nil
+	}
+	facts.Record, seen.state.On, seen.turn, seen.next = next, true, time.Time{}, time.Now().Add(settleTime)
+	return failure, nil
+}
+
+func prepare(connection bmc.Machine, step rack.Step, facts *rack.Facts) (err error) {
+	if step.Eject {
+		err = connection.Eject()
+	} else if step.Discover && facts.VirtualMedia {
+		err = connection.Insert(facts.ImageURL)
+	}
+	if err == nil && step.Boot != "" {
+		err = connection.BootOnce(step.Boot, map[string]string{"UEFI": "UEFI", "UEFISecureBoot": "UEFI", "legacy": "Legacy"}[facts.Machine.Spec.BootMode])
+	}
+	return err
+}
+
+func (seen *contact) turnOff(connection bmc.Machine, how bmc.Power) error {
+	seen.next = time.Now().Add(settleTime)
+	switch {
+	case seen.askedOff.IsZero():
+		seen.askedOff = time.Now()
+	case how == bmc.Shutdown && time.Since(seen.askedOff) < shutdownPatience:
+		return nil
+	default:
+		how = bmc.Off
+	}
+	return connection.Set(how)
+}

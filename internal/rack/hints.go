@@ -1,0 +1,50 @@
+package rack
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// NoDiskMatches is given to an Agent as its disk, so that its spec is in error and nothing is written.
+const NoDiskMatches = "/dev/not-found-by-hints"
+
+func hexOf(wwn string) string {
+	wwn = strings.ToLower(strings.TrimSpace(wwn))
+	for _, prefix := range []string{"0x", "naa.", "eui."} {
+		wwn = strings.TrimPrefix(wwn, prefix)
+	}
+	return wwn
+}
+
+func matches(hints *metal3.RootDeviceHints, disk *v1beta1.HostDisk) bool {
+	exact := func(hint string, values ...string) bool { return hint == "" || slices.Contains(values, hint) }
+	// A long WWN is sixteen digits followed by the vendor's extension.
+	whole := hexOf(disk.WWN)
+	short := whole[:min(len(whole), 16)]
+	if strings.HasPrefix(disk.WWN, "eui.") {
+		short = whole
+	}
+	return exact(hints.DeviceName, disk.Path, disk.ByPath, disk.ByID) && exact(hints.HCTL, disk.HCTL) && exact(hints.SerialNumber, disk.Serial) &&
+		strings.Contains(disk.Model, hints.Model) && strings.Contains(disk.Vendor, hints.Vendor) && disk.SizeBytes/1e9 >= hints.MinSizeGigabytes &&
+		exact(hexOf(hints.WWN), short, whole) && exact(hexOf(hints.WWNWithExtension), whole) && exact(hexOf(hints.WWNVendorExtension), whole[len(short):]) &&
+		(hints.Rotational == nil || *hints.Rotational == (disk.DriveType == wire.DriveHDD))
+}
+
+// DiskByHints returns the ID of an eligible disk for which all hints hold. A multipath device wins.
+func DiskByHints(hints *metal3.RootDeviceHints, disks []v1beta1.HostDisk) string {
+	chosen := NoDiskMatches
+	for i := range disks {
+		if disk := &disks[i]; disk.InstallationEligibility.Eligible && matches(hints, disk) {
+			if disk.DriveType == wire.DriveMultipath {
+				return disk.ID
+			} else if chosen == NoDiskMatches {
+				chosen = disk.ID
+			}
+		}
+	}
+	return chosen
+}

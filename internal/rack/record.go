@@ -1,0 +1,75 @@
+// Package rack holds the rules of a BareMetalHost: which Agent is its, what it
+// tells that Agent, and what its BMC is to do. Values in, values out.
+package rack
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/bmc"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+const recordVersion = 1
+
+// Record is what must be remembered about a BMC. It is a stored format, kept in an annotation so that it survives a restore.
+type Record struct {
+	Version int `json:"version"`
+	// Identity was read from the BMC at IdentityOf, which is an address.
+	Identity   bmc.Identity `json:"identity,omitzero"`
+	IdentityOf string       `json:"identityOf,omitempty"`
+	// Booted is a digest of the image that the host was last sent to, and BootedFor of the reason.
+	Booted    string `json:"booted,omitempty"`
+	BootedFor string `json:"bootedFor,omitempty"`
+	// Installed is the attempt that the host's Agent last showed. It holds while the Agent is absent.
+	Installed string `json:"installed,omitempty"`
+	// SentToDisk is the attempt whose host was rebooted out of discovery.
+	SentToDisk string `json:"sentToDisk,omitempty"`
+	// Mirrored is the boot whose inventory Metal3 has been given.
+	Mirrored string `json:"mirrored,omitempty"`
+	// Refused is a keyed digest of credentials that the BMC did not take.
+	Refused string `json:"refused,omitempty"`
+}
+
+// RecordOf reads a host's record. After an error its BMC must be left alone.
+func RecordOf(machine *metal3.BareMetalHost) (Record, error) {
+	record := Record{Version: recordVersion}
+	text, has := machine.Annotations[v1alpha1.BMCRecordAnnotation]
+	if has && (json.Unmarshal([]byte(text), &record) != nil || record.Version != recordVersion) {
+		return Record{}, fmt.Errorf("the annotation %s cannot be read; upgrade the hub, or restore it from a backup", v1alpha1.BMCRecordAnnotation)
+	}
+	return record, nil
+}
+
+// Encode returns the stored form.
+func (r Record) Encode() string {
+	text, _ := json.Marshal(r) // Strings and numbers always marshal.
+	return string(text)
+}
+
+// Mounted reports whether the drive holds the image that the host was last sent to.
+func (r Record) Mounted(state bmc.State) bool {
+	return state.Media != "" && digest(state.Media) == r.Booted
+}
+
+// MarksOf returns what a BareMetalHost's machine is known by: its boot MAC if
+// that is given, else all that its BMC reports.
+func MarksOf(machine *metal3.BareMetalHost) []string {
+	if mac := machine.Spec.BootMACAddress; mac != "" {
+		return []string{strings.ToLower(mac)}
+	}
+	record, _ := RecordOf(machine) // An unreadable one has no identity.
+	identity := record.Identity
+	marks := host.Marks(&wire.Inventory{SystemVendor: wire.SystemVendor{UUID: identity.UUID}})
+	for _, serial := range identity.Serials {
+		marks = append(marks, host.Marks(&wire.Inventory{SystemVendor: wire.SystemVendor{SerialNumber: serial}})...)
+	}
+	marks = append(marks, identity.MACs...)
+	slices.Sort(marks)
+	return slices.Compact(marks)
+}

@@ -1,0 +1,75 @@
+package rack
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/usertext"
+)
+
+func withPrefix(annotations map[string]string, prefix string) map[string]string {
+	found := map[string]string{}
+	for name, value := range annotations {
+		if key, ok := strings.CutPrefix(name, prefix); ok {
+			found[key] = value
+		}
+	}
+	return found
+}
+
+// Steer applies a BareMetalHost to its Agent, in memory. The approval is in
+// the same change as the disk and the name, so no install sees half of them.
+// After an error the Agent must not be saved.
+func Steer(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Record, fixedCluster string) error {
+	notes, spec := machine.Annotations, &agent.Spec
+	labels := withPrefix(notes, metal3.AgentLabelAnnotationPrefix)
+	labels[v1beta1.BareMetalHostLabel] = machine.Name
+	if err := host.CheckLabels(labels); err != nil {
+		return fmt.Errorf("the Agent cannot be labelled: %w", err)
+	}
+	if agent.Labels == nil {
+		agent.Labels = map[string]string{}
+	}
+	maps.Copy(agent.Labels, labels)
+	if text, given := notes[metal3.ClusterAnnotation]; given {
+		namespace, name, whole := strings.Cut(strings.TrimSpace(text), "/")
+		switch {
+		case fixedCluster != "":
+			return fmt.Errorf("the InfraEnv binds its hosts to %s; remove the annotation %s", fixedCluster, metal3.ClusterAnnotation)
+		case namespace == "" && !whole:
+			spec.ClusterDeploymentName = nil
+		case namespace == "" || name == "" || strings.Contains(name, "/"):
+			return fmt.Errorf("the annotation %s is %q; give NAMESPACE/NAME, or nothing to unbind", metal3.ClusterAnnotation, usertext.Printable(text, 200))
+		default:
+			spec.ClusterDeploymentName = &v1beta1.ClusterReference{Namespace: namespace, Name: name}
+		}
+	}
+	if profile, given := notes[v1alpha1.InstallProfileAnnotation]; given && profile == "" {
+		delete(agent.Annotations, v1alpha1.InstallProfileAnnotation)
+	} else if given {
+		metav1.SetMetaDataAnnotation(&agent.ObjectMeta, v1alpha1.InstallProfileAnnotation, profile)
+	}
+	for name, field := range map[string]*string{
+		metal3.HostnameAnnotation: &spec.Hostname, metal3.RoleAnnotation: &spec.Role, metal3.PoolAnnotation: &spec.MachineConfigPool,
+		metal3.InstallerArgsAnnotation: &spec.InstallerArgs, metal3.IgnitionAnnotation: &spec.IgnitionConfigOverrides, metal3.FencingSecretAnnotation: &spec.FencingCredentialsSecretRef,
+	} {
+		if value, given := notes[name]; given {
+			*field = value
+		}
+	}
+	if nodeLabels := withPrefix(notes, metal3.NodeLabelAnnotationPrefix); len(nodeLabels) > 0 {
+		spec.NodeLabels = nodeLabels
+	}
+	if hints := machine.Spec.RootDeviceHints; hints != nil && *hints != (metal3.RootDeviceHints{}) && !record.Committed() {
+		spec.InstallationDiskID, spec.InstallationDiskPath = DiskByHints(hints, agent.Status.Inventory.Disks), ""
+	}
+	spec.Approved = true
+	return nil
+}
