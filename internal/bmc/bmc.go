@@ -16,6 +16,9 @@ const Timeout = 30 * time.Second
 // ErrCredentials must not be retried: BMCs lock an account after a few failures.
 var ErrCredentials = errors.New("the BMC refused the user name or password")
 
+// Unreachable is the error for a BMC that gave no answer that could be read.
+type Unreachable struct{ error }
+
 // Access is all that is needed to reach a BMC.
 type Access struct {
 	Address

@@ -41,7 +41,7 @@ func (m *ipmi) run(words ...string) (string, error) {
 	case ipmiRefusal.MatchString(string(out) + complaints.String()):
 		return "", ErrCredentials
 	}
-	return "", fmt.Errorf("the BMC %s did not do %q (%s); check its address, and that IPMI over LAN is on", m.access.Host, strings.Join(words, " "), usertext.Printable(lines[len(lines)-1], 200))
+	return "", Unreachable{fmt.Errorf("the BMC %s did not do %q (%s); check its address, and that IPMI over LAN is on", m.access.Host, strings.Join(words, " "), usertext.Printable(lines[len(lines)-1], 200))}
 }
 
 func (m *ipmi) State() (State, error) {

@@ -1,11 +1,7 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/yaml"
 
 	"github.com/rackwake/rackwake/internal/kube"
 )
@@ -17,16 +13,7 @@ func crdsCommand() *cobra.Command {
 			return err
 		}
 		for _, crd := range crds {
-			object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(crd)
-			if err != nil {
-				return err
-			}
-			delete(object, "status")
-			text, err := yaml.Marshal(object)
-			if err != nil {
-				return err
-			}
-			if _, err := fmt.Fprintf(command.OutOrStdout(), "---\n%s", text); err != nil {
+			if err := printObjects(command.OutOrStdout(), crd); err != nil {
 				return err
 			}
 		}

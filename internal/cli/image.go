@@ -30,9 +30,7 @@ func imageCommand() *cobra.Command {
 		}
 		return image.Build(command.Context(), options)
 	}
-	group := &cobra.Command{Use: "image", Short: "Build the images that hosts run", Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
-	group.AddCommand(build, containerCommand())
-	return group
+	return group("image", "Build the images that hosts run", build, containerCommand())
 }
 
 func containerCommand() *cobra.Command {

@@ -34,7 +34,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 			return nil
 		},
 	}
-	root.AddCommand(upCommand(), serveCommand(), crdsCommand(), imageCommand(), simulateCommand(), virtCommand(), versionCommand())
+	root.AddCommand(upCommand(), serveCommand(), crdsCommand(), imageCommand(), simulateCommand(), siteCommand(), virtCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -66,7 +66,7 @@ func MarksOf(machine *metal3.BareMetalHost) []string {
 	record, _ := RecordOf(machine) // An unreadable one has no identity.
 	identity := record.Identity
 	marks := host.Marks(&wire.Inventory{SystemVendor: wire.SystemVendor{UUID: identity.UUID}})
-	for _, serial := range identity.Serials {
+	for _, serial := range append(identity.Serials, machine.Annotations[v1alpha1.SerialAnnotation]) {
 		marks = append(marks, host.Marks(&wire.Inventory{SystemVendor: wire.SystemVendor{SerialNumber: serial}})...)
 	}
 	marks = append(marks, identity.MACs...)

@@ -67,6 +67,8 @@ const (
 	BMCRecordAnnotation = "rackwake.dev/bmc-record"
 	// RetryBMCAnnotation asks for one more try with credentials that were refused. The hub removes it.
 	RetryBMCAnnotation = "rackwake.dev/retry-bmc"
+	// SerialAnnotation is the serial number that the machine must have. A BMC that reports another is not used.
+	SerialAnnotation = "rackwake.dev/serial"
 	// MachineAnnotation names the BareMetalHost for which the hub made a PreprovisioningImage.
 	MachineAnnotation = "rackwake.dev/bare-metal-host"
 	// PinnedMarksAnnotation lists MACs, serial numbers and UUIDs, one of which the image's host must have.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -170,6 +172,12 @@ func (c *Controller) read(connection bmc.Machine, facts *rack.Facts, seen *conta
 		if facts.Record.Identity, err = connection.Identity(); err == nil {
 			facts.Record.IdentityOf = address
 		}
+	}
+	// A mistyped address must not reset someone else's machine.
+	wanted, found := strings.TrimSpace(facts.Machine.Annotations[v1alpha1.SerialAnnotation]), facts.Record.Identity.Serials
+	if err == nil && wanted != "" && len(found) > 0 && !slices.ContainsFunc(found, func(serial string) bool { return strings.EqualFold(serial, wanted) }) {
+		facts.Record.IdentityOf = ""
+		return fmt.Errorf("the BMC's machine has the serial number %s; correct spec.bmc.address, or the annotation %s", strings.Join(found, " or "), v1alpha1.SerialAnnotation)
 	}
 	return err
 }
