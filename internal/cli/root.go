@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -20,6 +21,9 @@ const (
 	exitUsage   = 2
 )
 
+// usageError is a mistake in the command line that only the command can see.
+type usageError struct{ error }
+
 // Main runs one command and returns its exit code.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	understood := false
@@ -35,6 +39,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		},
 	}
 	root.AddCommand(upCommand(), serveCommand(), crdsCommand(), imageCommand(), simulateCommand(), siteCommand(), virtCommand(), versionCommand())
+	root.AddCommand(append(changeCommands(), hostsCommand(), forgetCommand(), eraseCommand(), powerCommand(), replaceCommand())...)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -42,7 +47,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	switch {
 	case err == nil:
 		return 0
-	case !understood:
+	case !understood || errors.As(err, &usageError{}):
 		_, _ = fmt.Fprintf(stderr, "rackwake: %s\nSee \"%s --help\".\n", strings.TrimSpace(err.Error()), command.CommandPath())
 		return exitUsage
 	}

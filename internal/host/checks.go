@@ -238,7 +238,7 @@ func checkDisks(s *subject) (string, string) {
 }
 
 func checkNameValid(s *subject) (string, string) {
-	if flaw := hostnameFlaw(s.nodeName); flaw != "" {
+	if flaw := HostnameFlaw(s.nodeName); flaw != "" {
 		return fail("The host needs a name: %s; set spec.hostname.", flaw)
 	}
 	return pass("The name %s is valid.", s.nodeName)
@@ -286,4 +286,9 @@ func checkIdentity(s *subject) (string, string) {
 
 func duplicateMessage(other string) string {
 	return "The Agent " + other + " has one of this host's MACs, so both are probably one machine; delete the stale one."
+}
+
+// Blocks reports whether a check can keep a host from being installed.
+func Blocks(id string) bool {
+	return slices.ContainsFunc(checks, func(c check) bool { return c.id == id && c.gate != gateInfo })
 }

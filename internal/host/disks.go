@@ -125,8 +125,8 @@ func preferDisk(a, b *wire.Disk) int {
 	)
 }
 
-// describeContents says what an install would erase.
-func describeContents(d *wire.Disk) string {
+// DescribeContents says what an install would erase.
+func DescribeContents(d *wire.Disk) string {
 	if len(d.Partitions) == 0 {
 		return "no partitions"
 	}

@@ -175,7 +175,7 @@ func (e *Erasure) diskList(inventory []wire.Disk) string {
 	for _, pin := range e.Disks {
 		part := fmt.Sprintf("%s [serial %s; %s", pin.ID, cmp.Or(printable(pin.Serial), "unknown"), gigabytes(pin.SizeBytes))
 		if disk := (disks{all: inventory}).find(pin.Identifies); disk != nil {
-			part += "; " + describeContents(disk)
+			part += "; " + DescribeContents(disk)
 		}
 		parts = append(parts, part+"]")
 	}

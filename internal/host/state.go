@@ -104,7 +104,7 @@ func (d *decision) nextStep() string {
 	if d.disk == nil {
 		return step
 	}
-	return fmt.Sprintf("%s An install erases %s (%s; %s).", strings.TrimSpace(step), d.disk.ID, gigabytes(d.disk.SizeBytes), describeContents(d.disk))
+	return fmt.Sprintf("%s An install erases %s (%s; %s).", strings.TrimSpace(step), d.disk.ID, gigabytes(d.disk.SizeBytes), DescribeContents(d.disk))
 }
 
 func (d *decision) installState() (v1beta1.HostState, string) {

@@ -106,8 +106,8 @@ func NodeName(agent *v1beta1.Agent, record Record, inventory *wire.Inventory) st
 
 var localhostName = regexp.MustCompile(`^localhost[46]?(\.localdomain[46]?)?$`)
 
-// hostnameFlaw says what is wrong with a name, or "".
-func hostnameFlaw(name string) string {
+// HostnameFlaw says what is wrong with a name, or "".
+func HostnameFlaw(name string) string {
 	switch {
 	case name == "":
 		return "the host has no name"
@@ -123,7 +123,7 @@ func hostnameFlaw(name string) string {
 
 // specFault finds what is wrong with the spec taken alone.
 func specFault(spec *v1beta1.AgentSpec) *Fault {
-	if flaw := hostnameFlaw(spec.Hostname); flaw != "" && spec.Hostname != "" {
+	if flaw := HostnameFlaw(spec.Hostname); flaw != "" && spec.Hostname != "" {
 		return Invalid("spec.hostname: %s; choose another", flaw)
 	}
 	if !slices.Contains([]string{"", "auto-assign", "worker", "master", "arbiter"}, spec.Role) {

@@ -56,7 +56,7 @@ func decode(data []byte) (string, error) {
 	if data = usertext.Clean(data); !utf8.Valid(data) {
 		data, _ = charmap.Windows1252.NewDecoder().Bytes(data) // Every byte has a meaning there.
 	}
-	return strings.ReplaceAll(string(data), "\r", "\n"), nil
+	return string(data), nil
 }
 
 // readRows finds the separator and the header, whatever stands above that.

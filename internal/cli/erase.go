@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// hubPatience is how long a command waits for the hub to react.
+const hubPatience = time.Minute
+
+// awaitHost reads a host until it meets a condition.
+func (s *scope) awaitHost(ctx context.Context, h *fleet.Host, met func(*fleet.Host) bool) (fresh *fleet.Host, err error) {
+	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		fresh, err = fleet.Get(ctx, s.api, client.ObjectKeyFromObject(h.Object()))
+		return err == nil && met(fresh), err
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("nothing has happened to %s in time; see \"rackwake why %s\"", h.Title(), h.ID())
+	}
+	return fresh, err
+}
+
+func eraseCommand() *cobra.Command {
+	var (
+		s         scope
+		yes       consent
+		names     []string
+		overwrite bool
+	)
+	command := s.onMany("erase HOST… --disk DISK", "Erase named disks of an unbound host", "  rackwake erase node-1 --disk sdb --disk sdc\n  rackwake erase -l rack=r7 --disk nvme0n1 --overwrite", func(command *cobra.Command, args []string) error {
+		ctx, method := command.Context(), wire.EraseSignatures
+		if overwrite {
+			method = wire.EraseOverwrite
+		}
+		hosts, err := s.pick(ctx, args)
+		if err != nil {
+			return err
+		}
+		var lines []string
+		pins := make([][]wire.DiskPin, len(hosts))
+		for i, h := range hosts {
+			if h.Agent == nil || h.Record.Binding.Bound() {
+				return fmt.Errorf("%s is bound or has not appeared; only an unbound host in discovery can be erased", h.Title())
+			}
+			lines = append(lines, fmt.Sprintf("This ERASES these disks of %s (%s):", h.Title(), method))
+			for _, name := range names {
+				disk, err := h.FindDisk(name)
+				if err != nil {
+					return err
+				}
+				if !slices.Contains(pins[i], disk.Pin()) {
+					pins[i], lines = append(pins[i], disk.Pin()), append(lines, fleet.DescribeDisk(disk)...)
+				}
+			}
+		}
+		if agreed, err := yes.given(command, lines, true); !agreed {
+			return err
+		}
+		ids := make([]string, len(hosts))
+		for i, h := range hosts {
+			if ids[i], err = s.startErasure(ctx, h, pins[i], method); err != nil {
+				return err
+			}
+		}
+		for i, h := range hosts {
+			err = errors.Join(err, s.finishErasure(command, h, ids[i]))
+		}
+		return err
+	})
+	yes.addFlags(command)
+	command.Flags().StringSliceVar(&names, "disk", nil, "`disk` to erase, by ID, name or serial number; repeat it for more")
+	command.Flags().BoolVar(&overwrite, "overwrite", false, "discard and overwrite all data, and not only the signatures")
+	_ = command.MarkFlagRequired("disk") // The flag exists.
+	return command
+}
+
+func erasedCondition(h *fleet.Host) v1beta1.Condition {
+	if condition := v1beta1.FindCondition(h.Agent.Status.Conditions, v1alpha1.ConditionDisksErased); condition != nil {
+		return *condition
+	}
+	return v1beta1.Condition{}
+}
+
+// startErasure confirms the hub's proposal only if that is for the disks as they were shown.
+func (s *scope) startErasure(ctx context.Context, h *fleet.Host, pins []wire.DiskPin, method wire.EraseMethod) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, hubPatience)
+	defer cancel()
+	var ids []string
+	for _, pin := range pins {
+		ids = append(ids, pin.ID)
+	}
+	// The hub must first see an earlier request go, or it would take this for the same one.
+	err := annotate(ctx, s.api, h.Agent, map[string]*string{v1alpha1.EraseDisksAnnotation: nil})
+	if err == nil {
+		_, err = s.awaitHost(ctx, h, func(h *fleet.Host) bool {
+			return (h.Record.Erasure == nil || h.Record.Erasure.Request == "") && erasedCondition(h).Reason != v1alpha1.ReasonEraseRefused
+		})
+	}
+	if err == nil {
+		err = annotate(ctx, s.api, h.Agent, map[string]*string{v1alpha1.EraseDisksAnnotation: new(strings.Join(ids, ",")), v1alpha1.EraseMethodAnnotation: new(string(method))})
+	}
+	if err != nil {
+		return "", err
+	}
+	proposed, err := s.awaitHost(ctx, h, func(h *fleet.Host) bool {
+		return h.Record.Erasure != nil && h.Record.Erasure.Request != "" || erasedCondition(h).Reason == v1alpha1.ReasonEraseRefused
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case erasedCondition(proposed).Reason == v1alpha1.ReasonEraseRefused:
+		return "", fmt.Errorf("%s: %s", h.Title(), usertext.Printable(erasedCondition(proposed).Message, 1000))
+	case !slices.Equal(proposed.Record.Erasure.Disks, pins):
+		return "", fmt.Errorf("the disks of %s changed after they were shown; run the command again", h.Title())
+	}
+	id := proposed.Record.Erasure.ID
+	return id, annotate(ctx, s.api, h.Agent, map[string]*string{v1alpha1.ConfirmEraseAnnotation: &id})
+}
+
+func (s *scope) finishErasure(command *cobra.Command, h *fleet.Host, id string) error {
+	ended, err := s.awaitHost(command.Context(), h, func(h *fleet.Host) bool {
+		return h.Record.Erasure == nil || h.Record.Erasure.ID != id || !h.Record.Erasure.EndedAt.IsZero()
+	})
+	switch {
+	case err != nil:
+		return err
+	case ended.Record.Erasure == nil || ended.Record.Erasure.ID != id:
+		return fmt.Errorf("%s changed before it began, and nothing was erased; run the command again", h.Title())
+	case ended.Record.Erasure.Error != "":
+		return fmt.Errorf("%s: %s", h.Title(), usertext.Printable(ended.Record.Erasure.Error, 1000))
+	}
+	say(command, "Erased %d disks of %s.", len(ended.Record.Erasure.Erased), h.Title())
+	return nil
+}

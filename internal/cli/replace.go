@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/envimage"
+	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/kube"
+)
+
+type replacement struct {
+	scope
+	consent
+	assumeOff  bool
+	old, spare *fleet.Host
+	change     fleet.Change
+	// network is the old host's, and spareNetwork the spare's. Either may be nil.
+	network, spareNetwork *v1beta1.NMStateConfig
+}
+
+func replaceCommand() *cobra.Command {
+	var r replacement
+	command := r.onHosts("replace OLD NEW", "Power a dead host off, and hand its name, address, labels and binding to a spare", "  rackwake replace node-7 spare-1", cobra.ExactArgs(2), r.run)
+	r.consent.addFlags(command)
+	command.Flags().BoolVar(&r.assumeOff, "assume-off", false, "go on although no BMC confirms that the old host is off")
+	return command
+}
+
+func (r *replacement) run(command *cobra.Command, names []string) error {
+	ctx := command.Context()
+	hosts, err := r.pick(ctx, names)
+	if err != nil {
+		return err
+	}
+	if len(hosts) != 2 {
+		return fmt.Errorf("both names mean %s", hosts[0].Title())
+	}
+	r.old, r.spare = hosts[0], hosts[1]
+	lines, plan, err := r.plan(ctx)
+	if err != nil {
+		return err
+	}
+	if agreed, err := r.given(command, append(lines, plan.Lines...), true); !agreed {
+		return err
+	}
+	for _, step := range []func(context.Context) error{r.powerOff, r.removeOld, r.moveNetwork, r.equipSpare} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	say(command, "Done. Follow it with: rackwake wait %s -n %s", r.spare.ID(), r.spare.Agent.Namespace)
+	return nil
+}
+
+func (r *replacement) plan(ctx context.Context) (lines []string, plan *fleet.Plan, err error) {
+	old, spare := r.old, r.spare
+	switch {
+	case old.Agent == nil || !old.Record.Binding.Bound():
+		return nil, nil, fmt.Errorf("%s is not bound, so there is nothing to hand on", old.Title())
+	case spare.Agent == nil || spare.Agent.Status.DebugInfo.State != v1beta1.StateKnownUnbound && spare.Agent.Status.DebugInfo.State != v1beta1.StateInsufficientUnbound:
+		return nil, nil, fmt.Errorf("%s is no spare: it must be unbound and in discovery", spare.Title())
+	case old.Agent.Namespace != spare.Agent.Namespace:
+		return nil, nil, fmt.Errorf("%s and %s are in different namespaces", old.Title(), spare.Title())
+	case !hasBMC(old) && !r.assumeOff:
+		return nil, nil, fmt.Errorf("%s has no BMC; power it off yourself, and give --assume-off", old.Title())
+	}
+	r.change = fleet.Change{Approve: true, Cluster: old.Record.Binding.Cluster, Profile: old.Agent.Annotations[v1alpha1.InstallProfileAnnotation], Hostname: old.Name()}
+	if plan, err = spare.Plan(ctx, r.api, r.change); err != nil {
+		return nil, nil, err
+	}
+	lines = []string{"Power " + old.Title() + " off, delete its Agent, and remove its Node. Its disks stay as they are."}
+	var configs v1beta1.NMStateConfigList
+	if err := r.api.List(ctx, &configs, client.InNamespace(old.Agent.Namespace)); err != nil {
+		return nil, nil, err
+	}
+	for h, found := range map[*fleet.Host]**v1beta1.NMStateConfig{old: &r.network, spare: &r.spareNetwork} {
+		for i := range configs.Items {
+			if slices.ContainsFunc(envimage.MACsOf(&configs.Items[i]), func(mac string) bool { return slices.Contains(host.MACs(&h.Inventory), mac) }) {
+				*found = &configs.Items[i]
+			}
+		}
+	}
+	if r.network == nil {
+		lines = append(lines, "It has no NMStateConfig, so its address stays with the DHCP server.")
+	} else if cards := r.spareCards(); len(cards) < len(r.network.Spec.Interfaces) || old.Record.InfraEnv != spare.Record.InfraEnv {
+		return nil, nil, fmt.Errorf("to take over the NMStateConfig %s, %s needs %d cards with a link, and the InfraEnv %s", r.network.Name, spare.Title(), len(r.network.Spec.Interfaces), old.Record.InfraEnv)
+	} else {
+		lines = append(lines, fmt.Sprintf("Move the NMStateConfig %s to the cards %s, in place of the spare's own.", r.network.Name, strings.Join(cards[:len(r.network.Spec.Interfaces)], ", ")))
+	}
+	return append(lines, "Copy its role, its Node's labels and its own labels."), plan, nil
+}
+
+// spareCards prefers the cards that the spare's own network uses.
+func (r *replacement) spareCards() []string {
+	cards := envimage.MACsOf(r.spareNetwork)
+	for _, nic := range r.spare.Inventory.Interfaces {
+		if nic.Kind == "" && nic.HasCarrier && !slices.Contains(cards, nic.MACAddress) {
+			cards = append(cards, nic.MACAddress)
+		}
+	}
+	return cards
+}
+
+func (r *replacement) powerOff(ctx context.Context) error {
+	if !hasBMC(r.old) {
+		return nil
+	}
+	// Should it ever come back, it must not claim its old place.
+	retired := map[string]*string{metal3.ClusterAnnotation: nil, metal3.HostnameAnnotation: nil, v1alpha1.InstallProfileAnnotation: nil, metal3.RebootAnnotation: new(`{"mode":"hard"}`)}
+	machine := r.old.Machine.DeepCopy()
+	if err := setPower(ctx, r.api, machine, "off"); err != nil {
+		return err
+	}
+	if err := annotate(ctx, r.api, machine, retired); err != nil || r.assumeOff {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, hubPatience)
+	defer cancel()
+	if _, err := r.awaitHost(ctx, r.old, func(h *fleet.Host) bool {
+		return h.Machine != nil && !h.Machine.Status.PoweredOn && h.Machine.Status.ErrorMessage == ""
+	}); err != nil {
+		return fmt.Errorf("the BMC has not confirmed that %s is off, and two machines must not share an address; pull its plug, and give --assume-off", r.old.Title())
+	}
+	return nil
+}
+
+func (r *replacement) removeOld(ctx context.Context) error {
+	agent := r.old.Agent.DeepCopy()
+	if err := r.api.Delete(ctx, agent); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, hubPatience, true, func(ctx context.Context) (bool, error) {
+		return apierrors.IsNotFound(r.api.Get(ctx, client.ObjectKeyFromObject(agent), agent)), nil
+	})
+	if err != nil {
+		return fmt.Errorf("the old Node has not gone; see \"rackwake why %s\", and run this again", r.old.ID())
+	}
+	return nil
+}
+
+func (r *replacement) moveNetwork(ctx context.Context) error {
+	if r.network == nil {
+		return nil
+	}
+	moved, cards := r.network.DeepCopy(), r.spareCards()
+	for i, nic := range moved.Spec.Interfaces {
+		moved.Spec.Interfaces[i].MACAddress = cards[i]
+		moved.Spec.Config.Raw = regexp.MustCompile("(?i)"+regexp.QuoteMeta(nic.MACAddress)).ReplaceAllLiteral(moved.Spec.Config.Raw, []byte(cards[i]))
+	}
+	if r.spareNetwork != nil {
+		if err := r.api.Delete(ctx, r.spareNetwork); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return r.api.Patch(ctx, moved, kube.LockedPatch(r.network))
+}
+
+func (r *replacement) equipSpare(ctx context.Context) error {
+	before, old := r.spare.Agent, r.old.Agent
+	agent := before.DeepCopy()
+	agent.Spec.Role, agent.Spec.NodeLabels, agent.Spec.MachineConfigPool = old.Spec.Role, old.Spec.NodeLabels, old.Spec.MachineConfigPool
+	agent.Spec.InstallerArgs, agent.Spec.IgnitionConfigOverrides = old.Spec.InstallerArgs, old.Spec.IgnitionConfigOverrides
+	agent.Spec.IgnitionEndpointTokenReference, agent.Spec.IgnitionEndpointHTTPHeaders = old.Spec.IgnitionEndpointTokenReference, old.Spec.IgnitionEndpointHTTPHeaders
+	for name, value := range old.Labels {
+		if !strings.Contains(name, "agent-install.openshift.io") && !strings.HasPrefix(name, "rackwake.dev/") {
+			metav1.SetMetaDataLabel(&agent.ObjectMeta, name, value)
+		}
+	}
+	if r.spare.Machine != nil {
+		if err := annotate(ctx, r.api, r.spare.Machine.DeepCopy(), map[string]*string{metal3.RoleAnnotation: nil}); err != nil {
+			return err
+		}
+	}
+	if err := r.api.Patch(ctx, agent, client.MergeFrom(before)); err != nil {
+		return err
+	}
+	// The plan is made anew for the Agent as it is now, but only for the disk that was shown.
+	fresh, err := fleet.Get(ctx, r.api, client.ObjectKeyFromObject(agent))
+	if err != nil {
+		return err
+	}
+	if fresh.Disk() == nil || fresh.Disk().Pin() != r.spare.Disk().Pin() {
+		return fmt.Errorf("the disk of %s changed after the plan was shown; finish with \"rackwake install %s --hostname %s\"", r.spare.Title(), r.spare.ID(), r.change.Hostname)
+	}
+	plan, err := fresh.Plan(ctx, r.api, r.change)
+	if err != nil {
+		return err
+	}
+	return plan.Apply(ctx, r.api)
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/host"
+)
+
+// scope holds the flags that say where a command looks.
+type scope struct {
+	connection
+	namespace, selector string
+	everywhere          bool
+	api                 client.WithWatch
+}
+
+// command returns a command that runs once the scope is open.
+func (s *scope) command(use, summary, example string, args cobra.PositionalArgs, run func(*cobra.Command, []string) error) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: summary, Example: example, Args: args, RunE: func(command *cobra.Command, args []string) error {
+		if err := s.open(); err != nil {
+			return err
+		}
+		return run(command, args)
+	}}
+	s.addFlags(command.Flags())
+	command.Flags().StringVarP(&s.namespace, "namespace", "n", "", "`namespace` to work in (default: the kubeconfig's)")
+	return command
+}
+
+// onHosts is command for one that takes hosts by name, serial number, MAC or ID.
+func (s *scope) onHosts(use, summary, example string, args cobra.PositionalArgs, run func(*cobra.Command, []string) error) *cobra.Command {
+	command := s.command(use, summary, example, args, run)
+	command.Flags().BoolVarP(&s.everywhere, "all-namespaces", "A", false, "look in every namespace")
+	command.ValidArgsFunction = func(command *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+		if s.open() == nil {
+			hosts, _ := s.list(command.Context()) // With no list there is nothing to offer.
+			for _, h := range hosts {
+				// A name that a host chose for itself must not reach a shell.
+				if name := h.Name(); host.HostnameFlaw(name) == "" {
+					names = append(names, name)
+				} else {
+					names = append(names, h.ID())
+				}
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+	return command
+}
+
+// onMany is onHosts with a selector.
+func (s *scope) onMany(use, summary, example string, run func(*cobra.Command, []string) error) *cobra.Command {
+	command := s.onHosts(use, summary, example, cobra.ArbitraryArgs, run)
+	command.Flags().StringVarP(&s.selector, "selector", "l", "", "take the hosts whose labels match this `selector`")
+	return command
+}
+
+func (s *scope) open() error {
+	api, namespace, err := s.client()
+	if s.api, s.namespace = api, cmp.Or(s.namespace, namespace); s.everywhere {
+		s.namespace = ""
+	}
+	return err
+}
+
+func (s *scope) key(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: s.namespace, Name: name}
+}
+
+func (s *scope) list(ctx context.Context) ([]*fleet.Host, error) {
+	selector, err := labels.Parse(s.selector)
+	if err != nil {
+		return nil, fmt.Errorf("--selector: %w", err)
+	}
+	return fleet.List(ctx, s.api, s.namespace, selector)
+}
+
+// pick returns the named hosts, or with a selector and no name, all that match. It never returns none.
+func (s *scope) pick(ctx context.Context, names []string) ([]*fleet.Host, error) {
+	if len(names) == 0 && s.selector == "" {
+		return nil, usageError{errors.New("name a host, or give --selector")}
+	}
+	hosts, err := s.list(ctx)
+	if err == nil && len(names) == 0 && len(hosts) == 0 {
+		err = fmt.Errorf("no host matches %s", s.selector)
+	}
+	if err != nil || len(names) == 0 {
+		return hosts, err
+	}
+	var picked []*fleet.Host
+	for _, name := range names {
+		h, err := fleet.Find(hosts, name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(picked, h) {
+			picked = append(picked, h)
+		}
+	}
+	return picked, nil
+}

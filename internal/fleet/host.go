@@ -1,0 +1,245 @@
+// Package fleet is what the command line and the web page share: one view of a
+// host, why it is stuck, and the plans of the actions on it. It works through
+// the client that it is given, and so with that user's rights.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/rack"
+	"github.com/rackwake/rackwake/internal/site"
+	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// StateExpected is for a BareMetalHost that has no Agent.
+const StateExpected = "expected"
+
+// Host is an Agent, a BareMetalHost, or both.
+type Host struct {
+	Agent     *v1beta1.Agent
+	Machine   *metal3.BareMetalHost
+	Record    host.Record
+	Inventory wire.Inventory
+}
+
+// HostOf takes either part, or both.
+func HostOf(agent *v1beta1.Agent, machine *metal3.BareMetalHost) *Host {
+	h := &Host{Agent: agent, Machine: machine}
+	if agent != nil {
+		stored, _ := hoststore.Read(agent) // The Agent's conditions tell of a record that cannot be read.
+		h.Record, h.Inventory = stored.Record, stored.Inventory
+	}
+	return h
+}
+
+// Pair calls a function for each Agent with its BareMetalHost, if it has one, and for each BareMetalHost that is left.
+func Pair(agents []*v1beta1.Agent, machines []*metal3.BareMetalHost, each func(*v1beta1.Agent, *metal3.BareMetalHost)) {
+	unpaired := map[client.ObjectKey]*metal3.BareMetalHost{}
+	for _, machine := range machines {
+		unpaired[client.ObjectKeyFromObject(machine)] = machine
+	}
+	for _, agent := range agents {
+		key := client.ObjectKey{Namespace: agent.Namespace, Name: agent.Labels[v1beta1.BareMetalHostLabel]}
+		each(agent, unpaired[key])
+		delete(unpaired, key)
+	}
+	for _, machine := range unpaired {
+		each(nil, machine)
+	}
+}
+
+func pointers[T any](items []T) []*T {
+	out := make([]*T, len(items))
+	for i := range items {
+		out[i] = &items[i]
+	}
+	return out
+}
+
+// List returns hosts by namespace and name. An empty namespace is all of them.
+func List(ctx context.Context, c client.Reader, namespace string, selector labels.Selector) ([]*Host, error) {
+	var (
+		agents   v1beta1.AgentList
+		machines metal3.BareMetalHostList
+		hosts    []*Host
+	)
+	if err := c.List(ctx, &agents, client.InNamespace(namespace)); err != nil {
+		return nil, err
+	}
+	// Someone who may see only Agents still sees those.
+	if err := c.List(ctx, &machines, client.InNamespace(namespace)); err != nil && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) {
+		return nil, err
+	}
+	Pair(pointers(agents.Items), pointers(machines.Items), func(agent *v1beta1.Agent, machine *metal3.BareMetalHost) {
+		if h := HostOf(agent, machine); selector.Matches(labels.Set(h.Object().GetLabels())) {
+			hosts = append(hosts, h)
+		}
+	})
+	slices.SortFunc(hosts, func(a, b *Host) int {
+		return cmp.Or(cmp.Compare(a.Object().GetNamespace(), b.Object().GetNamespace()), cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Object().GetName(), b.Object().GetName()))
+	})
+	return hosts, nil
+}
+
+// Object returns the Agent if there is one, else the BareMetalHost.
+func (h *Host) Object() client.Object {
+	if h.Agent != nil {
+		return h.Agent
+	}
+	return h.Machine
+}
+
+// Name is what people call the host.
+func (h *Host) Name() string {
+	if h.Agent != nil {
+		if name := host.NodeName(h.Agent, h.Record, &h.Inventory); name != "" && !strings.HasPrefix(name, "localhost") {
+			return name
+		}
+	}
+	if h.Machine != nil {
+		return h.Machine.Name
+	}
+	return h.ID()
+}
+
+// ID is short, is safe in a command, and finds the host.
+func (h *Host) ID() string {
+	if name := h.Object().GetName(); h.Agent != nil && len(name) == 36 {
+		return name[:13]
+	}
+	return h.Object().GetName()
+}
+
+// Disk returns the disk that an install writes, or nil.
+func (h *Host) Disk() *wire.Disk {
+	if i := slices.IndexFunc(h.Inventory.Disks, func(d wire.Disk) bool { return d.ID == h.Agent.Status.InstallationDiskID }); i >= 0 {
+		return &h.Inventory.Disks[i]
+	}
+	return nil
+}
+
+func (h *Host) marks() []string {
+	marks := host.Marks(&h.Inventory)
+	if h.Machine != nil {
+		marks = append(marks, rack.MarksOf(h.Machine)...)
+	}
+	return marks
+}
+
+// Find returns the one host with this name, serial number or MAC, else with an ID that begins so.
+func Find(hosts []*Host, text string) (*Host, error) {
+	mac, isMAC := site.ParseMAC(text)
+	var exact, begun []*Host
+	for _, h := range hosts {
+		names := []string{h.Name(), h.Object().GetName(), h.Inventory.SystemVendor.SerialNumber}
+		if h.Machine != nil {
+			names = append(names, h.Machine.Name)
+		}
+		marks := h.marks()
+		if slices.ContainsFunc(names, func(name string) bool { return name != "" && strings.EqualFold(name, text) }) ||
+			isMAC && slices.Contains(marks, mac) || slices.Contains(marks, "serial:"+strings.ToLower(text)) {
+			exact = append(exact, h)
+		} else if h.Agent != nil && len(text) >= 4 && strings.HasPrefix(h.Agent.Name, strings.ToLower(text)) {
+			begun = append(begun, h)
+		}
+	}
+	if len(exact) == 0 {
+		exact = begun
+	}
+	switch len(exact) {
+	case 0:
+		return nil, NotFound(text)
+	case 1:
+		return exact[0], nil
+	}
+	list := ""
+	for _, h := range exact[:min(len(exact), 20)] {
+		list += fmt.Sprintf("\n  %s/%s  %s  %s", h.Object().GetNamespace(), h.Object().GetName(), usertext.Printable(h.Name(), 64), h.Row().Serial)
+	}
+	return nil, fmt.Errorf("%q matches %d hosts; name one by its ID:%s", text, len(exact), list)
+}
+
+// NotFound is the error for text that names no host.
+type NotFound string
+
+func (n NotFound) Error() string {
+	return fmt.Sprintf(`no host has the name, serial number, MAC or ID %q; "rackwake hosts -A" lists them`, string(n))
+}
+
+// Row sums a host up. Its JSON form is the output of "rackwake hosts -o json".
+type Row struct {
+	Namespace string `json:"namespace"`
+	// ID is the Agent's name, or for an expected host the BareMetalHost's.
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	State       string   `json:"state"`
+	Approved    bool     `json:"approved"`
+	Serial      string   `json:"serial,omitempty"`
+	Model       string   `json:"model,omitempty"`
+	CPUs        int64    `json:"cpus,omitempty"`
+	MemoryBytes int64    `json:"memoryBytes,omitempty"`
+	Disk        string   `json:"disk,omitempty"`
+	DiskBytes   int64    `json:"diskBytes,omitempty"`
+	Address     string   `json:"address,omitempty"`
+	MACs        []string `json:"macs,omitempty"`
+	Cluster     string   `json:"cluster,omitempty"`
+	InfraEnv    string   `json:"infraEnv,omitempty"`
+	// Stage is the install's, or for an expected host the last step seen.
+	Stage   string `json:"stage,omitempty"`
+	Percent int64  `json:"percent,omitempty"`
+	// Stuck is set when the host needs someone to correct something.
+	Stuck     bool `json:"stuck,omitempty"`
+	Simulated bool `json:"simulated,omitempty"`
+}
+
+// Row returns the summary.
+func (h *Host) Row() Row {
+	object, in := h.Object(), &h.Inventory
+	row := Row{
+		Namespace: object.GetNamespace(), ID: object.GetName(), Name: h.Name(), State: StateExpected, InfraEnv: object.GetLabels()[v1beta1.InfraEnvLabel],
+		Serial: usertext.Printable(in.SystemVendor.SerialNumber, 64), Model: strings.TrimSpace(in.SystemVendor.Manufacturer + " " + in.SystemVendor.ProductName),
+		CPUs: in.CPU.Count, MemoryBytes: cmp.Or(in.Memory.PhysicalBytes, in.Memory.UsableBytes), MACs: host.MACs(in),
+		Simulated: object.GetLabels()[v1alpha1.SimulatedLabel] != "", Stuck: h.Machine != nil && h.Machine.Status.ErrorMessage != "",
+	}
+	if h.Agent == nil {
+		record, _ := rack.RecordOf(h.Machine) // An unreadable one has no identity.
+		row.Serial, row.MACs = cmp.Or(record.Identity.Serials...), record.Identity.MACs
+		if step := meta.FindStatusCondition(h.Machine.Status.Conditions, metal3.ConditionDiscovered); step != nil {
+			row.Stage = step.Reason
+		}
+		return row
+	}
+	status := &h.Agent.Status
+	row.State, row.Approved = cmp.Or(string(status.DebugInfo.State), "unknown"), h.Agent.Spec.Approved
+	row.Stage, row.Percent = status.Progress.CurrentStage, status.Progress.InstallationPercentage
+	row.Cluster = strings.TrimPrefix(h.Record.Binding.Cluster, row.Namespace+"/")
+	synced := v1beta1.FindCondition(status.Conditions, v1beta1.ConditionSpecSynced)
+	row.Stuck = row.Stuck || synced != nil && synced.Status == "False" || row.State == string(v1beta1.StateError) ||
+		strings.HasPrefix(row.State, "insufficient") || strings.HasPrefix(row.State, "disconnected") || strings.HasSuffix(row.State, "user-action")
+	if disk := h.Disk(); disk != nil {
+		row.Disk, row.DiskBytes = disk.Name, disk.SizeBytes
+	}
+	for _, nic := range in.Interfaces {
+		for _, address := range slices.Concat(nic.IPv4Addresses, nic.IPv6Addresses) {
+			if address, _, _ = strings.Cut(address, "/"); !strings.HasPrefix(address, "fe80:") && !strings.HasPrefix(address, "169.254.") {
+				row.Address = cmp.Or(row.Address, address)
+			}
+		}
+	}
+	return row
+}

@@ -1,0 +1,268 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// Change is what someone asks of a host. Empty fields change nothing.
+type Change struct {
+	Approve bool `json:"approve,omitempty"`
+	Unbind  bool `json:"unbind,omitempty"`
+	// Cluster is a name in the host's namespace, or namespace/name.
+	Cluster  string `json:"cluster,omitempty"`
+	Profile  string `json:"profile,omitempty"`
+	Hostname string `json:"hostname,omitempty"`
+	Disk     string `json:"disk,omitempty"`
+}
+
+// Plan is a change that has been worked out and can be shown.
+type Plan struct {
+	Lines []string `json:"lines"`
+	// Dangerous plans destroy data or stop workloads, and need a yes.
+	Dangerous bool `json:"dangerous"`
+
+	host    *Host
+	change  Change
+	agent   *v1beta1.Agent
+	machine *metal3.BareMetalHost
+}
+
+// DescribeDisk tells what a disk is and what it holds now.
+func DescribeDisk(disk *wire.Disk) []string {
+	lines := []string{fmt.Sprintf("  %s: %s, %s, serial %s (%s)", disk.Path, Size(disk.SizeBytes), cmp.Or(disk.Model, disk.DriveType), cmp.Or(disk.Serial, "unknown"), disk.ID)}
+	for _, part := range disk.Partitions {
+		lines = append(lines, strings.TrimRight(fmt.Sprintf("    partition %d: %s %s %s", part.Number, Size(part.SizeBytes), part.Content, part.Label), " "))
+	}
+	if len(disk.Partitions) == 0 {
+		lines = append(lines, "    "+host.DescribeContents(disk))
+	}
+	for i, line := range lines {
+		lines[i] = line[:len(line)-len(strings.TrimLeft(line, " "))] + usertext.Printable(line, 400)
+	}
+	return lines
+}
+
+// Size spells bytes as disks' makers do.
+func Size(bytes int64) string {
+	if bytes < 1e9 {
+		return fmt.Sprintf("%d MB", (bytes+5e5)/1e6)
+	} else if bytes < 1e12 {
+		return fmt.Sprintf("%d GB", (bytes+5e8)/1e9)
+	}
+	return fmt.Sprintf("%.1f TB", float64(bytes)/1e12)
+}
+
+// Title names a host for a person.
+func (h *Host) Title() string {
+	if name := usertext.Printable(h.Name(), 64); name != h.ID() {
+		return name + " (" + h.ID() + ")"
+	}
+	return h.ID()
+}
+
+// Plan works a change out. It reads the cluster and the profile, so that a slip of the finger is caught now.
+func (h *Host) Plan(ctx context.Context, c client.Reader, change Change) (*Plan, error) {
+	if h.Agent == nil {
+		return nil, fmt.Errorf("%s has not appeared yet; see \"rackwake why %[1]s\"", h.ID())
+	}
+	p := &Plan{host: h, change: change, agent: h.Agent.DeepCopy(), machine: h.Machine.DeepCopy()}
+	if change.Unbind {
+		p.unbind()
+		return p, nil
+	}
+	if h.Record.Committed() && change != (Change{Approve: true}) {
+		return nil, fmt.Errorf("%s is installed, or is being; to install it anew, first run \"rackwake unbind %s\"", h.Title(), h.ID())
+	}
+	if err := errors.Join(p.bind(ctx, c), p.name()); err != nil {
+		return nil, err
+	}
+	if change.Approve {
+		p.agent.Spec.Approved = true
+		p.say("Approve %s: %s.", h.Title(), host.Fingerprint(&h.Inventory))
+	}
+	return p, p.showDisk()
+}
+
+func (p *Plan) say(format string, args ...any) {
+	p.Lines = append(p.Lines, usertext.Printable(fmt.Sprintf(format, args...), 1000))
+}
+
+// steer also changes the BareMetalHost's annotation if it has one, since that would undo the Agent's change.
+func (p *Plan) steer(annotation, value string) {
+	if p.machine == nil {
+		return
+	}
+	if _, set := p.machine.Annotations[annotation]; set {
+		p.machine.Annotations[annotation] = value
+	}
+}
+
+func (p *Plan) bind(ctx context.Context, c client.Reader) error {
+	exists := func(kind string, key client.ObjectKey, object client.Object, remedy string) error {
+		if err := c.Get(ctx, key, object); apierrors.IsNotFound(err) {
+			return fmt.Errorf("the %s %s does not exist; make it with %q", kind, key, remedy)
+		}
+		return nil // Someone may name what they may not read.
+	}
+	if name := p.change.Profile; name != "" {
+		if err := exists("InstallProfile", client.ObjectKey{Namespace: p.agent.Namespace, Name: name}, &v1alpha1.InstallProfile{}, "rackwake profile create"); err != nil {
+			return err
+		}
+		metav1.SetMetaDataAnnotation(&p.agent.ObjectMeta, v1alpha1.InstallProfileAnnotation, name)
+		p.steer(v1alpha1.InstallProfileAnnotation, name)
+		p.say("Give %s the profile %s.", p.host.Title(), name)
+	}
+	if p.change.Cluster == "" {
+		return nil
+	}
+	key := client.ObjectKey{Namespace: p.agent.Namespace, Name: p.change.Cluster}
+	if strings.Contains(key.Name, "/") {
+		key = kube.ParseKey(key.Name)
+	}
+	p.agent.Spec.ClusterDeploymentName = &v1beta1.ClusterReference{Namespace: key.Namespace, Name: key.Name}
+	p.steer(metal3.ClusterAnnotation, key.String())
+	p.say("Bind %s to the cluster %s.", p.host.Title(), key)
+	return exists("ClusterDeployment", key, &hivev1.ClusterDeployment{}, "rackwake cluster import")
+}
+
+func (p *Plan) name() error {
+	if name := p.change.Hostname; name != "" {
+		if flaw := host.HostnameFlaw(name); flaw != "" {
+			return fmt.Errorf("%s; choose another", flaw)
+		}
+		p.agent.Spec.Hostname = name
+		p.steer(metal3.HostnameAnnotation, name)
+		p.say("Name it %s.", name)
+	}
+	return nil
+}
+
+// FindDisk takes a disk's ID, path, name or serial number.
+func (h *Host) FindDisk(text string) (*wire.Disk, error) {
+	var names []string
+	for i := range h.Inventory.Disks {
+		disk := &h.Inventory.Disks[i]
+		if names = append(names, disk.Name); host.NamesDisk(text, disk) || disk.Name == text || disk.Serial == text {
+			return disk, nil
+		}
+	}
+	return nil, fmt.Errorf("%s has no disk %q; it has %s", h.Title(), text, strings.Join(names, ", "))
+}
+
+// showDisk also pins the disk that it shows, so that no other can be chosen after the yes.
+func (p *Plan) showDisk() (err error) {
+	spec, disk := &p.agent.Spec, p.host.Disk()
+	if p.change.Disk != "" {
+		if disk, err = p.host.FindDisk(p.change.Disk); err != nil {
+			return err
+		}
+		if p.machine != nil && p.machine.Spec.RootDeviceHints != nil {
+			return fmt.Errorf("the BareMetalHost %s chooses the disk; edit its spec.rootDeviceHints", p.machine.Name)
+		}
+	}
+	bound := host.WantedCluster(p.agent) != "" || p.agent.Annotations[v1alpha1.InstallProfileAnnotation] != ""
+	if p.Dangerous = bound && spec.Approved && !p.host.Record.Committed(); disk == nil && p.Dangerous {
+		return fmt.Errorf("%s has no disk to install to; see \"rackwake why %s\"", p.host.Title(), p.host.ID())
+	}
+	if p.Dangerous || p.change.Disk != "" {
+		spec.InstallationDiskID, spec.InstallationDiskPath = disk.ID, ""
+	}
+	if p.Dangerous {
+		p.say("This starts an install, which ERASES this disk of %s:", p.host.Title())
+		p.Lines = append(p.Lines, DescribeDisk(disk)...)
+	}
+	return nil
+}
+
+func (p *Plan) unbind() {
+	h := p.host
+	p.agent.Spec.ClusterDeploymentName = nil
+	delete(p.agent.Annotations, v1alpha1.InstallProfileAnnotation)
+	p.steer(metal3.ClusterAnnotation, "")
+	p.steer(v1alpha1.InstallProfileAnnotation, "")
+	if p.say("Unbind %s.", h.Title()); !h.Record.Committed() {
+		return
+	}
+	switch p.Dangerous = true; {
+	case h.Machine != nil && h.Machine.Spec.BMC.Address != "":
+		p.say("Its BMC resets it into discovery, which STOPS what it runs, with no drain.")
+	case h.Record.Binding.Cluster != "":
+		p.say("Its Node is drained and removed from %s, and it restarts into discovery.", h.Record.Binding.Cluster)
+	}
+	if disk := h.Disk(); disk != nil {
+		p.say("Nothing is erased now, and the next install may overwrite this disk:")
+		p.Lines = append(p.Lines, DescribeDisk(disk)...)
+	}
+}
+
+// Apply carries the plan out. If the host has changed meanwhile, it goes on only if the plan would read the same.
+func (p *Plan) Apply(ctx context.Context, c client.Client) error {
+	for tries := 1; ; tries++ {
+		err := p.write(ctx, c)
+		if !apierrors.IsConflict(err) || tries == 5 {
+			return err
+		}
+		fresh, err := Get(ctx, c, client.ObjectKeyFromObject(p.agent))
+		if err != nil {
+			return err
+		}
+		again, err := fresh.Plan(ctx, c, p.change)
+		if err != nil {
+			return err
+		}
+		// The BareMetalHost's change may have reached the Agent first.
+		if equality.Semantic.DeepEqual(fresh.Agent.Spec, p.agent.Spec) && maps.Equal(again.agent.Annotations, fresh.Agent.Annotations) {
+			return nil
+		}
+		if !slices.Equal(again.Lines, p.Lines) && !p.change.Unbind {
+			return fmt.Errorf("%s changed after the plan was shown; run the command again", p.host.Title())
+		}
+		p = again
+	}
+}
+
+func (p *Plan) write(ctx context.Context, c client.Client) error {
+	if p.machine != nil && !maps.Equal(p.machine.Annotations, p.host.Machine.Annotations) {
+		if err := c.Patch(ctx, p.machine.DeepCopy(), client.MergeFrom(p.host.Machine)); err != nil {
+			return err
+		}
+	}
+	return c.Patch(ctx, p.agent.DeepCopy(), kube.LockedPatch(p.host.Agent))
+}
+
+// Get reads one host by the name of its Agent, else of its BareMetalHost.
+func Get(ctx context.Context, c client.Reader, key client.ObjectKey) (*Host, error) {
+	agent, machine := &v1beta1.Agent{}, &metal3.BareMetalHost{}
+	absent := c.Get(ctx, key, agent)
+	if absent == nil {
+		key.Name = agent.Labels[v1beta1.BareMetalHostLabel]
+	} else if agent = nil; !apierrors.IsNotFound(absent) {
+		return nil, absent
+	}
+	if key.Name == "" || c.Get(ctx, key, machine) != nil {
+		if machine = nil; agent == nil {
+			return nil, absent
+		}
+	}
+	return HostOf(agent, machine), nil
+}

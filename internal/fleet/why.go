@@ -1,0 +1,167 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/host"
+)
+
+// Explanation says what holds something up.
+type Explanation struct {
+	// Blocked is false when nothing needs a person.
+	Blocked  bool     `json:"blocked"`
+	Summary  string   `json:"summary"`
+	Evidence []string `json:"evidence,omitempty"`
+	// Fixes are commands. Words in capitals are for the reader to fill in; no text from a host is in them.
+	Fixes []string `json:"fixes,omitempty"`
+}
+
+func blocked(summary string, evidence []string, fixes ...string) Explanation {
+	return Explanation{Blocked: true, Summary: summary, Evidence: evidence, Fixes: fixes}
+}
+
+// kubectl and rackwake return commands on an object.
+func kubectl(object metav1.Object, verb, kind, rest string) string {
+	return strings.TrimSpace(fmt.Sprintf("kubectl %s %s %s -n %s %s", verb, kind, object.GetName(), object.GetNamespace(), rest))
+}
+
+func (h *Host) rackwake(verb, rest string) string {
+	return strings.TrimSpace(fmt.Sprintf("rackwake %s %s -n %s %s", verb, h.ID(), h.Object().GetNamespace(), rest))
+}
+
+func (h *Host) failing(kind string) []string {
+	if c := v1beta1.FindCondition(h.Agent.Status.Conditions, kind); c != nil && c.Status == metav1.ConditionFalse {
+		return []string{c.Message}
+	}
+	return nil
+}
+
+func (h *Host) powerCycle() []string {
+	if h.Machine == nil || h.Machine.Spec.BMC.Address == "" {
+		return []string{"rackwake iso " + h.Record.InfraEnv + " -n " + h.Agent.Namespace + "    # then boot the host from it"}
+	}
+	return []string{h.rackwake("power cycle", "")}
+}
+
+// Why explains a host.
+func (h *Host) Why() Explanation {
+	if h.Agent == nil {
+		return h.whyAbsent()
+	}
+	agent, state := h.Agent, h.Agent.Status.DebugInfo.State
+	info := []string{agent.Status.DebugInfo.StateInfo}
+	release := kubectl(agent, "annotate", "agent", "--overwrite "+v1alpha1.ReleaseAttemptAnnotation+"=")
+	switch {
+	case agent.DeletionTimestamp != nil:
+		return blocked("It is being deleted, and its cluster has not been cleaned.", h.failing(v1beta1.ConditionCleanup), kubectl(agent, "annotate", "agent", v1beta1.SkipSpokeCleanupAnnotation+"=true"))
+	case len(agent.Status.Conditions) == 0:
+		return blocked("No controller has looked at it.", nil, "rackwake doctor")
+	case state == v1beta1.StateDisconnected || state == v1beta1.StateDisconnectedUnbound:
+		return blocked("The hub has lost contact with it.", info, h.powerCycle()...)
+	case state == v1beta1.StateError && h.Record.Attempt != nil:
+		return blocked("Its install failed.", info, h.rackwake("logs", ""), release+h.Record.Attempt.ID)
+	case state == v1beta1.StateInstallingPendingUserAction && h.Record.Attempt != nil:
+		return blocked("Its disk is written, and it is not running from it.", info, release+h.Record.Attempt.ID+"    # only to ERASE it and install again")
+	case state == v1beta1.StateUnbindingPendingUserAction:
+		return blocked("It is unbound, and still runs its old system.", info, h.powerCycle()...)
+	case strings.HasPrefix(string(state), "insufficient"):
+		return h.whyInsufficient(release)
+	case h.failing(v1beta1.ConditionSpecSynced) != nil:
+		return blocked("What was asked of it cannot be done.", h.failing(v1beta1.ConditionSpecSynced), h.specFix())
+	case h.Machine != nil && h.Machine.Status.ErrorMessage != "":
+		return h.whyAbsent()
+	case state != v1beta1.StateKnown && state != v1beta1.StateKnownUnbound:
+		return Explanation{Summary: "Nothing blocks it. It is " + string(state) + ".", Evidence: info}
+	case !h.Record.Binding.Bound():
+		return blocked("Nobody has said what it is for.", info, h.rackwake("install", "--profile PROFILE"), h.rackwake("install", "--cluster CLUSTER"))
+	case !agent.Spec.Approved:
+		return blocked("It is not approved.", info, h.rackwake("approve", ""))
+	}
+	return Explanation{Summary: "Its install is about to start.", Evidence: info}
+}
+
+// specFix goes by what the message names, since one reason covers many causes.
+func (h *Host) specFix() string {
+	message, namespace := h.failing(v1beta1.ConditionSpecSynced)[0], " -n "+h.Agent.Namespace
+	switch has := func(text string) bool { return strings.Contains(message, text) }; {
+	case has("InstallProfile") && has("does not exist; create it, or correct"):
+		return "rackwake profile create NAME" + namespace + " --image URL --sha256 DIGEST"
+	case has("nothing says what to install"):
+		return h.rackwake("install", "--profile PROFILE")
+	case has("ClusterDeployment") && has("does not exist"), has("kubeconfig"):
+		return "rackwake cluster import NAME" + namespace + " --from-kubeconfig FILE"
+	case has("the Secret") && has("does not exist"):
+		return "kubectl create secret generic NAME" + namespace + " --from-file KEY=FILE"
+	case has("disk") && !h.Record.Committed():
+		return h.rackwake("install", "--disk DISK")
+	}
+	return kubectl(h.Agent, "edit", "agent", "")
+}
+
+func (h *Host) whyInsufficient(release string) Explanation {
+	out, results := blocked("It fails a check.", nil), h.Agent.Status.ValidationsInfo
+	for _, category := range slices.Sorted(maps.Keys(results)) {
+		for _, result := range results[category] {
+			if result.Status == "success" || result.Status == "disabled" || !host.Blocks(result.ID) {
+				continue
+			}
+			out.Evidence = append(out.Evidence, result.ID+": "+result.Message)
+			fix := "rackwake up --disable-checks " + result.ID + " …    # if the host is right as it is"
+			switch {
+			case strings.HasPrefix(result.ID, "hostname"):
+				fix = kubectl(h.Agent, "patch", "agent", `--type merge -p '{"spec":{"hostname":"NAME"}}'`)
+			case strings.HasSuffix(result.ID, "-for-role"), result.ID == "has-min-valid-disks":
+				fix = "kubectl edit installprofile -n " + h.Agent.Namespace + "    # lower spec.requirements"
+			case result.ID == "no-earlier-install":
+				fix = release + "ATTEMPT    # only to ERASE it and install again"
+			}
+			if !slices.Contains(out.Fixes, fix) {
+				out.Fixes = append(out.Fixes, fix)
+			}
+		}
+	}
+	return out
+}
+
+func (h *Host) whyAbsent() Explanation {
+	m := h.Machine
+	step := cmp.Or(meta.FindStatusCondition(m.Status.Conditions, metal3.ConditionDiscovered), &metav1.Condition{Message: "No controller has reported on it."})
+	evidence, failure := []string{"Last step: " + cmp.Or(step.Reason, "none") + ". " + step.Message}, m.Status.ErrorMessage
+	switch {
+	case strings.Contains(failure, "password") || strings.Contains(failure, "credentialsName"):
+		return blocked("The hub cannot log in to its BMC.", append(evidence, failure),
+			fmt.Sprintf("kubectl create secret generic SECRET -n %s --from-literal username=USER --from-file password=FILE --dry-run=client -o yaml | kubectl apply -f -", m.Namespace))
+	case failure != "":
+		return blocked("Its BMC cannot be used.", append(evidence, failure), kubectl(m, "edit", "bmh", ""), "rackwake site check FILE.csv")
+	case !m.Spec.Online:
+		return blocked("It is meant to be off.", evidence, h.rackwake("power on", ""))
+	case step.Reason == metal3.ReasonImageFetched:
+		return blocked("It fetched its image and has not reached the hub.", evidence, "kubectl get nmstateconfigs -n "+m.Namespace, "rackwake doctor")
+	}
+	return blocked("It has not appeared.", evidence, "rackwake doctor", h.rackwake("power cycle", ""))
+}
+
+// WhyInfraEnv explains an InfraEnv that has this many hosts.
+func WhyInfraEnv(env *v1beta1.InfraEnv, hosts int) Explanation {
+	created := v1beta1.FindCondition(env.Status.Conditions, v1beta1.ConditionImageCreated)
+	switch {
+	case created == nil:
+		return blocked("No controller has looked at it.", nil, "rackwake doctor")
+	case created.Status != metav1.ConditionTrue:
+		return blocked("It has no image.", []string{created.Message}, kubectl(env, "edit", "infraenv", ""))
+	case hosts == 0:
+		return blocked("Its image is ready, and no host has registered with it.", []string{created.Message, "A host that has booted shows its addresses and its last error on its console."},
+			fmt.Sprintf("rackwake iso %s -n %s", env.Name, env.Namespace), "rackwake doctor")
+	}
+	return Explanation{Summary: fmt.Sprintf("Nothing blocks it. Its image is ready, and it has %d hosts.", hosts), Evidence: []string{created.Message}}
+}
