@@ -68,7 +68,7 @@ func atEnd(stop func()) {
 }
 
 var sharedHub = sync.OnceValues(func() (*rig.Hub, error) {
-	hub, err := rig.Start(context.Background(), rig.Options{Dir: scratch, PlainHTTP: true, Args: []string{"--discovery-image", builtInISO, "--agent-image", "example.test/agent"}})
+	hub, err := rig.Start(context.Background(), rig.Options{Dir: scratch, PlainHTTP: true, Args: []string{"--discovery-image", builtInISO, "--agent-image", "example.test/agent", "--power-on-interval", "0"}})
 	if err == nil {
 		atEnd(hub.Process.Kill)
 	}

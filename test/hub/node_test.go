@@ -57,6 +57,11 @@ func (s *site) written(c *cluster.Cluster, env *v1beta1.InfraEnv, number int) *n
 	s.t.Helper()
 	n := s.boot(env, number).asNode(c)
 	n.bind()
+	return n.firstToken()
+}
+
+func (n *node) firstToken() *node {
+	n.site.t.Helper()
 	script := firstboot.ScriptIn(n.bootFiles()["user-data"])
 	n.token = string(regexp.MustCompile(`--token=([a-z0-9.]+)`).FindSubmatch(script)[1])
 	return n

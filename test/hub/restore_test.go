@@ -22,7 +22,7 @@ func (s *site) backUp() (objects []*unstructured.Unstructured) {
 	s.t.Helper()
 	for _, kind := range [][2]string{
 		{"v1", "Secret"}, {"agent-install.openshift.io/v1beta1", "Agent"}, {"agent-install.openshift.io/v1beta1", "InfraEnv"}, {"rackwake.dev/v1alpha1", "InstallProfile"},
-		{"hive.openshift.io/v1", "ClusterDeployment"}, {"extensions.hive.openshift.io/v1beta1", "AgentClusterInstall"},
+		{"metal3.io/v1alpha1", "BareMetalHost"}, {"hive.openshift.io/v1", "ClusterDeployment"}, {"extensions.hive.openshift.io/v1beta1", "AgentClusterInstall"},
 	} {
 		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": kind[0], "kind": kind[1] + "List"}}
 		check(s.t, s.List(s.t.Context(), list))

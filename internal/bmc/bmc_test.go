@@ -1,0 +1,158 @@
+package bmc_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rackwake/rackwake/internal/bmc"
+	"github.com/rackwake/rackwake/internal/bmc/bmctest"
+	"github.com/rackwake/rackwake/internal/testenv"
+)
+
+func check(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, address, password string) (bmc.Machine, error) {
+	t.Helper()
+	parsed, err := bmc.ParseAddress(address)
+	check(t, err)
+	machine, err := bmc.Open(t.Context(), bmc.Access{Address: parsed, Username: bmctest.Username, Password: password, Insecure: true})
+	if err == nil {
+		t.Cleanup(machine.Close)
+	}
+	return machine, err
+}
+
+func TestAddresses(t *testing.T) {
+	for text, want := range map[string]string{
+		"192.0.2.1":               "{true false 192.0.2.1:623 }",
+		"2001:db8::1":             "{true false [2001:db8::1]:623 }",
+		"ipmi://bmc.example:6230": "{true false bmc.example:6230 }",
+		"redfish+http://[2001:db8::1]:8000/redfish/v1/Systems/1/":             "{false false http://[2001:db8::1]:8000 /redfish/v1/Systems/1}",
+		"idrac-virtualmedia://192.0.2.1/redfish/v1/Systems/System.Embedded.1": "{false true https://192.0.2.1 /redfish/v1/Systems/System.Embedded.1}",
+		" ILO5-virtualmedia+https://a/redfish/v1/\n":                          "{false true https://a }",
+		"irmc://192.0.2.1":                  "is not known",
+		"ipmi+http://192.0.2.1":             "is not known",
+		"redfish://192.0.2.1:/redfish":      "a colon and no valid port",
+		"redfish://a/redfish/v1/Managers/1": "not a machine's",
+		"redfish://root:hunter2@192.0.2.1":  "put the credentials in their Secret",
+		"ipmi://-oProxyCommand":             "is not like",
+		"....":                              "is not like",
+	} {
+		address, err := bmc.ParseAddress(text)
+		if got := fmt.Sprint(address, err); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
+			t.Errorf("%q gives %s", text, got)
+		}
+	}
+}
+
+func TestEachQuirkStillBootsAndEjects(t *testing.T) {
+	for name, quirks := range map[string]bmctest.Quirks{
+		"none": {}, "media under the manager": {MediaUnderManager: true}, "one stale ETag": {StaleETags: 1}, "ETags never match": {StaleETags: 2}, "no actions": {NoMediaActions: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var started string
+			server := bmctest.Start(t, bmctest.Hardware{Start: func(device, media string) { started = device + " " + media }}, quirks)
+			machine, err := open(t, server.Address("redfish-virtualmedia"), bmctest.Password)
+			check(t, err)
+			check(t, machine.Eject(), machine.Insert("http://a/old.iso"), machine.Insert("http://a/new.iso"), machine.Insert("http://a/new.iso"), machine.BootOnce(bmc.CD, ""), machine.Set(bmc.On))
+			check(t, machine.Eject(), machine.Eject())
+			state, err := machine.State()
+			if seen := server.Seen(); err != nil || started != "Cd http://a/new.iso" || state != (bmc.State{On: true, Drive: true}) || seen.Image == "" || seen.Sessions > 0 {
+				t.Errorf("started %q; the state is %+v, %v; the BMC saw %+v", started, state, err, seen)
+			}
+			// The slot still shows this name, and is empty.
+			if check(t, machine.Insert("http://a/new.iso")); !server.Seen().Inserted || !bmc.Declined(machine.Set(bmc.On)) {
+				t.Error("the image was not inserted again, or a refusal went unseen")
+			}
+		})
+	}
+}
+
+func TestWrongPasswordIsTriedOnceAndUnknownCertificateNever(t *testing.T) {
+	server := bmctest.Start(t, bmctest.Hardware{}, bmctest.Quirks{})
+	if _, err := open(t, server.Address("redfish"), "wrong"); !errors.Is(err, bmc.ErrCredentials) || server.Seen().BadPasswords != 1 {
+		t.Errorf("%v after %+v", err, server.Seen())
+	}
+	address, _ := bmc.ParseAddress(server.Address("redfish"))
+	before := server.Seen().Requests
+	if _, err := bmc.Open(t.Context(), bmc.Access{Address: address}); !strings.Contains(fmt.Sprint(err), "disableCertificateVerification") || server.Seen().Requests != before {
+		t.Error(err)
+	}
+}
+
+func TestDMTFsMockUp(t *testing.T) {
+	root := filepath.Join(testenv.ConformanceData(t), "redfish", "public-rackmount1")
+	var changes []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		path := strings.TrimPrefix(r.URL.Path, "/redfish/v1")
+		if body, _ := io.ReadAll(r.Body); r.Method != http.MethodGet {
+			changes = append(changes, r.Method+" "+path+" "+string(body))
+		} else if page, err := os.ReadFile(filepath.Join(root, filepath.Clean("/"+path), "index.json")); err == nil {
+			_, _ = w.Write(page)
+		} else {
+			http.NotFound(w, r)
+		}
+	}))
+	defer server.Close()
+	machine, err := open(t, "redfish-virtualmedia+"+server.URL, "any")
+	check(t, err)
+	state, errState := machine.State()
+	identity, errIdentity := machine.Identity()
+	check(t, errState, errIdentity, machine.Insert("http://a/b.iso"), machine.BootOnce(bmc.CD, "UEFI"), machine.Set(bmc.Reset))
+	want := bmc.Identity{Serials: []string{"437XR1138R2", "8675309"}, UUID: "38947555-7742-3448-3784-823347823834", MACs: []string{"12:44:6a:3b:04:11", "12:44:6a:3b:88:90"}}
+	if !state.On || state.Media == "" || !reflect.DeepEqual(identity, want) {
+		t.Errorf("the state is %+v and the identity %+v", state, identity)
+	}
+	const system = "/Systems/437XR1138R2"
+	if !slices.Equal(changes, []string{
+		"PATCH " + system + `/VirtualMedia/CD1 {"Image":null,"Inserted":false}`,
+		"PATCH " + system + `/VirtualMedia/CD1 {"Image":"http://a/b.iso","Inserted":true}`,
+		"PATCH " + system + ` {"Boot":{"BootSourceOverrideTarget":"Cd","BootSourceOverrideEnabled":"Once"}}`,
+		"POST " + system + `/Actions/ComputerSystem.Reset {"ResetType":"ForceRestart"}`,
+	}) {
+		t.Errorf("the changes were:\n%s", strings.Join(changes, "\n"))
+	}
+}
+
+// An independent client shows that the test BMC speaks Redfish, and not only our idea of it.
+func TestSushyDrivesTheTestBMC(t *testing.T) {
+	const python = "/usr/bin/python3"
+	if err := exec.CommandContext(t.Context(), python, "-c", "import sushy").Run(); err != nil {
+		testenv.Missing(t, errors.New("python3-sushy is not installed"))
+	}
+	server := bmctest.Start(t, bmctest.Hardware{Serial: "S-77", MACs: []string{"02:00:00:00:00:77"}}, bmctest.Quirks{MediaUnderManager: true})
+	command := exec.CommandContext(t.Context(), python, "-W", "ignore", "-c", `
+import json, sys, sushy
+service = sushy.Sushy(sys.argv[1] + "/redfish/v1", auth=sushy.auth.BasicAuth(sys.argv[2], sys.argv[3]), verify=False)
+system = service.get_system_collection().get_members()[0]
+drive = [d for d in system.managers[0].virtual_media.get_members() if sushy.VIRTUAL_MEDIA_CD in d.media_types][0]
+drive.insert_media("http://a/b.iso")
+system.set_system_boot_options(sushy.BOOT_SOURCE_TARGET_CD, enabled=sushy.BOOT_SOURCE_ENABLED_ONCE)
+system.reset_system(sushy.RESET_ON)
+system.refresh()
+print(json.dumps([system.serial_number, system.power_state == sushy.SYSTEM_POWER_STATE_ON, system.ethernet_interfaces.get_members()[0].mac_address]))`,
+		server.URL, bmctest.Username, bmctest.Password)
+	command.Env, command.Stderr = []string{}, os.Stderr
+	out, err := command.Output()
+	var said []any
+	check(t, err, json.Unmarshal(out, &said))
+	if seen := server.Seen(); fmt.Sprint(said, seen.Boots, seen.Image) != "[S-77 true 02:00:00:00:00:77] [Cd]http://a/b.iso" {
+		t.Errorf("sushy said %v, and the BMC saw %+v", said, seen)
+	}
+}

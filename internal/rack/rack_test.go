@@ -1,0 +1,133 @@
+package rack
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/bmc"
+	"github.com/rackwake/rackwake/internal/host"
+)
+
+func phase(p host.Phase) *host.Record {
+	return &host.Record{Boot: host.Boot{ID: "b"}, Attempt: &host.Attempt{ID: "a", Phase: p, BootID: "b"}}
+}
+
+func TestWhatABMCIsTold(t *testing.T) {
+	annotate := func(name string) func(*Facts) { return func(f *Facts) { f.Machine.Annotations[name] = "" } }
+	installed := func(f *Facts) { f.Host = phase(host.PhaseDone); f.State.Media = "" }
+	writing := func(f *Facts) { f.Host, f.InDiscovery = phase(host.PhaseClaimed), true }
+	newImage := func(f *Facts) { f.ImageURL = "new" }
+	off := func(f *Facts) { f.State.On = false }
+	type steps = []func(*Facts)
+	for name, c := range map[string]struct {
+		changes steps
+		want    string
+	}{
+		"booting":                          {nil, ""},
+		"new, and running something else":  {steps{func(f *Facts) { f.Record = Record{} }}, "discover Cd reset"},
+		"new, with no drive":               {steps{off, func(f *Facts) { f.Record, f.VirtualMedia = Record{}, false }}, "discover Pxe on"},
+		"no image yet":                     {steps{off, func(f *Facts) { f.ImageURL = "" }}, ""},
+		"new image, never registered":      {steps{newImage}, "discover Cd reset"},
+		"new image, in discovery":          {steps{newImage, func(f *Facts) { f.Host, f.InDiscovery = &host.Record{}, true }}, "discover Cd reset"},
+		"new image, silent Agent":          {steps{newImage, func(f *Facts) { f.Host = &host.Record{} }}, ""},
+		"new image, restored from before":  {steps{newImage, func(f *Facts) { f.State.Media = "" }}, ""},
+		"new image, writing":               {steps{newImage, writing}, ""},
+		"new image, installed":             {steps{newImage, installed}, ""},
+		"new image, installed, Agent gone": {steps{newImage, func(f *Facts) { f.Record.Installed, f.State.Media = "a", "" }}, ""},
+		"record lost, installed":           {steps{installed, func(f *Facts) { f.Record = Record{} }}, ""},
+		"written":                          {steps{func(f *Facts) { f.Host = phase(host.PhaseWritten) }}, "eject"},
+		"written, back in discovery":       {steps{func(f *Facts) { f.Host, f.InDiscovery = phase(host.PhaseWritten), true; f.Host.Boot.ID = "c" }}, "eject Hdd reset"},
+		"installed, someone else's media":  {steps{installed, func(f *Facts) { f.State.Media = "theirs" }}, ""},
+		"installed, off":                   {steps{installed, off}, "on"},
+		"installed, reboot":                {steps{installed, annotate(metal3.RebootAnnotation)}, "reset"},
+		"installed, held":                  {steps{installed, annotate(metal3.RebootAnnotation + "/x")}, "shutdown"},
+		"writing, reboot":                  {steps{writing, annotate(metal3.RebootAnnotation)}, ""},
+		"writing, power lost":              {steps{writing, off}, "discover Cd on"},
+		"offline":                          {steps{func(f *Facts) { f.Machine.Spec.Online = false }}, "off"},
+		"offline, may not be turned off":   {steps{func(f *Facts) { f.Machine.Spec.Online, f.Machine.Spec.DisablePowerOff = false, true }}, ""},
+		"unbound": {steps{func(f *Facts) {
+			f.Record.Installed, f.Host = "a", &host.Record{AwaitsDiscovery: true, Released: []string{"a"}}
+		}}, "discover Cd reset"},
+		"unbound by the cluster's deletion": {steps{func(f *Facts) {
+			f.Record.Installed, f.State.Media, f.Host = "a", "", &host.Record{AwaitsDiscovery: true, LeftRunning: true, Released: []string{"a"}}
+		}}, ""},
+		"provisioned by someone else": {steps{func(f *Facts) { f.Record, f.Machine.Spec.ExternallyProvisioned = Record{}, true }}, ""},
+	} {
+		f := Facts{
+			Machine: &metal3.BareMetalHost{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1beta1.InfraEnvLabel: "lab"}, Annotations: map[string]string{}}, Spec: metal3.BareMetalHostSpec{Online: true}},
+			Record:  Record{Booted: digest("old")}, State: bmc.State{On: true, Media: "old"}, ImageURL: "old", VirtualMedia: true,
+		}
+		for _, change := range c.changes {
+			change(&f)
+		}
+		step, record := Decide(f)
+		if got := describe(step); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+		if step.Starts() {
+			f.Record, f.State = record, bmc.State{On: true}
+			delete(f.Machine.Annotations, metal3.RebootAnnotation)
+			if again, _ := Decide(f); again.Power != nil {
+				t.Errorf("%s: after the start comes %q", name, describe(again))
+			}
+		}
+	}
+}
+
+func describe(step Step) string {
+	text := map[bool]string{true: "eject "}[step.Eject] + map[bool]string{true: "discover "}[step.Discover] + string(step.Boot)
+	if step.Power != nil {
+		text += " " + []string{"on", "off", "shutdown", "reset"}[*step.Power]
+	}
+	return strings.TrimSpace(text)
+}
+
+func TestEveryHintIsHonoured(t *testing.T) {
+	eligible := v1beta1.HostInstallationEligibility{Eligible: true}
+	disks := []v1beta1.HostDisk{
+		{ID: "medium", Path: "/dev/sr0", Serial: "X"},
+		{ID: "a", Path: "/dev/sda", DriveType: "HDD", SizeBytes: 100e9, WWN: "0x6000000000000001aaaaaaaaaaaaaaaa", InstallationEligibility: eligible},
+		{ID: "b", Path: "/dev/sdb", ByPath: "/dev/disk/by-path/b", HCTL: "1:0:0:0", Model: "Fast 9", Vendor: "ACME Inc", Serial: "B", DriveType: "SSD", SizeBytes: 200e9, WWN: "0x6000000000000002bbbbbbbbbbbbbbbb", InstallationEligibility: eligible},
+	}
+	for want, all := range map[string][]metal3.RootDeviceHints{
+		"b": {
+			{DeviceName: "/dev/sdb"}, {DeviceName: "/dev/disk/by-path/b"}, {HCTL: "1:0:0:0"}, {Model: "Fast"}, {Vendor: "ACME"}, {SerialNumber: "B"}, {MinSizeGigabytes: 101},
+			{WWN: "0x6000000000000002"}, {WWNWithExtension: "0x6000000000000002BBBBBBBBBBBBBBBB"}, {WWNVendorExtension: "0xbbbbbbbbbbbbbbbb"}, {Rotational: new(false)},
+		},
+		NoDiskMatches: {{SerialNumber: "X"}, {SerialNumber: "B", Rotational: new(true)}, {WWNVendorExtension: "0xcc"}, {MinSizeGigabytes: 201}},
+	} {
+		for _, hints := range all {
+			if got := DiskByHints(&hints, disks); got != want {
+				t.Errorf("%+v chose %s", hints, got)
+			}
+		}
+	}
+}
+
+func TestAnnotationsSteerTheAgent(t *testing.T) {
+	machine := &metal3.BareMetalHost{ObjectMeta: metav1.ObjectMeta{Name: "m", Annotations: map[string]string{
+		metal3.HostnameAnnotation: "h", metal3.RoleAnnotation: "master", metal3.PoolAnnotation: "p", metal3.InstallerArgsAnnotation: "[]", metal3.IgnitionAnnotation: "{}",
+		metal3.ClusterAnnotation: "n/c", metal3.NodeLabelAnnotationPrefix + "node-role.kubernetes.io/infra": "", metal3.AgentLabelAnnotationPrefix + "rack": "7",
+	}}}
+	agent := &v1beta1.Agent{Spec: v1beta1.AgentSpec{NodeLabels: map[string]string{"old": ""}}}
+	err := Steer(machine, agent, host.Record{}, "")
+	spec := agent.Spec
+	got := fmt.Sprintln(err, spec.Approved, spec.Hostname, spec.Role, spec.MachineConfigPool, spec.InstallerArgs, spec.IgnitionConfigOverrides, *spec.ClusterDeploymentName, spec.NodeLabels, agent.Labels)
+	if got != "<nil> true h master p [] {} {c n} map[node-role.kubernetes.io/infra:] map[agent-install.openshift.io/bmh:m rack:7]\n" {
+		t.Error(got)
+	}
+	if Steer(machine, agent, host.Record{}, "n/fixed") == nil {
+		t.Error("a host of an InfraEnv with a cluster was bound elsewhere")
+	}
+	for text, fails := range map[string]bool{"c": true, "n/": true, "": false} {
+		machine.Annotations[metal3.ClusterAnnotation] = text
+		if err := Steer(machine, agent, host.Record{}, ""); (err != nil) != fails || !fails && agent.Spec.ClusterDeploymentName != nil {
+			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}
