@@ -89,6 +89,19 @@ func TestBackgroundDeletion(t *testing.T) {
 	f.awaitOnly("foreign", "other", "shared")
 }
 
+func TestOwnerThatWentBeforeItsKindWasWatched(t *testing.T) {
+	f := newFamily(t)
+	// It sorts after the usual group, which kubectl therefore still takes "widget" to mean.
+	group := "zz-" + f.namespace + ".rackwake.dev"
+	f.add("dependent", metav1.OwnerReference{APIVersion: group + "/v1", Kind: "Widget", Name: "gone", UID: "1"})
+	// Once this one has gone, the collector has seen the first too.
+	f.add("later", metav1.OwnerReference{APIVersion: widgets.GroupVersion().String(), Kind: "Widget", Name: "gone", UID: "2"})
+	f.awaitOnly("dependent")
+	_, err := installWidgets(shared.Config(), group)
+	must(t, err)
+	f.awaitOnly()
+}
+
 func TestOrphanDeletion(t *testing.T) {
 	f := newFamily(t)
 	f.add("child", f.add("owner"))

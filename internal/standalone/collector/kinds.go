@@ -109,7 +109,22 @@ func (c *Collector) watch(ctx context.Context, r builtin.Resource) error {
 	c.kinds[k.groupKind()] = k
 	c.mu.Unlock()
 	go informer.RunWithContext(ctx)
+	c.wakeDependentsOf(k.groupKind())
 	return nil
+}
+
+// wakeDependentsOf looks again at objects whose owner counted as present because its kind was unknown.
+func (c *Collector) wakeDependentsOf(owners schema.GroupKind) {
+	ofThatKind := func(ref metav1.OwnerReference) bool {
+		return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind() == owners
+	}
+	for _, k := range c.allKinds() {
+		for _, cached := range k.index.List() {
+			if obj := (item{cached.(*metav1.PartialObjectMetadata), k}); slices.ContainsFunc(obj.OwnerReferences, ofThatKind) {
+				c.queue.Add(obj.key())
+			}
+		}
+	}
 }
 
 func (c *Collector) forget(resource schema.GroupResource) {

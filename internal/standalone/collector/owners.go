@@ -61,7 +61,8 @@ func (c *Collector) stateOf(ctx context.Context, obj item, ref metav1.OwnerRefer
 	case waitsForDependents(item{owner, k}):
 		return ownerWaiting, nil
 	}
-	return ownerPresent, nil
+	// An owner that goes before the cache has seen it causes no event.
+	return ownerPresent, errPending
 }
 
 // collect deletes an object that has lost every owner, and otherwise drops its dead references.
