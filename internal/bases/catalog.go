@@ -6,7 +6,9 @@ import (
 	"context"
 	"debug/elf"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -55,6 +57,9 @@ func (c *Catalog) AddBuiltIn(path string) error {
 	c.builtIn[arch.Canonical(layout.BuiltIn.Architecture)], err = c.importFile(path)
 	return err
 }
+
+// BuiltInArchitectures lists those that have a built-in image.
+func (c *Catalog) BuiltInArchitectures() []string { return slices.Sorted(maps.Keys(c.builtIn)) }
 
 // AddAgent takes in the program that CoreOS hosts fetch.
 func (c *Catalog) AddAgent(path string) error {

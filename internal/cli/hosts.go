@@ -147,6 +147,7 @@ func (s *scope) follow(ctx context.Context, names []string, show func([]*fleet.H
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-changed:
+		case <-time.After(max(5*time.Second, 20*time.Since(began))): // Durations on show keep counting.
 		}
 	}
 }

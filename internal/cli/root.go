@@ -19,6 +19,7 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
+	exitTimeout = 3
 )
 
 // usageError is a mistake in the command line that only the command can see.
@@ -40,6 +41,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	root.AddCommand(upCommand(), serveCommand(), crdsCommand(), imageCommand(), simulateCommand(), siteCommand(), virtCommand(), versionCommand())
 	root.AddCommand(append(changeCommands(), hostsCommand(), forgetCommand(), eraseCommand(), powerCommand(), replaceCommand())...)
+	root.AddCommand(whyCommand(), waitCommand(), eventsCommand(), logsCommand(), isoCommand(), doctorCommand(), clusterCommand(), profileCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -52,6 +54,9 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitUsage
 	}
 	_, _ = fmt.Fprintf(stderr, "rackwake: %v\n", err)
+	if errors.Is(err, errTimedOut) {
+		return exitTimeout
+	}
 	return exitFailure
 }
 

@@ -55,7 +55,7 @@ func Run(ctx context.Context, server *rest.Config, listeners *Listeners, options
 	if err := h.connect(ctx, server); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{h.addStores, h.addTimelines, h.addControllers, h.addServers} {
+	for _, step := range []func(context.Context) error{h.addStores, h.describe, h.addTimelines, h.addControllers, h.addServers} {
 		if err := step(ctx); err != nil {
 			return err
 		}

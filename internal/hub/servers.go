@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/serve/agentapi"
 	"github.com/rackwake/rackwake/internal/serve/images"
@@ -29,6 +30,7 @@ func (h *hub) addServers(life context.Context) error {
 	files.Mount(secure)
 	files.Mount(plain)
 	protocol.Mount(secure)
+	secure.HandleFunc("GET "+fleet.HealthPath, h.health)
 	(&records.Server{Store: h.timelines, Links: h.links, Agents: h.hosts.Agents, InfraEnvs: h.owners.InfraEnvs}).Mount(secure)
 	if h.NetbootInterface != "" {
 		boot := &netboot.Server{

@@ -1,0 +1,55 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+)
+
+// Explainer explains one kind that is not a host.
+type Explainer struct {
+	// Names are what people may call the kind. The first is shown.
+	Names   []string
+	Explain func(context.Context, client.Reader, client.ObjectKey, []*Host) (Explanation, error)
+}
+
+// Explainers lists them.
+var Explainers = []Explainer{
+	{[]string{"infraenv", "infraenvs"}, func(ctx context.Context, c client.Reader, key client.ObjectKey, hosts []*Host) (Explanation, error) {
+		env := &v1beta1.InfraEnv{}
+		err := c.Get(ctx, key, env)
+		own := slices.DeleteFunc(slices.Clone(hosts), func(h *Host) bool {
+			return h.Agent == nil || h.Agent.Namespace != key.Namespace || h.Record.InfraEnv != key.Name
+		})
+		return WhyInfraEnv(env, len(own)), err
+	}},
+	{[]string{"hco", "hyperconverged"}, func(ctx context.Context, c client.Reader, key client.ObjectKey, _ []*Host) (Explanation, error) {
+		stack := &hcov1.HyperConverged{}
+		err := c.Get(ctx, key, stack)
+		return whyHyperConverged(stack), err
+	}},
+}
+
+func whyHyperConverged(stack *hcov1.HyperConverged) Explanation {
+	if len(stack.Status.Conditions) == 0 {
+		return blocked("No controller has looked at it.", nil, "rackwake doctor")
+	}
+	var evidence []string
+	fix := "kubectl get pods -n " + stack.Namespace + "    # on the cluster that runs the operands"
+	for _, c := range stack.Status.Conditions {
+		if bad := c.Type == "Degraded" || c.Type == "Progressing"; (c.Status == metav1.ConditionTrue) == bad && c.Type != "TaintedConfiguration" {
+			if evidence = append(evidence, c.Type+" is "+string(c.Status)+" ("+c.Reason+"): "+c.Message); c.Type == "ReconcileComplete" {
+				fix = kubectl(stack, "edit", "hco", "")
+			}
+		}
+	}
+	if evidence == nil {
+		return Explanation{Summary: "Nothing blocks it. Every operand is available."}
+	}
+	return blocked("The stack is not as it should be.", evidence, fix)
+}

@@ -1,0 +1,22 @@
+package fleet
+
+// The hub describes itself in a ConfigMap of its namespace, which holds no secret.
+const (
+	HubConfigMap = "rackwake-hub"
+	HubURLKey    = "url"
+	HubCAKey     = "ca.crt"
+)
+
+// HealthPath answers Health on the HTTPS listener.
+const HealthPath = "/health"
+
+// Health is what only a running replica knows.
+type Health struct {
+	Version string `json:"version"`
+	// BuiltInImages lists architectures.
+	BuiltInImages []string `json:"builtInImages"`
+	// FreeBytes is on the data directory's disk, or -1 if that is not known.
+	FreeBytes int64 `json:"freeBytes"`
+	// Leader is set on the replica that runs the controllers.
+	Leader bool `json:"leader"`
+}
