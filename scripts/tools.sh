@@ -89,6 +89,24 @@ install_condas() {
 	"$conda" "$verb" --quiet --yes --prefix "$tools_dir" --override-channels --channel conda-forge "${packages[@]}"
 }
 
+# unpack takes one program out of a package that would take over the machine's network if it were installed.
+unpack() {
+	local name=$1 package=$2 path=$3 library=$4 scratch
+	if command -v "$name" >/dev/null; then return; fi
+	mkdir -p "$tools_dir/bin"
+	if [ -x "$path" ]; then
+		ln -s "$path" "$tools_dir/bin/$name"
+		return
+	fi
+	# shellcheck disable=SC2086
+	install_debs $library
+	echo "Unpacking $name from the package $package into $tools_dir"
+	scratch=$(mktemp -d)
+	(cd "$scratch" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package" && dpkg-deb -x ./*.deb .)
+	install "$scratch$path" "$tools_dir/bin/$name"
+	rm -r "$scratch"
+}
+
 debs=() condas=()
 for job; do
 	case $job in
@@ -102,5 +120,9 @@ for job; do
 done
 install_debs "${debs[@]}"
 install_condas "${condas[@]}"
+if [[ " $* " == *" test "* ]]; then
+	unpack nmcli network-manager /usr/bin/nmcli "/usr/share/doc/libnm0:libnm0 /usr/share/doc/libpolkit-agent-1-0:libpolkit-agent-1-0"
+	unpack netplan-generate netplan.io /usr/libexec/netplan/generate /usr/share/doc/libnetplan0:libnetplan0
+fi
 left=$(missing "${debs[@]}" "${condas[@]}")
 [ -z "$left" ] || fail "These packages did not bring the programs that they should hold: $left"

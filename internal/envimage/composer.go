@@ -31,6 +31,8 @@ const (
 	MinimalISO = "minimal-iso"
 )
 
+const maxWarnings = 4
+
 // ErrNoCluster marks an InfraEnv whose clusterRef cannot be followed yet.
 var ErrNoCluster = errors.New("spec.clusterRef")
 
@@ -147,8 +149,8 @@ type Published struct {
 	Claims token.Claims
 	// Token goes in its URLs.
 	Token string
-	// Ignored names the settings that its base cannot apply.
-	Ignored []string
+	// Warnings are sentences on what its base cannot apply, and on networks that are probably not as meant.
+	Warnings []string
 }
 
 // Publish renders an image and stores it.
@@ -158,7 +160,15 @@ func (c *Composer) Publish(ctx context.Context, owner client.Object, in *discove
 		return nil, kube.Invalid("%w", err)
 	}
 	claims := overlay.ClaimsOf(owner, image)
-	published := &Published{Image: image, Claims: claims, Token: c.Keys.Active().Sign(token.Download, claims), Ignored: ignored}
+	published := &Published{Image: image, Claims: claims, Token: c.Keys.Active().Sign(token.Download, claims)}
+	if len(ignored) > 0 {
+		published.Warnings = []string{"The built-in image cannot apply " + strings.Join(ignored, ", ") + "; use a CoreOS BaseImage for that."}
+	}
+	for _, network := range in.Network {
+		for _, warning := range network.Warnings[:min(len(network.Warnings), maxWarnings-len(published.Warnings))] {
+			published.Warnings = append(published.Warnings, fmt.Sprintf("In %s: %s.", cmp.Or(network.Source, "the network data"), strings.TrimSuffix(warning, ".")))
+		}
+	}
 	return published, c.Overlays.Put(ctx, owner, image)
 }
 

@@ -27,7 +27,10 @@ import (
 const MaxUnapproved = 20000
 
 // cacheWait bounds the wait for the cache to show a registration.
-const cacheWait = 5 * time.Second
+const cacheWait = 30 * time.Second
+
+// maxRegistering keeps a whole site that boots at once from starving the watch that the cache lives on.
+const maxRegistering = 16
 
 // ErrFull means that the InfraEnv has MaxUnapproved hosts.
 var ErrFull = fmt.Errorf("the InfraEnv has %d unapproved hosts, which is its limit; approve or delete some", MaxUnapproved)
@@ -81,6 +84,19 @@ func (a *Arrival) boot(now time.Time) host.Boot {
 
 // Register finds or makes the Agent of a host, and notes its new boot.
 func (s *Store) Register(ctx context.Context, a *Arrival) (client.ObjectKey, error) {
+	select {
+	case s.registering <- struct{}{}:
+	case <-ctx.Done():
+		return client.ObjectKey{}, ctx.Err()
+	}
+	key, err := s.register(ctx, a)
+	if <-s.registering; err == nil {
+		s.awaitBoot(ctx, key, a.BootID)
+	}
+	return key, err
+}
+
+func (s *Store) register(ctx context.Context, a *Arrival) (client.ObjectKey, error) {
 	get := func(key client.ObjectKey) (*v1beta1.Agent, error) { return s.Agents.Get(key), nil }
 	for tries := 1; ; tries++ {
 		key, known, err := s.locate(a, get)
@@ -88,9 +104,6 @@ func (s *Store) Register(ctx context.Context, a *Arrival) (client.ObjectKey, err
 			err = s.create(ctx, key, a)
 		} else if err == nil {
 			err = s.welcomeBack(ctx, known, a)
-		}
-		if err == nil {
-			s.awaitBoot(ctx, key, a.BootID)
 		}
 		if stale := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || known != nil && apierrors.IsNotFound(err); !stale || tries == maxSwaps {
 			return key, err

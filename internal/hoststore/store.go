@@ -30,7 +30,8 @@ type Store struct {
 	Presence *presence.Table
 
 	// live reads and writes past the cache.
-	live client.Client
+	live        client.Client
+	registering chan struct{}
 
 	mu         sync.Mutex
 	watches    map[client.ObjectKey]*watch
@@ -49,7 +50,7 @@ func New(ctx context.Context, informers cache.Informers, live client.Client) (*S
 		return nil, err
 	}
 	s := &Store{
-		Agents: agents, Presence: presence.New(host.SilenceLimit, time.Now()), live: live,
+		Agents: agents, Presence: presence.New(host.SilenceLimit, time.Now()), live: live, registering: make(chan struct{}, maxRegistering),
 		watches: map[client.ObjectKey]*watch{}, unapproved: map[client.ObjectKey]int{},
 	}
 	return s, agents.OnChange(s.changed)

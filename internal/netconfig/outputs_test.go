@@ -16,7 +16,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/rackwake/rackwake/internal/lab/tools"
 	"github.com/rackwake/rackwake/internal/netconfig"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
@@ -162,18 +161,8 @@ func TestPublishedSamplesAreAccepted(t *testing.T) {
 	must(t, err)
 }
 
-// optionalTool is for programs whose packages would take over a machine's
-// network, and so are never installed for a test.
-func optionalTool(t *testing.T, name string) string {
-	path, err := tools.Find(name)
-	if err != nil {
-		t.Skipf("%s is not on PATH", name)
-	}
-	return path
-}
-
 func TestNetworkManagerDropsNothing(t *testing.T) {
-	nmcli := optionalTool(t, "nmcli")
+	nmcli := testenv.Tool(t, "nmcli")
 	for _, file := range slices.Concat(parse(t, clean).Keyfiles(nil), parse(t, everything).Keyfiles(nil)) {
 		command := exec.Command(nmcli, "--offline", "connection", "modify", "connection.lldp", "default")
 		command.Stdin = bytes.NewReader(file.Content)
@@ -221,7 +210,7 @@ vlans:
 
 // netplan-generate is netplan's lib/netplan/generate, which the installed system runs on our file.
 func TestNetplanTakesEverySetting(t *testing.T) {
-	generate, root := optionalTool(t, "netplan-generate"), t.TempDir()
+	generate, root := testenv.Tool(t, "netplan-generate"), t.TempDir()
 	must(t, os.MkdirAll(root+"/etc/netplan", 0o755))
 	must(t, os.WriteFile(root+"/etc/netplan/50.yaml", slices.Concat([]byte(`{"network":`), parse(t, everything).CloudInit().Content, []byte("}")), 0o600))
 	if output, err := exec.Command(generate, "--root-dir", root).CombinedOutput(); err != nil {

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/beevik/ntp"
 	"golang.org/x/sys/unix"
 
 	"github.com/rackwake/rackwake/internal/agent/backoff"
+	"github.com/rackwake/rackwake/internal/wire"
 )
 
 const (
@@ -22,19 +24,30 @@ const (
 	leastStep = 500 * time.Millisecond
 )
 
+// lastRound holds what keepTime last found, as []wire.TimeSource. A system has one clock.
+var lastRound atomic.Value
+
+func timeSources() []wire.TimeSource {
+	states, _ := lastRound.Load().([]wire.TimeSource)
+	return states
+}
+
 // keepTime follows the first source that answers, and closes tried after its first round.
 func keepTime(ctx context.Context, sources func() []string, tried chan<- struct{}, log *slog.Logger) {
 	retries := backoff.Backoff{First: 4 * time.Second, Max: syncInterval}
 	for ctx.Err() == nil {
 		pause := retries.Next()
+		var states []wire.TimeSource
 		for _, source := range sources() {
 			if err := syncClock(source, log); err != nil {
 				log.Warn("cannot take the time from a server", "server", source, "error", err)
+				states = append(states, wire.TimeSource{Name: source, State: wire.TimeUnreachable})
 				continue
 			}
-			pause = syncInterval
+			pause, states = syncInterval, append(states, wire.TimeSource{Name: source, State: wire.TimeSynced})
 			break
 		}
+		lastRound.Store(states)
 		if tried != nil {
 			close(tried)
 			tried = nil

@@ -82,8 +82,10 @@ func discover(ctx context.Context, file *logfile.File, log *slog.Logger, screen 
 		return err
 	}
 	screen.Update(func(v *console.View) { v.Waiting = "" })
+	computer := machine.New(log)
+	computer.TimeSources = timeSources
 	return agent.Run(ctx, agent.Options{
-		Config: config, Machine: machine.New(log), Logger: log, Log: file.Bytes,
+		Config: config, Machine: computer, Logger: log, Log: file.Bytes,
 		Observe: func(status agent.Status) { screen.Update(func(v *console.View) { v.Agent = status }) },
 	})
 }

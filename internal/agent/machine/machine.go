@@ -26,6 +26,9 @@ const root = hardware.Root("/")
 
 // Machine is this computer.
 type Machine struct {
+	// TimeSources, if set, speaks for a system that keeps time without chrony.
+	TimeSources func() []wire.TimeSource
+
 	log    *slog.Logger
 	system func() wire.Inventory
 	bmc    bmc
@@ -50,6 +53,11 @@ func (m *Machine) Inventory(ctx context.Context) (wire.Inventory, error) {
 	}
 	inventory.BMCAddress = m.bmc.address()
 	inventory.Disks = m.readDisks(ctx, root.Disks())
+	if inventory.Boot.MediumLost = mediumLost(); m.TimeSources != nil {
+		inventory.TimeSources = m.TimeSources()
+	} else {
+		inventory.TimeSources = chronySources(ctx)
+	}
 	inventory.Fit()
 	return inventory, ctx.Err()
 }

@@ -39,6 +39,7 @@ type Request struct {
 // Built is where an image is.
 type Built struct {
 	ImageURL, KernelURL, KernelParameters string
+	Warnings                              []string
 	// Recheck is when Build should run again although nothing changed; 0 is never.
 	Recheck time.Duration
 }
@@ -97,6 +98,7 @@ func (o Overlays) Build(ctx context.Context, request Request) (Built, error) {
 			KernelParameters: strings.Join(image.NetworkBootArguments(), " "),
 		}
 	}
+	built.Warnings = image.Warnings
 	built.Recheck, err = o.Images.Overlays.Prune(ctx, request.Image, image.Claims, time.Now())
 	return built, err
 }

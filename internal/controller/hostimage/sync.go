@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -90,7 +91,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	}
 	replaced := i.Status.ImageURL != "" && i.Status.ImageURL != built.ImageURL
 	i.Status.ImageURL, i.Status.KernelURL, i.Status.ExtraKernelParams = built.ImageURL, built.KernelURL, built.KernelParameters
-	setCondition(i, metal3.ConditionReady, true, success, "The image is ready.")
+	setCondition(i, metal3.ConditionReady, true, success, strings.Join(append([]string{"The image is ready."}, built.Warnings...), " "))
 	setCondition(i, metal3.ConditionError, false, success, "")
 	if p.RecheckIn(built.Recheck); replaced && request.InfraEnv != nil {
 		// The new URL must be there before the host boots again.

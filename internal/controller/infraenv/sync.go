@@ -98,10 +98,10 @@ func (c *Controller) announce(env *v1beta1.InfraEnv, image *envimage.Published, 
 		status.DebugInfo.StaticNetworkDownloadURL = address.File(image.Token, discovery.StaticNetworksFile)
 	}
 	message := fmt.Sprintf("The image is ready. Its base is %s.", base)
-	if len(image.Ignored) > 0 {
-		warning := usertext.Printable("The built-in image cannot apply "+strings.Join(image.Ignored, ", ")+"; use a CoreOS BaseImage for that.", 900)
+	if len(image.Warnings) > 0 {
+		warning := usertext.Printable(strings.Join(image.Warnings, " "), 900)
 		if message += " " + warning; fresh {
-			c.events.Eventf(env, nil, corev1.EventTypeWarning, "SettingsIgnored", "CreateImage", "%s", warning)
+			c.events.Eventf(env, nil, corev1.EventTypeWarning, "CheckSettings", "CreateImage", "%s", warning)
 		}
 	}
 	setCondition(env, metav1.ConditionTrue, v1beta1.ReasonInfraEnvAvailable, message)

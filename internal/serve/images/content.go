@@ -22,7 +22,7 @@ func serveView(w http.ResponseWriter, r *http.Request, view *iso.View, basePath 
 	}
 	defer func() { _ = base.Close() }()
 	w.Header().Set("Content-Type", "application/octet-stream")
-	http.ServeContent(directWriter{w}, r, "", lastModified, &cursor{view: view, base: base})
+	http.ServeContent(directWriter{w, r.TLS != nil}, r, "", lastModified, &cursor{view: view, base: base})
 	return nil
 }
 
@@ -70,11 +70,16 @@ func (f *filler) Write(p []byte) (int, error) {
 }
 
 // directWriter turns ServeContent's copy from a cursor into copies from its file.
-type directWriter struct{ http.ResponseWriter }
+type directWriter struct {
+	http.ResponseWriter
+	secure bool
+}
 
 func (w directWriter) ReadFrom(source io.Reader) (int64, error) {
 	if limited, ok := source.(*io.LimitedReader); ok {
-		if c, ok := limited.R.(*cursor); ok {
+		if c, ok := limited.R.(*cursor); ok && w.secure {
+			return c.copyTo(throughMemory{w.ResponseWriter}, limited.N)
+		} else if ok {
 			return c.copyTo(w.ResponseWriter, limited.N)
 		}
 	}
