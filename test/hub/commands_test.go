@@ -1,0 +1,145 @@
+package hub_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/bmc/bmctest"
+	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/wire"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+// prints runs a command, and checks its exit code and its output.
+func (s *site) prints(code int, line string, texts ...string) string {
+	s.t.Helper()
+	out, err := s.rackwake(strings.Fields(line)...)
+	got := 0
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		got = exit.ExitCode()
+	}
+	if contains(s.t, out, texts...); got != code || strings.Contains(out, "\x1b") {
+		s.t.Fatalf("%s ended with %d:\n%q", line, got, out)
+	}
+	return out
+}
+
+func TestCommandsTakeAHostThroughItsLife(t *testing.T) {
+	s := newSite(t)
+	env := s.infraEnv("lab", "")
+	m := s.boot(env, 0, func(i *wire.Inventory) { i.Hostname, i.SystemVendor.ProductName = "twin", "\x1b[2Jmodel" })
+	s.boot(env, 1, func(i *wire.Inventory) { i.Hostname = "twin" }).reaches(v1beta1.StateKnownUnbound)
+	serial := m.inventory.SystemVendor.SerialNumber
+	s.prints(0, "hosts -o wide", "known-unbound", serial, "sda 480 GB")
+	var rows []fleet.Row
+	if check(t, json.Unmarshal([]byte(s.prints(0, "hosts -o json "+strings.ToUpper(m.inventory.Interfaces[0].MACAddress))), &rows)); len(rows) != 1 || rows[0].ID != m.name {
+		t.Errorf("a MAC finds %+v", rows)
+	}
+	s.prints(1, "approve twin", "matches 2 hosts", m.name)
+	s.prints(2, "approve", "name a host")
+	image := agenttest.Serve(t, agenttest.Image(t, 512))
+	s.prints(1, "install "+serial+" --profile os", "rackwake profile create")
+	s.prints(0, fmt.Sprintf("profile create os --image %s --sha256 %s", image.URL, image.SHA256))
+	install := "install " + m.name[:8] + " --profile os --hostname node-1 --disk sdb"
+	s.prints(1, install, "ERASES", "/dev/sdb", "nothing was changed")
+	s.prints(0, install+" --dry-run --yes", "dry run")
+	if m.agent().Spec.Approved {
+		t.Fatal("the host was approved without a yes")
+	}
+	s.prints(0, install+" --yes")
+	m.bootFiles()
+	s.prints(3, "wait node-1 --timeout 2s", "Rebooting", "the time is up")
+	m.firstBoot()
+	s.prints(0, "wait node-1", "100% Done")
+	s.prints(0, "events node-1", "WritingDisk", m.inventory.Disks[1].ID)
+	s.prints(0, "logs node-1", "the disk is written")
+	s.prints(1, "erase node-1 --disk sdb --yes", "only an unbound host")
+	m.powerOn()
+	s.prints(1, "unbind node-1", "partition 1", "nothing was changed")
+	s.prints(0, "unbind node-1 -y")
+	m.reaches(v1beta1.StateKnownUnbound)
+	if s.prints(0, "erase node-1 --disk sdb --yes", "Erased 1 disks"); len(m.receipts()) > 0 {
+		t.Error("the disk was not erased")
+	}
+	agent := m.agent()
+	m.powerOff()
+	s.prints(0, "forget node-1 --yes")
+	s.awaitGone(agent)
+
+	path := filepath.Join(t.TempDir(), "lab.iso")
+	if s.prints(0, "iso -o "+path); !bytes.Equal(must(os.ReadFile(path))(t), s.fetch(env.Status.ISODownloadURL).Body) {
+		t.Error("the download differs")
+	}
+}
+
+func TestImportedClusterTakesHostsAndTheDoctorSeesIt(t *testing.T) {
+	t.Parallel()
+	c, s := realCluster(t), siteOn(t, ownHub(t, rig.Options{}))
+	s.profile("node", "Kubeadm", "")
+	s.prints(0, "cluster import edge --profile node --from-kubeconfig "+c.KubeconfigPath())
+	m := s.boot(s.infraEnv("lab", ""), 0)
+	m.reaches(v1beta1.StateKnownUnbound)
+	s.prints(0, "install "+m.name+" --cluster edge --yes")
+	m.asNode(c).firstToken().join()
+	s.prints(0, "doctor", "is loopback", "for x86_64", "The cluster answers")
+	s.add(rig.InfraEnvManifest("bad", "sshAuthorizedKey: x"))
+	s.imageSays("bad", "False")
+	s.prints(1, "doctor", "failed", "spec.sshAuthorizedKey")
+	check(t, s.Stop())
+}
+
+func TestWhyNamesTheBlockAndItsFix(t *testing.T) {
+	installed := func(m *machine) { m.site.profile("os", "None", ""); m.install("os"); m.bootFiles() }
+	for name, c := range map[string]struct {
+		stick func(*machine)
+		says  []string
+	}{
+		"unbound": {func(*machine) {}, []string{"Nobody has said what it is for", "--profile PROFILE"}},
+		"unapproved": {func(m *machine) {
+			m.site.profile("os", "None", "")
+			m.edit("metadata: {annotations: {rackwake.dev/install-profile: os}}")
+		}, []string{"not approved", "rackwake approve"}},
+		"no profile": {func(m *machine) { m.install("absent") }, []string{"/absent does not exist", "rackwake profile create"}},
+		"no cluster": {(*machine).bind, []string{"/edge does not exist", "rackwake cluster import"}},
+		"no Secret":  {func(m *machine) { m.site.profile("os", "None", "userDataSecretRef: {name: x}"); m.install("os") }, []string{"kubectl create secret"}},
+		"no name":    {func(m *machine) { m.edit("spec: {hostname: localhost}") }, []string{"hostname-valid", `"hostname":"NAME"`}},
+		"no disk":    {func(m *machine) { m.edit("spec: {installation_disk_id: /dev/sdz}") }, []string{"/dev/sdz", "--disk DISK"}},
+		"too small":  {func(m *machine) { m.site.profile("os", "None", "requirements: {cpus: 999}"); m.install("os") }, []string{"999 are needed", "spec.requirements"}},
+		"bad image": {func(m *machine) {
+			m.site.add(rig.ProfileManifest("os", agenttest.Serve(m.site.t, []byte("x")).URL, strings.Repeat("0", 64), "CloudInit", "None", ""))
+			m.install("os")
+		}, []string{"Its install failed", "rackwake logs", "release-attempt="}},
+		"boot order": {func(m *machine) { installed(m); m.powerOn() }, []string{"not running from it", "booted the discovery image"}},
+		"left behind": {func(m *machine) {
+			installed(m)
+			m.edit("metadata: {annotations: {rackwake.dev/install-profile: null}}")
+		}, []string{"still runs its old system", "rackwake iso lab"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			m := s.boot(s.infraEnv("lab", ""), 0)
+			c.stick(m)
+			m.await(func(a *v1beta1.Agent) bool { return holdsAll(fmt.Sprint(fleet.HostOf(a, nil).Why()), c.says) })
+			s.prints(0, "why "+m.name, append(c.says, "To fix it:")...)
+		})
+	}
+	t.Run("absent", func(t *testing.T) {
+		s := newSite(t)
+		v := s.server(0, bmctest.Quirks{})
+		s.importSite([]*server{v})
+		v.says("MediaMounted")
+		s.prints(0, "hosts", "expected", "MediaMounted")
+		s.prints(0, "why "+v.name, "has not appeared", "--http-listen")
+		s.prints(0, "why infraenv/site", "no host has registered")
+		s.prints(1, "why nobody", "its console shows")
+	})
+}
