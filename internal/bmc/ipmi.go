@@ -14,6 +14,7 @@ import (
 
 var (
 	ipmiRefusal = regexp.MustCompile(`(?i)RAKP 2 HMAC is invalid|unauthorized name|invalid (user )?name|invalid role|invalid integrity check`)
+	ipmiSilence = regexp.MustCompile(`(?i)unable to establish|no response|timeout`)
 	ipmiSerial  = regexp.MustCompile(`(?m)^ *(?:Product|Board|Chassis) Serial *: *(\S.*)$`)
 	ipmiGUID    = regexp.MustCompile(`(?m)^System GUID *: *([0-9a-fA-F-]{36})`)
 )
@@ -51,13 +52,17 @@ func (m *ipmi) State() (State, error) {
 
 // Identity takes what there is: many BMCs have no FRU data or no GUID.
 func (m *ipmi) Identity() (identity Identity, err error) {
-	fru, _ := m.run("fru", "print", "0")
+	fru, noFRU := m.run("fru", "print", "0")
 	for _, match := range ipmiSerial.FindAllStringSubmatch(fru, 3) {
 		identity.Serials = append(identity.Serials, usertext.Printable(strings.TrimSpace(match[1]), 64))
 	}
-	guid, _ := m.run("mc", "guid")
+	guid, noGUID := m.run("mc", "guid")
 	if match := ipmiGUID.FindStringSubmatch(guid); match != nil {
 		identity.UUID = strings.ToLower(match[1])
+	}
+	// Silence is not the same as having none.
+	if failure := errors.Join(noFRU, noGUID); failure != nil && ipmiSilence.MatchString(failure.Error()) {
+		return identity, failure
 	}
 	return identity, m.ctx.Err()
 }

@@ -65,7 +65,7 @@ func applyAll(ctx context.Context, c client.Client, namespace, manager string, o
 	return nil
 }
 
-// keepDecisions leaves an existing host's power and binding as they are: a second import must not reinstall a host that was unbound.
+// keepDecisions leaves an existing host's power, name and binding as they are: a second import must not reinstall a host that was unbound.
 func keepDecisions(ctx context.Context, c client.Client, manifest *unstructured.Unstructured) error {
 	var existing metal3.BareMetalHost
 	if manifest.GetKind() != "BareMetalHost" {
@@ -75,7 +75,7 @@ func keepDecisions(ctx context.Context, c client.Client, manifest *unstructured.
 		return client.IgnoreNotFound(err)
 	}
 	annotations := manifest.GetAnnotations()
-	for _, name := range []string{metal3.ClusterAnnotation, v1alpha1.InstallProfileAnnotation} {
+	for _, name := range []string{metal3.ClusterAnnotation, metal3.HostnameAnnotation, v1alpha1.InstallProfileAnnotation} {
 		if value, set := existing.Annotations[name]; set {
 			annotations[name] = value
 		}

@@ -7,9 +7,11 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/fleet"
 )
 
@@ -93,9 +95,12 @@ func forgetCommand() *cobra.Command {
 		}
 		var lines []string
 		for _, h := range hosts {
-			lines = append(lines, "Forget "+h.Title()+". Its disks and its power stay as they are; if it runs discovery, it registers again.")
+			lines = append(lines, "Forget "+h.Title()+". Its disks stay as they are; if it runs discovery, it registers again.")
+			if h.Machine != nil && metav1.HasAnnotation(h.Machine.ObjectMeta, metal3.RemoveOnDeleteAnnotation) {
+				lines = append(lines, "  Its BareMetalHost has it drained and POWERED OFF first.")
+			}
 			if h.Record.Committed() && h.Record.Binding.Cluster != "" && !keepNode {
-				lines = append(lines, "  Its Node is REMOVED from "+h.Record.Binding.Cluster+", with no drain.")
+				lines = append(lines, "  Its Node is REMOVED from "+h.Record.Binding.Cluster+".")
 			}
 		}
 		if agreed, err := yes.given(command, lines, true); !agreed {

@@ -63,10 +63,12 @@ func upCommand() *cobra.Command {
 var errServerStopped = errors.New("the embedded API server stopped; the log above says why")
 
 func unlessInterrupted(command *cobra.Command, err error) error {
-	if command.Context().Err() != nil {
+	select {
+	case <-command.Context().Done():
 		return nil
+	default:
+		return err
 	}
-	return err
 }
 
 func serveCommand() *cobra.Command {

@@ -23,9 +23,12 @@ import (
 	"github.com/rackwake/rackwake/internal/kube"
 )
 
+// movedAnnotation marks an NMStateConfig that a spare has taken over. An import leaves it alone.
+const movedAnnotation = "rackwake.dev/moved-to"
+
 type replacement struct {
 	scope
-	consent
+	yes        consent
 	assumeOff  bool
 	old, spare *fleet.Host
 	change     fleet.Change
@@ -36,7 +39,7 @@ type replacement struct {
 func replaceCommand() *cobra.Command {
 	var r replacement
 	command := r.onHosts("replace OLD NEW", "Power a dead host off, and hand its name, address, labels and binding to a spare", "  rackwake replace node-7 spare-1", cobra.ExactArgs(2), r.run)
-	r.consent.addFlags(command)
+	r.yes.addFlags(command)
 	command.Flags().BoolVar(&r.assumeOff, "assume-off", false, "go on although no BMC confirms that the old host is off")
 	return command
 }
@@ -55,10 +58,11 @@ func (r *replacement) run(command *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	if agreed, err := r.given(command, append(lines, plan.Lines...), true); !agreed {
+	if agreed, err := r.yes.given(command, append(lines, plan.Lines...), true); !agreed {
 		return err
 	}
-	for _, step := range []func(context.Context) error{r.powerOff, r.removeOld, r.moveNetwork, r.equipSpare} {
+	// All that only the old Agent knows is handed on before that goes.
+	for _, step := range []func(context.Context) error{r.powerOff, r.equipSpare, r.moveNetwork, r.removeOld, r.bindSpare} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -120,13 +124,11 @@ func (r *replacement) powerOff(ctx context.Context) error {
 	if !hasBMC(r.old) {
 		return nil
 	}
-	// Should it ever come back, it must not claim its old place.
-	retired := map[string]*string{metal3.ClusterAnnotation: nil, metal3.HostnameAnnotation: nil, v1alpha1.InstallProfileAnnotation: nil, metal3.RebootAnnotation: new(`{"mode":"hard"}`)}
 	machine := r.old.Machine.DeepCopy()
 	if err := setPower(ctx, r.api, machine, "off"); err != nil {
 		return err
 	}
-	if err := annotate(ctx, r.api, machine, retired); err != nil || r.assumeOff {
+	if err := annotate(ctx, r.api, machine, map[string]*string{metal3.RebootAnnotation: new(`{"mode":"hard"}`)}); err != nil || r.assumeOff {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, hubPatience)
@@ -144,11 +146,17 @@ func (r *replacement) removeOld(ctx context.Context) error {
 	if err := r.api.Delete(ctx, agent); client.IgnoreNotFound(err) != nil {
 		return err
 	}
+	// Should it ever come back, it must not claim its old place.
+	if r.old.Machine != nil {
+		if err := annotate(ctx, r.api, r.old.Machine.DeepCopy(), map[string]*string{metal3.ClusterAnnotation: new(""), v1alpha1.InstallProfileAnnotation: new("")}); err != nil {
+			return err
+		}
+	}
 	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, hubPatience, true, func(ctx context.Context) (bool, error) {
 		return apierrors.IsNotFound(r.api.Get(ctx, client.ObjectKeyFromObject(agent), agent)), nil
 	})
 	if err != nil {
-		return fmt.Errorf("the old Node has not gone; see \"rackwake why %s\", and run this again", r.old.ID())
+		return fmt.Errorf("the old Node has not gone; see \"rackwake why %s\", and then finish with %q", r.old.ID(), r.lastStep())
 	}
 	return nil
 }
@@ -158,6 +166,7 @@ func (r *replacement) moveNetwork(ctx context.Context) error {
 		return nil
 	}
 	moved, cards := r.network.DeepCopy(), r.spareCards()
+	metav1.SetMetaDataAnnotation(&moved.ObjectMeta, movedAnnotation, r.spare.Agent.Name)
 	for i, nic := range moved.Spec.Interfaces {
 		moved.Spec.Interfaces[i].MACAddress = cards[i]
 		moved.Spec.Config.Raw = regexp.MustCompile("(?i)"+regexp.QuoteMeta(nic.MACAddress)).ReplaceAllLiteral(moved.Spec.Config.Raw, []byte(cards[i]))
@@ -186,16 +195,21 @@ func (r *replacement) equipSpare(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.api.Patch(ctx, agent, client.MergeFrom(before)); err != nil {
-		return err
-	}
-	// The plan is made anew for the Agent as it is now, but only for the disk that was shown.
-	fresh, err := fleet.Get(ctx, r.api, client.ObjectKeyFromObject(agent))
+	return r.api.Patch(ctx, agent, client.MergeFrom(before))
+}
+
+func (r *replacement) lastStep() string {
+	return fmt.Sprintf("rackwake install %s -n %s --hostname=%s --cluster=%s --profile=%s", r.spare.ID(), r.spare.Agent.Namespace, r.change.Hostname, r.change.Cluster, r.change.Profile)
+}
+
+// bindSpare plans anew for the Agent as it is now, but only for the disk that was shown.
+func (r *replacement) bindSpare(ctx context.Context) error {
+	fresh, err := fleet.Get(ctx, r.api, client.ObjectKeyFromObject(r.spare.Agent))
 	if err != nil {
 		return err
 	}
 	if fresh.Disk() == nil || fresh.Disk().Pin() != r.spare.Disk().Pin() {
-		return fmt.Errorf("the disk of %s changed after the plan was shown; finish with \"rackwake install %s --hostname %s\"", r.spare.Title(), r.spare.ID(), r.change.Hostname)
+		return fmt.Errorf("the disk of %s changed after the plan was shown; finish with %q", r.spare.Title(), r.lastStep())
 	}
 	plan, err := fresh.Plan(ctx, r.api, r.change)
 	if err != nil {

@@ -72,10 +72,6 @@ func (s *scope) open() error {
 	return err
 }
 
-func (s *scope) key(name string) client.ObjectKey {
-	return client.ObjectKey{Namespace: s.namespace, Name: name}
-}
-
 func (s *scope) list(ctx context.Context) ([]*fleet.Host, error) {
 	selector, err := labels.Parse(s.selector)
 	if err != nil {

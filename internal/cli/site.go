@@ -15,12 +15,14 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/site"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
@@ -74,6 +76,8 @@ type siteImport struct {
 	site                       site.Site
 	template, sshKey, previous string
 	apply, discover            bool
+	// moved holds the networks that spares have taken over.
+	moved []v1beta1.NMStateConfig
 }
 
 func siteCommand() *cobra.Command {
@@ -181,6 +185,15 @@ func (s *siteImport) run(command *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	objects = slices.DeleteFunc(objects, func(object runtime.Object) bool {
+		config, is := object.(*v1beta1.NMStateConfig)
+		return is && slices.ContainsFunc(s.moved, func(moved v1beta1.NMStateConfig) bool {
+			return moved.Name == config.Name || slices.Contains(envimage.MACsOf(&moved), config.Spec.Interfaces[0].MACAddress)
+		})
+	})
+	if i := slices.IndexFunc(hosts, func(h site.Host) bool { return h.Displaced }); i >= 0 && !s.apply && s.previous == "" {
+		_, _ = fmt.Fprintf(command.ErrOrStderr(), "Warning: the address of %s depends on the rows above it. If any of those is new, give --previous, or fill in the column ip.\n", hosts[i].Name)
+	}
 	if !s.apply {
 		return printObjects(command.OutOrStdout(), objects...)
 	}
@@ -198,6 +211,7 @@ func (s *siteImport) givenAddresses(ctx context.Context, c client.Client) (map[s
 			return nil, fmt.Errorf("cannot read the addresses that are in use: %w", err)
 		}
 	}
+	s.moved = slices.DeleteFunc(slices.Clone(existing.Items), func(config v1beta1.NMStateConfig) bool { return config.Annotations[movedAnnotation] == "" })
 	if s.previous == "" {
 		return site.AddressesOf(existing.Items), nil
 	}

@@ -44,7 +44,7 @@ func CleanUserData(raw []byte) ([]byte, error) {
 		if line > 0 {
 			return nil, fmt.Errorf("its YAML is wrong, or repeats a key, near line %d; correct it", line)
 		}
-		return nil, errors.New("it is neither a cloud-config nor a script; start it with #cloud-config or #!")
+		return nil, errors.New("it is neither a cloud-config nor a script; start it with #! or #cloud-config")
 	}
 	if _, isIgnition := config["ignition"]; isIgnition {
 		return nil, errors.New("it is an Ignition config, and the profile has firstBoot: CloudInit; change one of them")

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -230,11 +229,7 @@ func (p *Plan) Apply(ctx context.Context, c client.Client) error {
 		if err != nil {
 			return err
 		}
-		// The BareMetalHost's change may have reached the Agent first.
-		if equality.Semantic.DeepEqual(fresh.Agent.Spec, p.agent.Spec) && maps.Equal(again.agent.Annotations, fresh.Agent.Annotations) {
-			return nil
-		}
-		if !slices.Equal(again.Lines, p.Lines) && !p.change.Unbind {
+		if !slices.Equal(again.Lines, p.Lines) {
 			return fmt.Errorf("%s changed after the plan was shown; run the command again", p.host.Title())
 		}
 		p = again
@@ -242,12 +237,19 @@ func (p *Plan) Apply(ctx context.Context, c client.Client) error {
 }
 
 func (p *Plan) write(ctx context.Context, c client.Client) error {
-	if p.machine != nil && !maps.Equal(p.machine.Annotations, p.host.Machine.Annotations) {
-		if err := c.Patch(ctx, p.machine.DeepCopy(), client.MergeFrom(p.host.Machine)); err != nil {
-			return err
-		}
+	if p.machine == nil || maps.Equal(p.machine.Annotations, p.host.Machine.Annotations) {
+		return c.Patch(ctx, p.agent.DeepCopy(), kube.LockedPatch(p.host.Agent))
 	}
-	return c.Patch(ctx, p.agent.DeepCopy(), kube.LockedPatch(p.host.Agent))
+	// The BareMetalHost's change alone may start the install, so the disk is pinned first.
+	pinned := p.host.Agent.DeepCopy()
+	pinned.Spec.InstallationDiskID, pinned.Spec.InstallationDiskPath = p.agent.Spec.InstallationDiskID, p.agent.Spec.InstallationDiskPath
+	if err := c.Patch(ctx, pinned, kube.LockedPatch(p.host.Agent)); err != nil {
+		return err
+	}
+	if err := c.Patch(ctx, p.machine.DeepCopy(), client.MergeFrom(p.host.Machine)); err != nil {
+		return err
+	}
+	return c.Patch(ctx, p.agent.DeepCopy(), client.MergeFrom(p.host.Agent))
 }
 
 // Get reads one host by the name of its Agent, else of its BareMetalHost.

@@ -39,6 +39,7 @@ func BootOf(r *wire.Registration, now time.Time) Boot {
 // What became of a write that was under way is read from the disk.
 func (r Record) Rebooted(boot Boot, inventory *wire.Inventory, now time.Time) Record {
 	r = r.clone()
+	r.HadOwnImage = r.HadOwnImage || r.Boot.HostImage != ""
 	r.Boot, r.AwaitsDiscovery, r.LeftRunning, r.Endpoint = boot, false, false, EndpointTest{}
 	r.endReclaim()
 	r.Reclaim = nil

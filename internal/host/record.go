@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -41,6 +42,8 @@ type Record struct {
 	// Erasure is the latest request to erase disks, and what came of it.
 	Erasure  *Erasure     `json:"erasure,omitempty"`
 	Endpoint EndpointTest `json:"endpoint,omitzero"`
+	// HadOwnImage is set once the host has booted a PreprovisioningImage.
+	HadOwnImage bool `json:"hadOwnImage,omitempty"`
 	// HasLogs is set once the host has uploaded its log, until it is unbound.
 	HasLogs bool `json:"hasLogs,omitempty"`
 }
@@ -205,11 +208,20 @@ func (r Record) Committed() bool { return r.Phase().mayHaveWritten() }
 // Underway reports whether a claimed install has still to finish.
 func (r Record) Underway() bool { return r.Phase() == PhaseClaimed || r.Phase() == PhaseWritten }
 
+// MayApproveByRule reports whether this boot may be approved without a person. One
+// from shared media may be an imitation. The InfraEnv may be nil.
+func (r Record) MayApproveByRule(env *v1beta1.InfraEnv) bool {
+	strict := env == nil || env.Annotations[v1alpha1.ReapproveAnnotation] == "true"
+	return r.Boot.HostImage != "" || !r.HadOwnImage && !strict
+}
+
 // Busy reports whether the host may be writing or erasing a disk.
 func (r Record) Busy() bool { return r.Phase() == PhaseClaimed || r.erasing() }
 
 // BootsFromDisk reports whether the disk is known to hold the host's install.
-func (r Record) BootsFromDisk() bool { return r.Phase() == PhaseWritten || r.Phase() == PhaseDone }
+func (r Record) BootsFromDisk() bool {
+	return r.Phase() == PhaseWritten || r.Phase() == PhaseDone || r.LeftRunning
+}
 
 // clone lets a rule change a record without touching its caller's.
 func (r Record) clone() Record {

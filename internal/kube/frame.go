@@ -139,7 +139,7 @@ func (f *Frame[T]) Reconcile(ctx context.Context, request reconcile.Request) (re
 	default:
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: pass.recheck}, nil
+	return reconcile.Result{RequeueAfter: pass.recheck}, nil //nolint:nilerr // Its class has chosen the retry.
 }
 
 func (f *Frame[T]) run(ctx context.Context, pass *Pass[T]) error {

@@ -49,7 +49,8 @@ func digest(text string) string {
 func Decide(f Facts) (Step, Record) {
 	record := f.Noted()
 	_, reboot := f.Machine.Annotations[metal3.RebootAnnotation]
-	writing := f.Host != nil && f.Host.Busy()
+	// A host that has fallen silent in a write may be reset on request.
+	writing := f.Host != nil && f.Host.Busy() && (f.InDiscovery || !reboot)
 	start := new(bmc.On)
 	if f.State.On {
 		start = new(bmc.Reset)
@@ -68,7 +69,7 @@ func Decide(f Facts) (Step, Record) {
 	}
 	image, reason := digest(f.ImageURL), record.BootedFor
 	if f.Host != nil && f.Host.AwaitsDiscovery {
-		reason = digest(strings.Join(f.Host.Released, ","))
+		reason = unbinding(*f.Host)
 	}
 	// A machine that runs something unknown may be an install that a restored hub has never heard of.
 	runsDiscovery := f.InDiscovery && f.Host.Phase() != host.PhaseOffered || f.Host == nil && record.Mounted(f.State)

@@ -47,6 +47,7 @@ func TestWhatABMCIsTold(t *testing.T) {
 		"installed, reboot":                {steps{installed, annotate(metal3.RebootAnnotation)}, "reset"},
 		"installed, held":                  {steps{installed, annotate(metal3.RebootAnnotation + "/x")}, "shutdown"},
 		"writing, reboot":                  {steps{writing, annotate(metal3.RebootAnnotation)}, ""},
+		"silent in a write, reboot":        {steps{func(f *Facts) { f.Host = phase(host.PhaseClaimed) }, annotate(metal3.RebootAnnotation)}, "discover Cd reset"},
 		"writing, power lost":              {steps{writing, off}, "discover Cd on"},
 		"offline":                          {steps{func(f *Facts) { f.Machine.Spec.Online = false }}, "off"},
 		"offline, may not be turned off":   {steps{func(f *Facts) { f.Machine.Spec.Online, f.Machine.Spec.DisablePowerOff = false, true }}, ""},
@@ -115,19 +116,45 @@ func TestAnnotationsSteerTheAgent(t *testing.T) {
 		metal3.ClusterAnnotation: "n/c", metal3.NodeLabelAnnotationPrefix + "node-role.kubernetes.io/infra": "", metal3.AgentLabelAnnotationPrefix + "rack": "7",
 	}}}
 	agent := &v1beta1.Agent{Spec: v1beta1.AgentSpec{NodeLabels: map[string]string{"old": ""}}}
-	err := Steer(machine, agent, host.Record{}, "")
+	err := Steer(machine, agent, host.Record{}, &v1beta1.InfraEnv{})
 	spec := agent.Spec
 	got := fmt.Sprintln(err, spec.Approved, spec.Hostname, spec.Role, spec.MachineConfigPool, spec.InstallerArgs, spec.IgnitionConfigOverrides, *spec.ClusterDeploymentName, spec.NodeLabels, agent.Labels)
 	if got != "<nil> true h master p [] {} {c n} map[node-role.kubernetes.io/infra:] map[agent-install.openshift.io/bmh:m rack:7]\n" {
 		t.Error(got)
 	}
-	if Steer(machine, agent, host.Record{}, "n/fixed") == nil {
+	if Steer(machine, agent, host.Record{}, &v1beta1.InfraEnv{Spec: v1beta1.InfraEnvSpec{ClusterRef: &v1beta1.ClusterReference{Name: "fixed"}}}) == nil {
 		t.Error("a host of an InfraEnv with a cluster was bound elsewhere")
 	}
 	for text, fails := range map[string]bool{"c": true, "n/": true, "": false} {
 		machine.Annotations[metal3.ClusterAnnotation] = text
-		if err := Steer(machine, agent, host.Record{}, ""); (err != nil) != fails || !fails && agent.Spec.ClusterDeploymentName != nil {
+		if err := Steer(machine, agent, host.Record{}, &v1beta1.InfraEnv{}); (err != nil) != fails || !fails && agent.Spec.ClusterDeploymentName != nil {
 			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}
+
+func TestHintsKeepAnOfferedDiskAndSharedMediaIsNotApproved(t *testing.T) {
+	machine := &metal3.BareMetalHost{ObjectMeta: metav1.ObjectMeta{Name: "m"}, Spec: metal3.BareMetalHostSpec{RootDeviceHints: &metal3.RootDeviceHints{DeviceName: "/dev/sda"}}}
+	agent := &v1beta1.Agent{}
+	steer := func(record host.Record, first, second string) string {
+		eligible := v1beta1.HostInstallationEligibility{Eligible: true}
+		agent.Status.Inventory.Disks = []v1beta1.HostDisk{{ID: first, Path: "/dev/sda", InstallationEligibility: eligible}, {ID: second, Path: "/dev/sdb", InstallationEligibility: eligible}}
+		agent.Spec.Approved = false
+		return fmt.Sprintf("%v %s %t", Steer(machine, agent, record, &v1beta1.InfraEnv{}), agent.Spec.InstallationDiskID, agent.Spec.Approved)
+	}
+	got := []string{steer(host.Record{}, "a", "b"), steer(*phase(host.PhaseVoid), "b", "a"), steer(host.Record{HadOwnImage: true}, "b", "a")}
+	if fmt.Sprint(got) != "[<nil> a true <nil> a true <nil> b false]" {
+		t.Error(got)
+	}
+}
+
+func TestBMCOfAnotherMachineIsNotUsed(t *testing.T) {
+	f := Facts{Machine: &metal3.BareMetalHost{Spec: metal3.BareMetalHostSpec{BootMACAddress: "02:00:00:00:00:01"}}, Record: Record{Booted: "x"}, State: bmc.State{On: true}}
+	other := bmc.Identity{Serials: []string{"S2"}, MACs: []string{"02:00:00:00:00:02"}}
+	for serial, says := range map[string]string{"": "does not list the card", "S1": "has the serial number S2", "s2": "<nil>"} {
+		f.Machine.Annotations = map[string]string{"rackwake.dev/serial": serial}
+		if record, err := f.Identified(other); !strings.Contains(fmt.Sprint(err), says) || (record.Booted == "") != (err == nil) {
+			t.Errorf("%q gives %+v, %v", serial, record, err)
 		}
 	}
 }

@@ -5,6 +5,7 @@ package rack
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -73,3 +74,27 @@ func MarksOf(machine *metal3.BareMetalHost) []string {
 	slices.Sort(marks)
 	return slices.Compact(marks)
 }
+
+// Identified returns the record with what the BMC at the machine's address says of itself,
+// unless that shows a mistyped address, which must not reset someone else's machine.
+func (f Facts) Identified(found bmc.Identity) (Record, error) {
+	record := f.Record
+	serial, mac := strings.TrimSpace(f.Machine.Annotations[v1alpha1.SerialAnnotation]), strings.ToLower(f.Machine.Spec.BootMACAddress)
+	confirmed := slices.ContainsFunc(found.Serials, func(own string) bool { return strings.EqualFold(own, serial) })
+	switch {
+	case serial != "" && len(found.Serials) > 0 && !confirmed:
+		return record, fmt.Errorf("the BMC's machine has the serial number %s; correct spec.bmc.address, or the annotation %s", strings.Join(found.Serials, " or "), v1alpha1.SerialAnnotation)
+	case f.State.On && mac != "" && len(found.MACs) > 0 && !slices.Contains(found.MACs, mac) && !confirmed && f.Host == nil:
+		return record, fmt.Errorf("the BMC's machine is running, and it does not list the card %s; correct spec.bmc.address, or if it is right, power the machine off or put its serial number in the annotation %s", mac, v1alpha1.SerialAnnotation)
+	}
+	if !reflect.DeepEqual(record.Identity, found) {
+		record.Booted, record.BootedFor = "", ""
+	}
+	record.Identity, record.IdentityOf = found, f.Machine.Spec.BMC.Address
+	return record, nil
+}
+
+// SentBack reports whether the machine has been reset into discovery since its Agent was unbound.
+func (r Record) SentBack(agent host.Record) bool { return r.BootedFor == unbinding(agent) }
+
+func unbinding(agent host.Record) string { return digest(strings.Join(agent.Released, ",")) }

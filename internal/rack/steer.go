@@ -1,6 +1,7 @@
 package rack
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"strings"
@@ -13,6 +14,9 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
+
+// hintsAnnotation is a digest of the hints that chose an Agent's disk.
+const hintsAnnotation = "rackwake.dev/hints"
 
 func withPrefix(annotations map[string]string, prefix string) map[string]string {
 	found := map[string]string{}
@@ -27,7 +31,11 @@ func withPrefix(annotations map[string]string, prefix string) map[string]string 
 // Steer applies a BareMetalHost to its Agent, in memory. The approval is in
 // the same change as the disk and the name, so no install sees half of them.
 // After an error the Agent must not be saved.
-func Steer(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Record, fixedCluster string) error {
+func Steer(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Record, env *v1beta1.InfraEnv) error {
+	var fixedCluster string
+	if env != nil {
+		fixedCluster = host.ClusterKey(env.Spec.ClusterRef, env.Namespace)
+	}
 	notes, spec := machine.Annotations, &agent.Spec
 	labels := withPrefix(notes, metal3.AgentLabelAnnotationPrefix)
 	labels[v1beta1.BareMetalHostLabel] = machine.Name
@@ -68,8 +76,13 @@ func Steer(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Reco
 		spec.NodeLabels = nodeLabels
 	}
 	if hints := machine.Spec.RootDeviceHints; hints != nil && *hints != (metal3.RootDeviceHints{}) && !record.Committed() {
-		spec.InstallationDiskID, spec.InstallationDiskPath = DiskByHints(hints, agent.Status.Inventory.Disks), ""
+		text, _ := json.Marshal(hints) // Strings and numbers always marshal.
+		// Once a disk has been offered, only new hints choose another: names swap between boots.
+		if record.Attempt == nil || agent.Annotations[hintsAnnotation] != digest(string(text)) || spec.InstallationDiskID == NoDiskMatches {
+			spec.InstallationDiskID, spec.InstallationDiskPath = DiskByHints(hints, agent.Status.Inventory.Disks), ""
+			metav1.SetMetaDataAnnotation(&agent.ObjectMeta, hintsAnnotation, digest(string(text)))
+		}
 	}
-	spec.Approved = true
+	spec.Approved = spec.Approved || record.MayApproveByRule(env)
 	return nil
 }

@@ -22,6 +22,8 @@ type Host struct {
 	Name, BMC, Username, Password, Role, Serial string
 	MAC, MAC2                                   string
 	IP                                          netip.Addr
+	// Displaced is set if another row had taken the address that follows from the name.
+	Displaced bool
 }
 
 // Defaults fill what a row leaves out.

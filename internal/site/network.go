@@ -138,7 +138,7 @@ func (t Template) Assign(hosts []Host, given map[string]netip.Addr) error {
 		h := &hosts[i]
 		for step, home := uint64(0), p.home(h.Name); step < p.size && !h.IP.IsValid(); step++ {
 			if address := p.at((home + step) % p.size); holder[address] == "" && p.usable(address) {
-				h.IP, holder[address] = address, h.Name
+				h.IP, h.Displaced, holder[address] = address, step > 0, h.Name
 			}
 		}
 		if !h.IP.IsValid() {

@@ -87,7 +87,7 @@ func (c *Cluster) RunReclaimPod(ctx context.Context, node, image string, plan fu
 		order, flaw := plan()
 		if flaw != nil {
 			state.Failure = flaw.Error()
-			return nil
+			return nil //nolint:nilerr // It is the reclaim's outcome, and no fault of the cluster.
 		}
 		if err = c.createReclaimPod(ctx, node, image, order); apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 			state.Failure, err = "the cluster refused the reclaim pod: "+err.Error(), nil

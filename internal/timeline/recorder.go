@@ -146,7 +146,7 @@ func (r *Recorder) approver(ctx context.Context, key client.ObjectKey) string {
 		return ""
 	}
 	for _, entry := range agent.ManagedFields {
-		if entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:approved"`)) {
+		if entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:approved"`)) {
 			return fmt.Sprintf(" The approval came from the client %q.", entry.Manager)
 		}
 	}

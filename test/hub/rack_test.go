@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
@@ -108,6 +109,14 @@ func TestSpreadsheetBootsInstallsAndNeverRebootsAnInstalledHost(t *testing.T) {
 	s.hostImageSays(v.name, "Ready=True")
 	time.Sleep(time.Second)
 	v.hasBooted("Cd")
+
+	renamed := &server{BMC: v.BMC, site: s, name: "renamed"}
+	s.importSite([]*server{renamed})
+	renamed.says("in use under another BareMetalHost")
+	v.hasBooted("Cd")
+	duplicate := renamed.says()
+	s.remove(duplicate)
+	s.awaitGone(duplicate)
 
 	must(s.rackwake("power", "cycle", v.name, "--yes"))(t)
 	v.hasBooted("Cd", "None")
@@ -236,6 +245,20 @@ func TestSpareTakesOverNameAddressLabelsAndCluster(t *testing.T) {
 	contains(t, string(fresh.bootFiles()["network-config"]), "10.4.0.19/24", host.MACs(&fresh.inventory)[0])
 	if agent := fresh.firstToken().join(); dead.Seen().On || agent.Labels["team"] != "db" || fresh.object().Labels["rack"] != "r7" {
 		t.Errorf("the spare has %v", agent.Labels)
+	}
+	s.importSite([]*server{dead, spare}, "--discover-macs", "--range", "10.4.0.10-10.4.0.19/24", "--gateway", "10.4.0.1", "--vlan", "7", "--cluster", "edge")
+	var networks v1beta1.NMStateConfigList
+	if check(t, s.List(t.Context(), &networks, client.InNamespace(s.namespace))); dead.says().Spec.Online || len(networks.Items) != 1 || networks.Items[0].Spec.Interfaces[0].MACAddress != host.MACs(&fresh.inventory)[0] {
+		t.Errorf("a second import undid the replacement: %+v", networks.Items)
+	}
+
+	// Deleting the cluster ends, although an annotation names it, and resets nothing.
+	boots, deployment := len(spare.Seen().Boots), await(s, "edge", func(*hivev1.ClusterDeployment) bool { return true })
+	s.remove(deployment)
+	s.awaitGone(deployment)
+	fresh.reaches(v1beta1.StateUnbindingPendingUserAction)
+	if time.Sleep(time.Second); len(spare.Seen().Boots) != boots {
+		t.Error("the cluster's deletion reset its node")
 	}
 }
 

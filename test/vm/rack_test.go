@@ -4,14 +4,20 @@ package vm_test
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/insomniacslk/dhcp/dhcpv4"
+	"github.com/insomniacslk/dhcp/iana"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/proc"
@@ -76,6 +82,7 @@ func TestGuestBootsThroughOurProxyBesideDnsmasq(t *testing.T) {
 	dhcp := must(proc.StartLogged(exec.CommandContext(t.Context(), testenv.Tool(t, "dnsmasq"), "--no-daemon", "--conf-file=/dev/null", "--port=0", "--interface=rack", "--bind-interfaces",
 		"--no-ping", "--leasefile-ro", "--dhcp-range=10.77.0.50,10.77.0.59"), filepath.Join(t.TempDir(), "log")))(t)
 	defer dhcp.Kill()
+	t.Run("installed", checkInstalledHostGetsNoAnswer)
 	for name, config := range map[string]qemu.Config{
 		"BIOS": {},
 		// With no option ROM, the firmware's own PXE client must fetch iPXE by TFTP.
@@ -83,9 +90,7 @@ func TestGuestBootsThroughOurProxyBesideDnsmasq(t *testing.T) {
 		"UEFI HTTP": {Firmware: qemu.UEFI, ExtraArgs: []string{"-global", "virtio-net-pci.romfile=", "-fw_cfg", "name=opt/org.tianocore/IPv4PXESupport,string=n", "-fw_cfg", "name=opt/org.tianocore/IPv6PXESupport,string=n"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t, func(o *rig.Options) {
-				o.Advertise, o.PlainHTTP, o.Args = "10.77.0.1", true, append(o.Args, "--netboot-interface", "rack", "--netboot-infraenv", "default/lab")
-			})
+			l := newLab(t, withNetboot)
 			l.infraEnv("")
 			config.NICs = []qemu.NIC{{MAC: hostMAC, BootIndex: 1, Netdev: "tap,ifname=guest,script=no,downscript=no"}}
 			l.powerOn(config)
@@ -96,5 +101,45 @@ func TestGuestBootsThroughOurProxyBesideDnsmasq(t *testing.T) {
 				t.Errorf("the firmware took another way:\n%s", console)
 			}
 		})
+	}
+}
+
+func withNetboot(o *rig.Options) {
+	o.Advertise, o.PlainHTTP, o.Args = "10.77.0.1", true, append(o.Args, "--netboot-interface", "rack", "--netboot-infraenv", "default/lab")
+}
+
+// answered asks the proxy what a machine is to boot.
+func answered(t *testing.T, mac string) bool {
+	t.Helper()
+	request := must(dhcpv4.New(dhcpv4.WithHwAddr(must(net.ParseMAC(mac))(t)), dhcpv4.WithMessageType(dhcpv4.MessageTypeRequest),
+		dhcpv4.WithOption(dhcpv4.OptClassIdentifier("PXEClient")), dhcpv4.WithOption(dhcpv4.OptClientArch(iana.EFI_X86_64))))(t)
+	connection := must(net.Dial("udp4", "10.77.0.1:4011"))(t)
+	defer func() { _ = connection.Close() }()
+	must(connection.Write(request.ToBytes()))(t)
+	check(t, connection.SetReadDeadline(time.Now().Add(3*time.Second)))
+	packet := make([]byte, 1500)
+	n, silence := connection.Read(packet)
+	if silence == nil && !must(dhcpv4.FromBytes(packet[:n]))(t).YourIPAddr.IsUnspecified() {
+		t.Error("the proxy handed out an address")
+	}
+	return silence == nil
+}
+
+func checkInstalledHostGetsNoAnswer(t *testing.T) {
+	l := newLab(t, withNetboot)
+	l.infraEnv("")
+	image := agenttest.Serve(t, agenttest.Image(t, 512))
+	l.add(rig.ProfileManifest("os", image.URL, image.SHA256, "CloudInit", "None", ""))
+	defer must(proc.Start(l.Command(l.ctx, "simulate", "--infraenv", "default/lab", "--disk-dir", l.Dir)))(t).Kill()
+	var agents v1beta1.AgentList
+	l.until("a host is discovered", func() bool {
+		return l.List(l.ctx, &agents) == nil && len(agents.Items) > 0 && agents.Items[0].Status.DebugInfo.State != ""
+	})
+	name, mac := agents.Items[0].Name, agents.Items[0].Status.Inventory.Interfaces[0].MACAddress
+	before := answered(t, mac)
+	check(t, l.Command(l.ctx, "install", name, "--profile", "os", "--yes").Run())
+	check(t, l.Command(l.ctx, "wait", name).Run())
+	if after, stranger := answered(t, mac), answered(t, hostMAC); !before || after || !stranger {
+		t.Errorf("answered before the install: %v, after: %v, to another machine: %v", before, after, stranger)
 	}
 }

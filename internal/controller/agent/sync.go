@@ -43,7 +43,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	facts := host.Facts{Now: now, Agent: agent, Inventory: h.Inventory, DisabledChecks: c.DisabledChecks, FreshAttemptID: newAttemptID()}
 	if env := resolved.InfraEnv; env != nil {
 		facts.FixedCluster = host.ClusterKey(env.Spec.ClusterRef, env.Namespace)
-		agent.Spec.Approved = agent.Spec.Approved || env.Spec.AgentApproval != nil && env.Spec.AgentApproval.AutoApprove
+		agent.Spec.Approved = agent.Spec.Approved || env.Spec.AgentApproval != nil && env.Spec.AgentApproval.AutoApprove && h.Record.MayApproveByRule(env)
 	}
 	if err := c.payOwed(ctx, h); err != nil {
 		facts.CleanupError = worthTelling(p, err)

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
-	"github.com/rackwake/rackwake/internal/host"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/rack"
@@ -59,16 +61,35 @@ func (c *Controller) steer(ctx context.Context, m *machine, h *hoststore.Host) e
 	if h == nil || h.Agent.DeletionTimestamp != nil || h.Agent.Status.DebugInfo.State == "" {
 		return nil
 	}
-	var fixed string
-	if env := c.infraEnvOf(m); env != nil {
-		fixed = host.ClusterKey(env.Spec.ClusterRef, env.Namespace)
+	// A cluster's deletion unbinds its hosts, and the annotation must not bind them again.
+	if cluster, _ := c.Targets.Clusters.Find(kube.ParseKey(m.Annotations[metal3.ClusterAnnotation])); cluster.Install != nil && cluster.Leaving() {
+		m.Annotations[metal3.ClusterAnnotation] = ""
 	}
 	agent := h.Agent.DeepCopy()
-	if err := rack.Steer(m, agent, h.Record, fixed); err != nil {
+	if err := rack.Steer(m, agent, h.Record, c.infraEnvOf(m)); err != nil {
 		return kube.Invalid("%w", err)
 	}
 	if equality.Semantic.DeepEqual(agent.Spec, h.Agent.Spec) && equality.Semantic.DeepEqual(agent.ObjectMeta, h.Agent.ObjectMeta) {
 		return nil
 	}
 	return c.client.Patch(ctx, agent, kube.LockedPatch(h.Agent))
+}
+
+// heldByAnother reports a machine that has no Agent of its own because another object has that.
+// Starting it would reset a host that is in use.
+func (c *Controller) heldByAnother(m *machine, record rack.Record) error {
+	marks := append(slices.Clone(record.Identity.MACs), strings.ToLower(m.Spec.BootMACAddress))
+	if len(record.Identity.MACs) == 0 {
+		marks = append(marks, rack.MarksOf(m)...)
+	}
+	for _, mark := range marks {
+		if agents := c.Hosts.WithMark(mark); len(agents) == 1 {
+			theirs, unreadable := hoststore.RecordOf(agents[0])
+			owner := c.machines.Get(client.ObjectKey{Namespace: agents[0].Namespace, Name: agents[0].Labels[v1beta1.BareMetalHostLabel]})
+			if unreadable != nil || theirs.Committed() || theirs.Busy() || theirs.AwaitsDiscovery || owner != nil && owner.UID != m.UID {
+				return kube.Waiting(time.Minute, "this machine (%s) is in use under another BareMetalHost or namespace, so it is left alone; delete this object, or first that one and its Agent", mark)
+			}
+		}
+	}
+	return nil
 }

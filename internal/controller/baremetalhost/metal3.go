@@ -38,7 +38,7 @@ func (c *Controller) throughMetal3(p *pass, h *hoststore.Host) {
 		wasInstalled := record.Installed != ""
 		record = rack.Facts{Record: record, Host: &h.Record}.Noted()
 		annotate(v1alpha1.BMCRecordAnnotation, record.Encode())
-		if reboot = wasInstalled && h.Record.AwaitsDiscovery; reboot {
+		if reboot = wasInstalled && h.Record.AwaitsDiscovery && !h.Record.LeftRunning; reboot {
 			for _, name := range []string{metal3.DetachedAnnotation, metal3.PausedAnnotation, metal3.HardwareDetailsAnnotation} {
 				delete(m.Annotations, name)
 			}

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -168,16 +166,12 @@ func (c *Controller) read(connection bmc.Machine, facts *rack.Facts, seen *conta
 	if seen.state, facts.State = state, state; !state.On || facts.Machine.Spec.Online && time.Since(seen.askedOff) > 2*shutdownPatience {
 		seen.askedOff = time.Time{}
 	}
-	if address := facts.Machine.Spec.BMC.Address; facts.Record.IdentityOf != address {
-		if facts.Record.Identity, err = connection.Identity(); err == nil {
-			facts.Record.IdentityOf = address
-		}
+	if facts.Record.IdentityOf == facts.Machine.Spec.BMC.Address {
+		return nil
 	}
-	// A mistyped address must not reset someone else's machine.
-	wanted, found := strings.TrimSpace(facts.Machine.Annotations[v1alpha1.SerialAnnotation]), facts.Record.Identity.Serials
-	if err == nil && wanted != "" && len(found) > 0 && !slices.ContainsFunc(found, func(serial string) bool { return strings.EqualFold(serial, wanted) }) {
-		facts.Record.IdentityOf = ""
-		return fmt.Errorf("the BMC's machine has the serial number %s; correct spec.bmc.address, or the annotation %s", strings.Join(found, " or "), v1alpha1.SerialAnnotation)
+	identity, err := connection.Identity()
+	if err == nil {
+		facts.Record, err = facts.Identified(identity)
 	}
 	return err
 }
@@ -193,7 +187,7 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 	}
 	// The Agent may have begun to write while the BMC was being read.
 	if h, unreadable := c.agentOf(m); unreadable != nil || (h == nil) != (facts.Host == nil) || h != nil && !reflect.DeepEqual(&h.Record, facts.Host) {
-		return nil, nil
+		return nil, nil //nolint:nilerr // The next pass reports it.
 	}
 	if failure = prepare(connection, step, facts); failure != nil {
 		return failure, nil

@@ -57,7 +57,10 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	}
 	facts.Record = facts.Noted()
 	var waitsFor string
-	if !has(m, metal3.DetachedAnnotation) {
+	if h == nil && enrols(m) {
+		err = c.heldByAnother(m, facts.Record)
+	}
+	if err == nil && !has(m, metal3.DetachedAnnotation) {
 		waitsFor, err = c.drive(ctx, p, &facts)
 	}
 	metav1.SetMetaDataAnnotation(&m.ObjectMeta, v1alpha1.BMCRecordAnnotation, facts.Record.Encode())

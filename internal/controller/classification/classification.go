@@ -120,7 +120,7 @@ func (c *classifier) label(ctx context.Context, request reconcile.Request) (reco
 		}
 	}
 	if maps.Equal(labels, agent.Labels) || ctx.Err() != nil {
-		return reconcile.Result{}, nil
+		return reconcile.Result{}, ctx.Err()
 	}
 	changed := agent.DeepCopy()
 	changed.Labels = labels

@@ -2,7 +2,6 @@ package netboot
 
 import (
 	"context"
-	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,30 +19,43 @@ func NewMachines(ctx context.Context, informers cache.Informers) (*kube.Index[*m
 	return kube.NewIndex(ctx, informers, &metal3.BareMetalHost{}, "netboot", rack.MarksOf)
 }
 
-// scriptFor returns the URL of the iPXE script for a machine, or "" to let it boot its disk.
-func (s *Server) scriptFor(marks []string) string {
-	var machines []*metal3.BareMetalHost
-	asked := false
+// known finds Agents by the MAC alone, since they list all their cards and whole
+// batches of boards share a UUID. A BareMetalHost may be known by nothing else.
+func (s *Server) known(marks []string) ([]*v1beta1.Agent, []*metal3.BareMetalHost) {
+	if len(marks) == 0 {
+		return nil, nil
+	}
 	for _, mark := range marks {
-		for _, agent := range s.Hosts.WithMark(mark) {
-			record, err := hoststore.RecordOf(agent)
-			if err != nil || record.BootsFromDisk() {
-				return ""
-			}
-			asked = asked || record.AwaitsDiscovery || record.Busy()
+		if machines := s.Machines.Find(mark); len(machines) == 1 {
+			return s.Hosts.WithMAC(marks[0]), machines
 		}
-		if found := s.Machines.Find(mark); len(found) == 1 {
-			machines = append(machines, found...)
+	}
+	return s.Hosts.WithMAC(marks[0]), nil
+}
+
+// scriptFor returns the URL of the iPXE script for a machine, or "" to let it boot its disk. Its MAC is the first mark.
+func (s *Server) scriptFor(marks []string) string {
+	agents, machines := s.known(marks)
+	var own rack.Record
+	var unreadable error
+	if len(machines) > 0 {
+		own, unreadable = rack.RecordOf(machines[0])
+	}
+	asked := false
+	for _, agent := range agents {
+		record, err := hoststore.RecordOf(agent)
+		if err != nil || record.BootsFromDisk() && (!record.LeftRunning || !own.SentBack(record)) {
+			return ""
 		}
+		asked = asked || record.AwaitsDiscovery || record.Busy()
 	}
 	url := ""
 	if env := s.Owners.InfraEnvs.Get(s.Fallback); env != nil {
 		url = env.Status.BootArtifacts.Initrd
 	}
-	if machines = slices.Compact(machines); len(machines) > 0 {
+	if len(machines) > 0 {
 		machine := machines[0]
-		record, err := rack.RecordOf(machine)
-		if err != nil || record.Installed != "" && !asked || machine.Spec.ExternallyProvisioned {
+		if unreadable != nil || own.Installed != "" && !asked || machine.Spec.ExternallyProvisioned {
 			return ""
 		}
 		// A host with no BMC has no image of its own.

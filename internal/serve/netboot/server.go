@@ -108,7 +108,7 @@ func (s *Server) Mount(mux *http.ServeMux) {
 func (s *Server) Serve(ctx context.Context) error {
 	files := tftp.NewServer(func(name string, to io.ReaderFrom) error {
 		// Some firmware ends the name with a byte of 255.
-		program := s.programs[strings.Trim(name, "/\xff")]
+		program := s.programs[strings.TrimPrefix(strings.TrimSuffix(name, "\xff"), "/")]
 		if program == nil {
 			return os.ErrNotExist
 		}
