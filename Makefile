@@ -55,6 +55,7 @@ bench: needs-bench build ## Print each figure beside its baseline
 install: ## Install the programs and the image (PREFIX, DESTDIR)
 	@test -f bin/rackwake -a -f bin/rackwake-agent -a -f $(IMAGE) || $(MAKE) image
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" bin/rackwake bin/rackwake-agent
+	ln -sf rackwake "$(DESTDIR)$(PREFIX)/bin/kubectl-rackwake"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/rackwake" $(IMAGE)
 
 dist: build ## Build the reclaim pod's image into dist/ (AGENT_IMAGE)

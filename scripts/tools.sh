@@ -17,7 +17,7 @@ guest_debs=(
 test_debs=(
 	qemu-img:qemu-utils /usr/lib/ipxe/qemu/efi-virtio.rom:ipxe-qemu xorriso:xorriso sgdisk:gdisk
 	xz:xz-utils cpio:cpio ip:iproute2 curl:curl git:git ignition-validate:ignition
-	ipmitool:ipmitool ipmi_sim:openipmi dnsmasq:dnsmasq-base /usr/lib/ipxe/snponly.efi:ipxe /usr/lib/python3/dist-packages/sushy:python3-sushy
+	chromium:chromium ipmitool:ipmitool ipmi_sim:openipmi dnsmasq:dnsmasq-base /usr/lib/ipxe/snponly.efi:ipxe /usr/lib/python3/dist-packages/sushy:python3-sushy
 )
 bench_debs=(curl:curl zstd:zstd)
 cluster_condas=(

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
@@ -12,16 +13,22 @@ import (
 )
 
 // connection holds the flags that choose an API server.
-type connection struct{ kubeconfig, context string }
+type connection struct {
+	kubeconfig, context string
+	// findsLocal prefers a running "rackwake up" to the usual kubeconfig.
+	findsLocal bool
+}
 
 func (c *connection) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: KUBECONFIG, ~/.kube/config, or the pod's own account)")
+	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: KUBECONFIG, a running \"rackwake up\", ~/.kube/config, or the pod's own account)")
 	flags.StringVar(&c.context, "context", "", "kubeconfig context to use")
 }
 
 func (c *connection) loader() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = c.kubeconfig
+	if rules.ExplicitPath = c.kubeconfig; c.findsLocal && c.kubeconfig+c.context+os.Getenv("KUBECONFIG") == "" && !isPlugin() {
+		rules.ExplicitPath = localHub()
+	}
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.context})
 }
 
@@ -39,6 +46,7 @@ func (c *connection) config() (*rest.Config, error) {
 
 // client also returns the context's namespace.
 func (c *connection) client() (client.WithWatch, string, error) {
+	c.findsLocal = true
 	config, err := c.config()
 	if err != nil {
 		return nil, "", err

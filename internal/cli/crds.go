@@ -7,7 +7,7 @@ import (
 )
 
 func crdsCommand() *cobra.Command {
-	return &cobra.Command{Use: "crds", Short: "Print the CRDs as YAML", Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+	return &cobra.Command{Use: "crds", Short: "Print the CRDs as YAML", Example: "  rackwake crds | kubectl apply --server-side -f -", Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
 		crds, err := kube.CRDs()
 		if err != nil {
 			return err

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,7 +21,7 @@ import (
 
 func upCommand() *cobra.Command {
 	var flags hubFlags
-	command := &cobra.Command{Use: "up --data-dir DIR", Short: "Run the hub with its own API server", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "up --data-dir DIR", Short: "Run the hub with its own API server", Example: "  rackwake up --data-dir ~/.local/share/rackwake --default-infraenv", Args: cobra.NoArgs}
 	flags.add(command, true)
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		listeners, err := flags.open(command)
@@ -41,6 +43,7 @@ func upCommand() *cobra.Command {
 			case <-ctx.Done():
 			}
 		}()
+		flags.OwnerToken = rand.Text()
 		err = hub.Run(ctx, server.Config(), listeners, &flags.Options, func(ctx context.Context, c client.Client) error {
 			kubeconfig, err := filepath.Abs(filepath.Join(flags.DataDir, "kubeconfig"))
 			if err == nil {
@@ -50,6 +53,10 @@ func upCommand() *cobra.Command {
 				return err
 			}
 			say(command, "To manage the hub: export KUBECONFIG=%s", usertext.ShellQuote(kubeconfig))
+			if listeners.Admin != nil {
+				say(command, "To see it in a browser: http://%s/#token=%s", strings.Replace(listeners.Admin.Addr().String(), "[::]", "localhost", 1), flags.OwnerToken)
+			}
+			rememberLocalHub(kubeconfig)
 			return flags.announce(ctx, command, c, listeners)
 		})
 		if errors.Is(context.Cause(ctx), errServerStopped) {
@@ -76,7 +83,7 @@ func serveCommand() *cobra.Command {
 		flags  hubFlags
 		server connection
 	)
-	command := &cobra.Command{Use: "serve --kubeconfig FILE --data-dir DIR", Short: "Run the hub on a Kubernetes cluster", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "serve --kubeconfig FILE --data-dir DIR", Short: "Run the hub on a Kubernetes cluster", Example: "  rackwake serve --kubeconfig hub.kubeconfig --data-dir /var/lib/rackwake --advertise hub.example.com", Args: cobra.NoArgs}
 	flags.add(command, false)
 	server.addFlags(command.Flags())
 	command.Flags().BoolVar(&flags.LeaderElection, "leader-elect", true, "run the controllers on one replica at a time")

@@ -13,7 +13,7 @@ import (
 
 func imageCommand() *cobra.Command {
 	var options image.Options
-	build := &cobra.Command{Use: "build -o FILE.iso", Short: "Build the discovery image from Debian's packages", Args: cobra.NoArgs}
+	build := &cobra.Command{Use: "build -o FILE.iso", Short: "Build the discovery image from Debian's packages", Example: "  rackwake image build -o discovery-x86_64.iso", Args: cobra.NoArgs}
 	flags := build.Flags()
 	flags.StringVarP(&options.Output, "output", "o", "", "ISO `file` to write (default: discovery-ARCH.iso)")
 	flags.StringVar(&options.Agent, "agent", "", "static rackwake-agent `file` (default: the one beside this program)")
@@ -35,7 +35,7 @@ func imageCommand() *cobra.Command {
 
 func containerCommand() *cobra.Command {
 	var output, agent, architecture, tag string
-	command := &cobra.Command{Use: "container -o FILE.tar", Short: "Build the reclaim pod's image as an OCI archive", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "container -o FILE.tar", Short: "Build the reclaim pod's image as an OCI archive", Example: "  rackwake image container --tag registry.example.com/rackwake-agent:1", Args: cobra.NoArgs}
 	flags := command.Flags()
 	flags.StringVarP(&output, "output", "o", "rackwake-agent.tar", "archive `file` to write")
 	flags.StringVar(&agent, "agent", "", "static rackwake-agent `file` (default: the one beside this program)")

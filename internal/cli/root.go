@@ -30,6 +30,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	understood := false
 	root := &cobra.Command{
 		Use: "rackwake", Short: "Take servers from power-on to a running platform", Version: version.Version,
+		Example:       "  rackwake up --data-dir data --default-infraenv\n  rackwake hosts\n  rackwake why node-1",
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			if err := command.ValidateRequiredFlags(); err != nil {
@@ -42,6 +43,9 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(upCommand(), serveCommand(), crdsCommand(), imageCommand(), simulateCommand(), siteCommand(), virtCommand(), versionCommand())
 	root.AddCommand(append(changeCommands(), hostsCommand(), forgetCommand(), eraseCommand(), powerCommand(), replaceCommand())...)
 	root.AddCommand(whyCommand(), waitCommand(), eventsCommand(), logsCommand(), isoCommand(), doctorCommand(), clusterCommand(), profileCommand())
+	if isPlugin() {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl rackwake"}
+	}
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -82,7 +86,7 @@ func fromEnvironment(flags *pflag.FlagSet) (err error) {
 }
 
 func versionCommand() *cobra.Command {
-	return &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(command *cobra.Command, _ []string) {
+	return &cobra.Command{Use: "version", Short: "Print the version", Example: "  rackwake version", Args: cobra.NoArgs, Run: func(command *cobra.Command, _ []string) {
 		say(command, "rackwake version %s", version.Version)
 	}}
 }

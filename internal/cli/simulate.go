@@ -28,7 +28,7 @@ type simulation struct {
 
 func simulateCommand() *cobra.Command {
 	var s simulation
-	command := &cobra.Command{Use: "simulate --infraenv NAMESPACE/NAME", Short: "Run the real agent on fake hardware, until interrupted", Args: cobra.NoArgs, RunE: s.run}
+	command := &cobra.Command{Use: "simulate --infraenv NAMESPACE/NAME", Short: "Run the real agent on fake hardware, until interrupted", Example: "  rackwake simulate --infraenv default/default --hosts 20", Args: cobra.NoArgs, RunE: s.run}
 	flags := command.Flags()
 	s.addFlags(flags)
 	flags.StringVar(&s.infraEnv, "infraenv", "", "the InfraEnv whose image the hosts boot, as `namespace/name`")

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -26,8 +24,6 @@ import (
 const assistedLease = "77190dcb.agent-install.openshift.io"
 
 const metal3Lease = "baremetal-operator"
-
-var bmcFailures = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{Name: "rackwake_bmc_errors_total", Help: "Visits to a BMC that failed."})
 
 type controllerEntry struct {
 	name string
@@ -53,7 +49,7 @@ func controllers() []controllerEntry {
 		}},
 		{"agentclassification", assistedLease, func(ctx context.Context, h *hub) error { return classification.Setup(ctx, h.mgr) }},
 		{"baremetalhost", assistedLease, func(ctx context.Context, h *hub) error {
-			c := &baremetalhost.Controller{Hosts: h.hosts, Images: h.images, Targets: h.targets, PowerOnInterval: h.PowerOnInterval, Failures: bmcFailures}
+			c := &baremetalhost.Controller{Hosts: h.hosts, Images: h.images, Targets: h.targets, PowerOnInterval: h.PowerOnInterval, Failures: h.bmcFailures}
 			if c.Metal3 = h.isHeld(ctx, metal3Lease); c.Metal3 {
 				h.Log.Info("Metal3's operator is at work, so the BMCs are left to it")
 			}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"net/http"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,11 +29,13 @@ import (
 
 type hub struct {
 	*Options
+	instruments
 	listeners *Listeners
-	mgr       manager.Manager
+	// page is nil until the cache is full.
+	page atomic.Pointer[http.Handler]
+	mgr  manager.Manager
 	// live reads and writes past the cache.
-	live  client.Client
-	ready atomic.Bool
+	live client.Client
 
 	keys      *keyring.Ring
 	tls       *tls.Config
@@ -50,18 +53,18 @@ type hub struct {
 func Run(ctx context.Context, server *rest.Config, listeners *Listeners, options *Options, ready func(context.Context, client.Client) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	h := &hub{Options: options, listeners: listeners}
+	h := &hub{Options: options, instruments: newInstruments(), listeners: listeners}
 	go func() { _ = h.server(listeners.Admin, h.admin())(ctx) }() // Hosts are served without it.
 	if err := h.connect(ctx, server); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{h.addStores, h.describe, h.addTimelines, h.addControllers, h.addServers} {
+	for _, step := range []func(context.Context) error{h.addStores, h.describe, h.addTimelines, h.measureHosts, h.addControllers, h.addServers} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
 	err := h.mgr.Add(kube.EveryReplica(func(ctx context.Context) error {
-		h.ready.Store(true)
+		h.page.Store(new(h.webPage()))
 		return ready(ctx, h.live)
 	}))
 	if err != nil {

@@ -29,6 +29,9 @@ type Options struct {
 	PowerOnInterval         time.Duration
 	// NetbootInterface turns network boot on. NetbootInfraEnv, as namespace/name, is for machines that no BareMetalHost describes.
 	NetbootInterface, NetbootInfraEnv, IPXEDir string
+	// AdminHosts are further names of the web page, and OwnerToken signs in to it with the hub's own rights.
+	AdminHosts []string
+	OwnerToken string
 	// Controllers lists names, * and -name.
 	Controllers    []string
 	DisabledChecks []string

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -19,12 +20,13 @@ import (
 	"github.com/rackwake/rackwake/internal/serve/images"
 	"github.com/rackwake/rackwake/internal/serve/netboot"
 	"github.com/rackwake/rackwake/internal/serve/records"
+	"github.com/rackwake/rackwake/internal/serve/web"
 )
 
 const shutdownPatience = 3 * time.Second
 
 func (h *hub) addServers(life context.Context) error {
-	files := &images.Server{Address: h.listeners.Address, Keys: h.keys, Owners: h.owners, Overlays: h.images.Overlays, Bases: h.images.Bases, Hosts: h.hosts, Log: h.Log}
+	files := &images.Server{Address: h.listeners.Address, Keys: h.keys, Owners: h.owners, Overlays: h.images.Overlays, Bases: h.images.Bases, Hosts: h.hosts, Served: h.bytesServed, Log: h.Log}
 	protocol := &agentapi.Server{Hosts: h.hosts, Keys: h.keys, Owners: h.owners, Targets: h.targets, Timelines: h.timelines, Live: h.live, Log: h.Log, Stopping: life}
 	secure, plain := http.NewServeMux(), http.NewServeMux()
 	files.Mount(secure)
@@ -51,16 +53,26 @@ func (h *hub) addServers(life context.Context) error {
 
 func (h *hub) admin() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics.Registry, h.registry}, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !h.ready.Load() {
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		switch page := h.page.Load(); {
+		case page == nil:
 			http.Error(w, "the hub is still reading its objects", http.StatusServiceUnavailable)
-			return
+		case r.URL.Path == "/readyz":
+			_, _ = fmt.Fprintln(w, "ok")
+		default:
+			(*page).ServeHTTP(w, r)
 		}
-		_, _ = fmt.Fprintln(w, "ok")
 	})
 	return mux
+}
+
+func (h *hub) webPage() http.Handler {
+	return (&web.Server{
+		Config: h.mgr.GetConfig(), Own: h.live, OwnerToken: h.OwnerToken, Hosts: append([]string{h.listeners.host}, h.AdminHosts...),
+		Agents: h.hosts.Agents, Machines: h.machines, InfraEnvs: h.owners.InfraEnvs, Timelines: h.timelines,
+	}).Handler()
 }
 
 // server speaks HTTP/1.1 alone, as BMCs do. It has no write timeout, since a BMC reads an image for hours.

@@ -94,7 +94,12 @@ func TestImportedClusterTakesHostsAndTheDoctorSeesIt(t *testing.T) {
 	s.add(rig.InfraEnvManifest("bad", "sshAuthorizedKey: x"))
 	s.imageSays("bad", "False")
 	s.prints(1, "doctor", "failed", "spec.sshAuthorizedKey")
-	check(t, s.Stop())
+	bare := s.Command(t.Context(), "hosts", "-A")
+	bare.Env = append(bare.Env, "KUBECONFIG=", "HOME="+t.TempDir())
+	contains(t, string(must(bare.Output())(t)), "added-to-existing-cluster")
+	s.fetch(s.imageOtherThan("lab", "").Status.ISODownloadURL, "Range", "bytes=0-999")
+	contains(t, string(s.fetch(s.AdminURL+"/metrics").Body), `rackwake_hosts{state="added-to-existing-cluster"} 1`, `rackwake_hosts{state="known-unbound"} 0`,
+		`rackwake_csrs_approved_total{type="serving"} 1`, `rackwake_install_stage_seconds_count{stage="Rebooting"} 1`, "rackwake_image_bytes_served_total 1000\n")
 }
 
 func TestWhyNamesTheBlockAndItsFix(t *testing.T) {

@@ -64,7 +64,7 @@ func (o Options) Command(ctx context.Context, args ...string) *exec.Cmd {
 		program, _ = os.Executable() // Without it, the command fails with its own message.
 	}
 	command := exec.CommandContext(ctx, program, args...)
-	command.Env = append(os.Environ(), ProgramVariable+"=1", "KUBECONFIG="+o.KubeconfigPath())
+	command.Env = append(os.Environ(), ProgramVariable+"=1", "KUBECONFIG="+o.KubeconfigPath(), "XDG_STATE_HOME="+o.Dir)
 	return command
 }
 

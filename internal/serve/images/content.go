@@ -7,6 +7,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/rackwake/rackwake/internal/iso"
 )
 
@@ -15,21 +17,22 @@ var lastModified = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // serveView leaves HEAD, ranges and conditions to net/http, and sends the body
 // from a file of the request's own, which is what sendfile needs.
-func serveView(w http.ResponseWriter, r *http.Request, view *iso.View, basePath string) error {
+func (s *Server) serveView(w http.ResponseWriter, r *http.Request, view *iso.View, basePath string) error {
 	base, err := os.Open(basePath)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = base.Close() }()
 	w.Header().Set("Content-Type", "application/octet-stream")
-	http.ServeContent(directWriter{w, r.TLS != nil}, r, "", lastModified, &cursor{view: view, base: base})
+	http.ServeContent(directWriter{w, r.TLS != nil}, r, "", lastModified, &cursor{view: view, base: base, served: s.Served})
 	return nil
 }
 
 type cursor struct {
-	view *iso.View
-	base *os.File
-	at   int64
+	view   *iso.View
+	base   *os.File
+	at     int64
+	served prometheus.Counter
 }
 
 func (c *cursor) Seek(offset int64, whence int) (int64, error) {
@@ -58,6 +61,7 @@ func (c *cursor) Read(p []byte) (int, error) {
 func (c *cursor) copyTo(w io.Writer, length int64) (int64, error) {
 	n, err := c.view.WriteRange(w, c.base, c.at, length)
 	c.at += n
+	c.served.Add(float64(n))
 	return n, err
 }
 

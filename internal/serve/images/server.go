@@ -12,6 +12,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/rackwake/rackwake/internal/bases"
 	"github.com/rackwake/rackwake/internal/discovery"
 	"github.com/rackwake/rackwake/internal/hoststore"
@@ -30,7 +32,9 @@ type Server struct {
 	Overlays *overlay.Store
 	Bases    *bases.Catalog
 	Hosts    *hoststore.Store
-	Log      *slog.Logger
+	// Served counts bytes.
+	Served prometheus.Counter
+	Log    *slog.Logger
 }
 
 // Mount adds the routes.
@@ -142,7 +146,7 @@ func (s *Server) serveISO(w http.ResponseWriter, r *http.Request, image *overlay
 		}
 		image.View.Store(view)
 	}
-	return serveView(w, r, view, path)
+	return s.serveView(w, r, view, path)
 }
 
 func (s *Server) servePublic(w http.ResponseWriter, r *http.Request) error {
@@ -182,5 +186,5 @@ func (s *Server) servePart(w http.ResponseWriter, r *http.Request, digest string
 			return errUnknown
 		}
 	}
-	return serveView(w, r, iso.Part(at, archives...), path)
+	return s.serveView(w, r, iso.Part(at, archives...), path)
 }

@@ -1,0 +1,174 @@
+package hub_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/testenv"
+	"github.com/rackwake/rackwake/internal/wire"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func newBrowser(t *testing.T) *browser {
+	t.Helper()
+	// No name resolves, so the browser can reach nothing but the hub.
+	ctx, stop := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.NoSandbox,
+		chromedp.WindowSize(1280, 900), chromedp.WSURLReadTimeout(patience), chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
+	t.Cleanup(stop)
+	ctx, _ = chromedp.NewContext(ctx)
+	check(t, chromedp.Do(ctx))
+	return &browser{t, ctx}
+}
+
+func ask[T any](b *browser, action chromedp.Action[T]) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	return must(chromedp.Run(ctx, action))(b.t)
+}
+
+func (b *browser) do(actions ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ask(b, chromedp.Steps(actions...))
+}
+
+func (b *browser) sees(texts ...string) {
+	b.t.Helper()
+	var shown string
+	defer func() {
+		if b.t.Failed() {
+			b.t.Log(shown)
+		}
+	}()
+	eventually(b.t, fmt.Sprint("the page shows ", texts), func() bool {
+		shown = ask(b, chromedp.Evaluate[string]("document.body.innerText"))
+		return holdsAll(shown, texts)
+	})
+}
+
+func (b *browser) click(within, text string) {
+	b.t.Helper()
+	b.do(chromedp.Click(fmt.Sprintf(`//%s//*[self::a or self::button][starts-with(., %q)]`, within, text)))
+}
+
+// photograph saves the page, for a person to look at, if RACKWAKE_SCREENSHOTS names a folder.
+func (b *browser) photograph(name string) {
+	if dir := os.Getenv("RACKWAKE_SCREENSHOTS"); dir != "" {
+		check(b.t, os.WriteFile(filepath.Join(dir, name+".png"), ask(b, chromedp.FullScreenshot(100)), 0o600))
+	}
+}
+
+func TestBrowserSeesAHostArriveApprovesItAndWatchesItInstall(t *testing.T) {
+	t.Parallel()
+	b, s := newBrowser(t), &site{Hub: ownHub(t, rig.Options{}), t: t, namespace: "default"}
+	var link string
+	eventually(t, "the link is printed", func() bool {
+		link = regexp.MustCompile(`http://\S+#token=\w+`).FindString(s.Process.LogTail())
+		return link != ""
+	})
+	b.do(chromedp.Navigate(s.AdminURL), chromedp.SendKeys(chromedp.CSS("input"), "wrong\r"))
+	b.sees("That token is not valid")
+	b.photograph("sign-in")
+	ask(b, chromedp.Evaluate[string](fmt.Sprintf("window.sameLoad = true; location = %q", link)))
+	b.click("main", "Make an image")
+	b.click("main", "New image")
+	b.do(chromedp.SendKeys(chromedp.CSS("dialog input"), "lab\r"))
+	b.sees("default/lab", "Download ISO")
+	b.photograph("images")
+	b.click("nav", "Platform")
+	b.sees("There is no HyperConverged")
+	b.photograph("platform")
+	b.click("nav", "Fleet")
+	b.sees("Boot a machine")
+	b.photograph("empty")
+
+	const hostile = "<script>window.ran=1</script><img src=x onerror=window.ran=1>"
+	env := s.imageOtherThan("lab", "")
+	m := s.boot(env, 0, func(i *wire.Inventory) { i.Hostname = "node-1" })
+	s.boot(env, 1, func(i *wire.Inventory) { i.Hostname = hostile })
+	b.sees("node-1", "known-unbound", hostile, "insufficient-unbound")
+	s.profile("os", "None", "")
+	b.click("table", "node-1")
+	b.sees("Nobody has said what it is for", "target")
+	b.click("main", "Bind")
+	b.do(chromedp.SetValue(chromedp.CSS("select[name=profile]"), "os"))
+	b.click("dialog", "Continue")
+	b.click("dialog", "Bind")
+	b.sees("It is not approved")
+	b.click("main", "Approve")
+	b.sees("ERASES", m.inventory.Disks[0].Serial)
+	if b.photograph("confirm"); m.agent().Spec.Approved {
+		t.Fatal("the host was approved before the confirmation")
+	}
+	b.click("dialog", "Approve")
+	b.sees("Rebooting")
+	m.firstBoot()
+	b.sees("It is installed", "may write the disk")
+	b.photograph("host")
+	b.click("nav", "Fleet")
+	b.do(chromedp.SendKeys(chromedp.CSS("input[type=search]"), m.inventory.SystemVendor.SerialNumber))
+	b.sees("1 to 1 of 1")
+	if !ask(b, chromedp.Evaluate[bool]("window.sameLoad === true && !window.ran")) {
+		t.Error("the page was reloaded, or a host's name ran as a script")
+	}
+}
+
+func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
+	t.Parallel()
+	realCluster(t)
+	c := must(cluster.Start(t.Context(), cluster.Options{}))(t)
+	t.Cleanup(c.Stop)
+	own := siteOn(t, ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath()}))
+	other := siteOn(t, own.Hub)
+	mine, theirs := own.boot(own.infraEnv("lab", ""), 0), other.boot(other.infraEnv("lab", ""), 0)
+	mine.reaches(v1beta1.StateKnownUnbound)
+	kubectl(t, c, "", "-n", own.namespace, "create", "serviceaccount", "viewer")
+	kubectl(t, c, "", "-n", own.namespace, "create", "role", "viewer", "--verb=get,list", "--resource=agents")
+	kubectl(t, c, "", "-n", own.namespace, "create", "rolebinding", "viewer", "--role=viewer", "--serviceaccount="+own.namespace+":viewer")
+	token := "Bearer " + strings.TrimSpace(kubectl(t, c, "", "-n", own.namespace, "create", "token", "viewer"))
+	ask := func(path, body string, headers ...string) string {
+		method := map[bool]string{true: http.MethodGet, false: http.MethodPost}[body == ""]
+		reply := must(rig.Send(t.Context(), own.HTTP, method, own.AdminURL+"/api/"+path, strings.NewReader(body), append([]string{"Authorization", token}, headers...)...))(t)
+		return fmt.Sprint(reply.Status, " ", string(reply.Body))
+	}
+	eventually(t, "the viewer sees its host", func() bool { return strings.Contains(ask("hosts", ""), mine.name) })
+	if list, images := ask("hosts", ""), ask("images", ""); strings.Contains(list, theirs.name) || images != "200 []\n" {
+		t.Errorf("the viewer sees %s and %s", list, images)
+	}
+	path := "hosts/" + own.namespace + "/" + mine.name
+	_, lines, _ := strings.Cut(ask(path, `{"approve":true}`), `"lines":`)
+	lines, _, _ = strings.Cut(lines, `,"dangerous"`)
+	for _, c := range [][2]string{
+		{ask("hosts", "", "Authorization", ""), "401"}, {ask("images", "", "Authorization", "Bearer wrong"), "401"},
+		{ask("hosts/"+other.namespace+"/"+theirs.name+"/log", ""), "403"},
+		{ask(path, `{"approve":true,"confirmed":`+lines+"}"), "403"},
+		{ask(path, `{"approve":true,"confirmed":["something else"]}`), "400"},
+		{ask(path, `{"approve":true}`, "Sec-Fetch-Site", "cross-site"), "403"},
+	} {
+		if !strings.HasPrefix(c[0], c[1]) || mine.agent().Spec.Approved {
+			t.Errorf("wanted %s, got %s", c[1], c[0])
+		}
+	}
+	foreign := must(http.NewRequestWithContext(t.Context(), http.MethodGet, own.AdminURL, nil))(t)
+	foreign.Host = "rebound.example.test"
+	response := must(own.HTTP.Do(foreign))(t)
+	if check(t, response.Body.Close()); response.StatusCode != http.StatusMisdirectedRequest {
+		t.Errorf("a foreign name gives %d", response.StatusCode)
+	}
+	contains(t, own.fetch(own.AdminURL).Header.Get("Content-Security-Policy"), "default-src 'none'")
+}
