@@ -12,7 +12,7 @@ STRICT   := RACKWAKE_REQUIRE_TOOLS=1
 # Guests need the processors to themselves, and apt runs one at a time.
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: build image run demo test test-go test-vm guests lint generate bench dist install tools clean help
+.PHONY: build image run demo test test-go test-vm soak guests lint generate bench dist install tools clean help
 
 build: ## Build bin/rackwake and bin/rackwake-agent
 	go build -o bin/ ./cmd/rackwake ./cmd/rackwake-agent
@@ -35,6 +35,9 @@ test-go: needs-test ## Run the tests that install no guest
 test-vm: needs-test image guests ## Run the tests that boot and install guests
 	$(STRICT) RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go test -tags vm -p 1 -timeout 60m ./test/boot/... ./test/vm/... ./internal/lab/guest
 
+soak: needs-test ## Run the seeded suites in their long form
+	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -p 1 -timeout 120m ./test/operations
+
 guests: needs-test ## Build the cached disk images that tests install
 	go run ./internal/lab/guest/prebuild plain node
 
@@ -44,8 +47,8 @@ lint: needs-lint ## Check the code, the generated files and go.mod
 	scripts/check-generated.sh
 	go mod tidy -diff
 
-generate: ## Regenerate the CRDs and deep-copy code
-	go generate ./api/...
+generate: needs-lint ## Regenerate the CRDs, deep-copy code, roles and manifests
+	scripts/generate.sh
 
 bench: needs-bench build ## Print each figure beside its baseline
 	$(STRICT) go test -tags bench -count 1 -p 1 -timeout 60m -v -bench . -benchtime 1x ./test/bench/...

@@ -5,11 +5,9 @@ cd "$(dirname "$0")/.."
 
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-cp -R go.mod go.sum api "$copy"
-# Without this, the CRD of a kind that was removed would go unnoticed.
-rm "$copy"/api/crds/*.yaml
-go -C "$copy" generate ./api/crds/crds.go
-diff -ru api "$copy/api" || {
+cp -R go.mod go.sum api deploy internal scripts "$copy"
+"$copy/scripts/generate.sh"
+diff -ru api "$copy/api" && diff -ru deploy "$copy/deploy" || {
 	echo 'Generated files are out of date; run "make generate".' >&2
 	exit 1
 }

@@ -24,7 +24,7 @@ cluster_condas=(
 	etcd:etcd kube-apiserver:kubernetes-server=1.34 kube-controller-manager:kubernetes-server=1.34
 	kubelet:kubernetes-node=1.34 kubeadm:kubernetes-node=1.34 kubectl:kubernetes-client=1.34 helm:kubernetes-helm
 )
-lint_condas=(golangci-lint:golangci-lint=2.12)
+lint_condas=(golangci-lint:golangci-lint=2.12 helm:kubernetes-helm)
 
 fail() {
 	echo "$*" >&2

@@ -42,3 +42,11 @@ func ConformanceData(t testing.TB) string {
 	}
 	return dir
 }
+
+// Rounds returns long under "make soak", which sets RACKWAKE_SOAK to 1, and short otherwise.
+func Rounds(short, long int) int {
+	if os.Getenv("RACKWAKE_SOAK") == "1" {
+		return long
+	}
+	return short
+}

@@ -2,6 +2,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -39,6 +40,10 @@ type Options struct {
 	Dir string
 	// Kubeconfig chooses "serve" over "up".
 	Kubeconfig string
+	// Account, if set, is the kubeconfig of the hub itself. The test keeps the rights of Kubeconfig.
+	Account string
+	// Env is added to the program's environment.
+	Env []string
 	// Advertise, if set, also makes the hub listen on every address.
 	Advertise string
 	PlainHTTP bool
@@ -65,6 +70,7 @@ func (o Options) Command(ctx context.Context, args ...string) *exec.Cmd {
 	}
 	command := exec.CommandContext(ctx, program, args...)
 	command.Env = append(os.Environ(), ProgramVariable+"=1", "KUBECONFIG="+o.KubeconfigPath(), "XDG_STATE_HOME="+o.Dir)
+	command.Env = append(command.Env, o.Env...)
 	return command
 }
 
@@ -102,7 +108,7 @@ func Start(ctx context.Context, options Options) (*Hub, error) {
 	}
 	h := &Hub{Options: options, AdminURL: "http://127.0.0.1:" + ports[0], args: []string{"up"}}
 	if options.Kubeconfig != "" {
-		h.args = []string{"serve", "--kubeconfig", options.Kubeconfig}
+		h.args = []string{"serve", "--kubeconfig", cmp.Or(options.Account, options.Kubeconfig)}
 	}
 	listen := "127.0.0.1:"
 	if options.Advertise != "" {

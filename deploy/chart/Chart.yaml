@@ -1,0 +1,7 @@
+apiVersion: v2
+name: rackwake
+description: Takes servers from power-on to a running platform
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.30.0-0"

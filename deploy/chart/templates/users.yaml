@@ -1,0 +1,62 @@
+{{- range $role, $subjects := .Values.users }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rackwake-{{ $role }}
+  labels: { {{- include "rackwake.labels" $ -}} }
+rules:
+{{- $verbs := ternary "get, list, watch, create, update, patch, delete" "get, list, watch" (eq $role "admin") }}
+{{- include "rackwake.kinds" (dict "root" $ "verbs" $verbs) }}
+- apiGroups: ["", events.k8s.io]
+  resources: [events]
+  verbs: [get, list, watch]
+- apiGroups: [kubevirt.io, cdi.kubevirt.io, networkaddonsoperator.network.kubevirt.io, ssp.kubevirt.io]
+  resources: [kubevirts, cdis, networkaddonsconfigs, ssps]
+  verbs: [get]
+{{- if eq $role "approver" }}
+- apiGroups: [agent-install.openshift.io]
+  resources: [agents]
+  verbs: [patch]
+{{- else if eq $role "admin" }}
+- apiGroups: [""]
+  resources: [secrets, configmaps]
+  verbs: [{{ $verbs }}]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, create]
+{{- end }}
+{{- with $subjects }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: rackwake-{{ $role }}
+  labels: { {{- include "rackwake.labels" $ -}} }
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: rackwake-{{ $role }}}
+subjects: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+---
+# The hub's address and its brakes hold no secret, and the commands of a user with one namespace need them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: rackwake-public
+  namespace: {{ quote .Release.Namespace }}
+  labels: { {{- include "rackwake.labels" . -}} }
+rules:
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [rackwake-hub, rackwake-brakes]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: rackwake-public
+  namespace: {{ quote .Release.Namespace }}
+  labels: { {{- include "rackwake.labels" . -}} }
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: rackwake-public}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}

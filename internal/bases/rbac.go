@@ -1,0 +1,3 @@
+package bases
+
+// +kubebuilder:rbac:groups=rackwake.dev,resources=baseimages,verbs=list;watch

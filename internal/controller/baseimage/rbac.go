@@ -1,0 +1,3 @@
+package baseimage
+
+// +kubebuilder:rbac:groups=rackwake.dev,resources=baseimages/status,verbs=patch

@@ -1,0 +1,3 @@
+package envimage
+
+// +kubebuilder:rbac:groups=agent-install.openshift.io,resources=nmstateconfigs,verbs=list;watch

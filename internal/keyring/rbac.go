@@ -1,0 +1,3 @@
+package keyring
+
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=list;create,namespace=hub

@@ -1,0 +1,3 @@
+package netboot
+
+// +kubebuilder:rbac:groups=metal3.io,resources=baremetalhosts,verbs=list;watch

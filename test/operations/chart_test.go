@@ -1,0 +1,217 @@
+package operations_test
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/testenv"
+	"github.com/rackwake/rackwake/internal/version"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+func kubectl(t *testing.T, c *cluster.Cluster, args ...string) string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), testenv.Tool(t, "kubectl"), args...)
+	command.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + c.KubeconfigPath()}
+	out, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("kubectl %v: %v: %s", args, err, out)
+	}
+	return string(out)
+}
+
+// podSettings returns the variables that the Deployment gives the hub in plain text.
+func podSettings(t *testing.T, c *cluster.Cluster) (env []string) {
+	t.Helper()
+	deployment := must(c.Client().AppsV1().Deployments(rig.HubNamespace).Get(t.Context(), "rackwake", metav1.GetOptions{}))(t)
+	for _, variable := range deployment.Spec.Template.Spec.Containers[0].Env {
+		if variable.ValueFrom == nil {
+			env = append(env, variable.Name+"="+variable.Value)
+		}
+	}
+	return env
+}
+
+// chartHub runs the hub as its pod would, but on free ports of loopback.
+func chartHub(t *testing.T, c *cluster.Cluster, helmArgs ...string) *site {
+	t.Helper()
+	account := must(rig.InstallChart(t.Context(), c, t.TempDir(), helmArgs...))(t)
+	s := startHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: account, Env: podSettings(t, c), Args: []string{"--advertise", "127.0.0.1"}})
+	t.Cleanup(func() {
+		for line := range strings.Lines(s.log()) {
+			if strings.Contains(line, "forbidden") {
+				t.Errorf("the chart's role lacks a right: %s", line)
+			}
+		}
+	})
+	return s
+}
+
+// as returns the site as a user with one of the chart's roles.
+func (s *site) as(c *cluster.Cluster, role string) *site {
+	s.t.Helper()
+	kubectl(s.t, c, "create", "serviceaccount", role)
+	user := *s.Hub
+	user.Kubeconfig = must(rig.AccountKubeconfig(s.t.Context(), c, s.t.TempDir(), "default", role))(s.t)
+	return &site{&user, s.t}
+}
+
+func usersOf(roles ...string) (helmArgs []string) {
+	for _, role := range roles {
+		helmArgs = append(helmArgs, "--set-json", fmt.Sprintf(`users.%[1]s=[{"kind":"ServiceAccount","namespace":"default","name":%[1]q}]`, role))
+	}
+	return helmArgs
+}
+
+func TestChart(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	kubectl(t, c, "create", "namespace", rig.HubNamespace)
+	kubectl(t, c, "label", "namespace", rig.HubNamespace, "pod-security.kubernetes.io/warn=restricted")
+	if out := kubectl(t, c, "apply", "--dry-run=server", "-f", rig.Checkout("deploy/manifests.yaml")); strings.Contains(out, "PodSecurity") || !strings.Contains(out, "deployment.apps/rackwake") {
+		t.Errorf("the plain manifests gave:\n%s", out)
+	}
+	s := chartHub(t, c, usersOf("admin", "approver", "viewer")...)
+	installAsUsers(s, c)
+	checkRights(t, c)
+	runEveryController(s, c)
+
+	// A release with other CRDs updates them under the same account.
+	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "installprofiles.rackwake.dev"}}
+	check(t, s.Edit(t.Context(), crd, "metadata: {annotations: {rackwake.dev/crd-digest: older}}"))
+	check(t, s.Stop())
+	check(t, s.Resume(t.Context()))
+	if check(t, s.Get(t.Context(), client.ObjectKeyFromObject(crd), crd)); crd.Annotations["rackwake.dev/crd-digest"] == "older" {
+		t.Error("the CRD was not updated")
+	}
+
+	// The API server takes the objects with every option on.
+	must(rig.InstallChart(t.Context(), c, t.TempDir(), "--values", "testdata/values.yaml", "--set", "advertise=2001:db8::1"))(t)
+	settings := strings.Join(podSettings(t, c), "\n")
+	contains(t, settings, "ADVERTISE=[2001:db8::1]:443", "MAX_INSTALLS=1000000", "MAX_RECLAIMS=0", "RECORD_STORE=s3://logs/hub", "TLS_CA=/etc/rackwake/tls/ca.crt", "HTTP_LISTEN=:8080")
+}
+
+func installAsUsers(s *site, c *cluster.Cluster) {
+	t := s.t
+	admin, approver, viewer := s.as(c, "admin"), s.as(c, "approver"), s.as(c, "viewer")
+	s.furnish()
+	fleet := must(proc.StartLogged(admin.Command(t.Context(), "simulate", "--infraenv", namespace+"/lab", "--hosts", "3"), filepath.Join(t.TempDir(), "log")))(t)
+	t.Cleanup(fleet.Kill)
+	var agents v1beta1.AgentList
+	eventually(t, "three hosts have registered", func() bool { return s.List(t.Context(), &agents) == nil && len(agents.Items) == 3 })
+	for i, agent := range agents.Items {
+		await(s, agent.Name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateKnownUnbound })
+		install := []string{"install", agent.Name, "-n", namespace, "--profile", "os", "--yes"}
+		viewer.refuses("forbidden", install...)
+		[]*site{admin, approver}[i%2].run(install...)
+		viewer.run("wait", agent.Name, "-n", namespace)
+		await(s, agent.Name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateInstalled })
+	}
+	contains(t, viewer.run("events", agents.Items[0].Name, "-n", namespace), "Writing")
+	contains(t, kubectl(t, c, "get", "events", "-n", namespace), "WritingDisk")
+	contains(t, string(s.fetch(s.imageOtherThan("").Status.ISODownloadURL).Body), "CD001")
+}
+
+func checkRights(t *testing.T, c *cluster.Cluster) {
+	const hub = rig.HubNamespace + ":rackwake"
+	for line, want := range map[string]bool{
+		hub + " delete coordination.k8s.io/leases rackwake-system":            true,
+		hub + " update coordination.k8s.io/leases kube-system":                false,
+		hub + " create /pods rackwake-system":                                 false,
+		hub + " patch /nodes":                                                 false,
+		hub + " create rbac.authorization.k8s.io/clusterrolebindings":         false,
+		hub + " update apiextensions.k8s.io/customresourcedefinitions":        false,
+		hub + " create agent-install.openshift.io/infraenvs site":             false,
+		"default:admin update /configmaps rackwake-system":                    true,
+		"default:admin delete metal3.io/baremetalhosts site":                  true,
+		"default:approver get /secrets site":                                  false,
+		"default:approver update /configmaps rackwake-system":                 false,
+		"default:approver delete agent-install.openshift.io/agents site":      false,
+		"default:approver patch rackwake.dev/installprofiles site":            false,
+		"default:viewer list /secrets rackwake-system":                        false,
+		"default:viewer watch hco.kubevirt.io/hyperconvergeds site":           true,
+		"default:viewer patch agent-install.openshift.io/infraenvs site":      false,
+		"default:stranger list agent-install.openshift.io/agents site":        false,
+		"default:approver patch agent-install.openshift.io/agents everywhere": true,
+	} {
+		fields := append(strings.Fields(line), "")
+		group, resource, _ := strings.Cut(fields[2], "/")
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User: "system:serviceaccount:" + fields[0], Groups: []string{"system:authenticated"},
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: fields[1], Group: group, Resource: resource, Namespace: fields[3]},
+		}}
+		if got := must(c.Client().AuthorizationV1().SubjectAccessReviews().Create(t.Context(), review, metav1.CreateOptions{}))(t).Status.Allowed; got != want {
+			t.Errorf("%s: allowed is %v", line, got)
+		}
+	}
+}
+
+// runEveryController takes an object of each kind from its first status to its deletion.
+func runEveryController(s *site, c *cluster.Cluster) {
+	t := s.t
+	s.add(rig.ClusterManifests("edge", c.Kubeconfig()), `
+apiVersion: agent-install.openshift.io/v1beta1
+kind: AgentClassification
+metadata: {name: any}
+spec: {labelKey: size, labelValue: any, query: "true"}
+---
+apiVersion: rackwake.dev/v1alpha1
+kind: BaseImage
+metadata: {name: absent}
+spec: {architecture: x86_64, version: "1", iso: {url: "http://127.0.0.1:1/a.iso", sha256: `+strings.Repeat("a", 64)+`}}
+---
+apiVersion: metal3.io/v1alpha1
+kind: BareMetalHost
+metadata: {name: machine, labels: {infraenvs.agent-install.openshift.io: lab}}
+spec: {online: false, bootMACAddress: "52:54:00:00:00:01"}
+---
+apiVersion: metal3.io/v1alpha1
+kind: PreprovisioningImage
+metadata: {name: own, labels: {infraenvs.agent-install.openshift.io: lab}}
+spec: {architecture: x86_64, acceptFormats: [iso]}
+---
+apiVersion: hco.kubevirt.io/v1
+kind: HyperConverged
+metadata: {name: kubevirt-hyperconverged}
+spec: {}`)
+	const kinds = "hyperconvergeds,baremetalhosts,preprovisioningimages,baseimages,agentclassifications,agentclusterinstalls,clusterdeployments,agents,infraenvs"
+	eventually(t, "every object has a status", func() bool {
+		return !strings.Contains(kubectl(t, c, "get", kinds, "-n", namespace, "-o", `jsonpath={range .items[*]}<{.status}>{end}`), "<>")
+	})
+	if all := kubectl(t, c, "get", kinds, "-n", namespace, "-o", "yaml"); strings.Contains(all, "forbidden") {
+		t.Errorf("a status tells of a right that is lacking:\n%s", all)
+	}
+	kubectl(t, c, "delete", kinds, "--all", "-n", namespace, "--timeout", patience.String())
+}
+
+func TestChartNamesBadValues(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "helm")
+	render := func(values string) (string, error) {
+		return rig.Helm(t.Context(), t.TempDir(), "template", rig.Checkout("deploy/chart"), "--set", values)
+	}
+	for values, says := range map[string]string{
+		"replicas=1":                         "set advertise",
+		"advertise=https://hub":              "no scheme",
+		"advertise=hub:8443":                 "the port is service.port",
+		"advertise=hub,replica=3":            "replica",
+		"advertise=hub,service.httpPort=80":  "from 1024 up",
+		"advertise=hub,records.store=bucket": "records/store",
+	} {
+		if out, err := render(values); err == nil || !strings.Contains(out, says) {
+			t.Errorf("%s: %v\n%s", values, err, out)
+		}
+	}
+	contains(t, must(render("advertise=hub,serviceMonitor.enabled=true"))(t), "kind: ServiceMonitor", `"localhost/rackwake:`+version.Version+`"`)
+}

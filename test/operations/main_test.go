@@ -1,0 +1,166 @@
+// Package operations_test covers running a hub for years: the chart, backups, crashes, keys and packages.
+package operations_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/cli"
+	"github.com/rackwake/rackwake/internal/iso/isotest"
+	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/testenv"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+// patience bounds a wait for something that should happen. No test asserts on time.
+const patience = 2 * time.Minute
+
+func TestMain(m *testing.M) {
+	if os.Getenv(rig.ProgramVariable) != "" {
+		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+		os.Exit(cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	}
+	os.Exit(m.Run())
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		check(t, err)
+		return value
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func contains(t *testing.T, text string, wanted ...string) {
+	t.Helper()
+	for _, part := range wanted {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q lacks %q", text, part)
+		}
+	}
+}
+
+func eventually(t *testing.T, what string, met func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !met(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func startCluster(t *testing.T) *cluster.Cluster {
+	t.Helper()
+	testenv.Tool(t, "helm")
+	if err := cluster.Available(); err != nil {
+		testenv.Missing(t, err)
+	}
+	c := must(cluster.Start(t.Context(), cluster.Options{Kubeadm: true}))(t)
+	t.Cleanup(c.Stop)
+	return c
+}
+
+// namespace holds each test's objects.
+const namespace = "site"
+
+// site is a hub that one test has to itself.
+type site struct {
+	*rig.Hub
+	t *testing.T
+}
+
+func startHub(t *testing.T, options rig.Options) *site {
+	t.Helper()
+	options.Dir = t.TempDir()
+	if options.Program == "" {
+		image := filepath.Join(options.Dir, "discovery.iso")
+		check(t, isotest.BuiltIn(image))
+		options.Args = append([]string{"--discovery-image", image, "--power-on-interval", "0"}, options.Args...)
+	}
+	s := &site{must(rig.Start(t.Context(), options))(t), t}
+	t.Cleanup(func() {
+		if s.Process.Kill(); t.Failed() {
+			t.Log(s.Process.LogTail())
+		}
+	})
+	return s
+}
+
+func (s *site) add(manifests ...string) {
+	s.t.Helper()
+	check(s.t, s.Add(s.t.Context(), namespace, strings.Join(manifests, "\n---\n")))
+}
+
+// furnish makes the namespace, the InfraEnv "lab" and the profile "os".
+func (s *site) furnish() *v1beta1.InfraEnv {
+	s.t.Helper()
+	image := agenttest.Serve(s.t, agenttest.Image(s.t, 512))
+	s.add("apiVersion: v1\nkind: Namespace\nmetadata: {name: "+namespace+"}", rig.InfraEnvManifest("lab", ""), rig.ProfileManifest("os", image.URL, image.SHA256, "CloudInit", "None", ""))
+	return s.imageOtherThan("")
+}
+
+func (s *site) imageOtherThan(url string) *v1beta1.InfraEnv {
+	s.t.Helper()
+	return await(s, "lab", func(e *v1beta1.InfraEnv) bool { return e.Status.ISODownloadURL != url && e.Status.ISODownloadURL != "" })
+}
+
+func await[T any, P interface {
+	*T
+	client.Object
+}](s *site, name string, met func(P) bool) P {
+	s.t.Helper()
+	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	defer cancel()
+	return must(rig.Await(ctx, s, client.ObjectKey{Namespace: namespace, Name: name}, met))(s.t)
+}
+
+func (s *site) fetch(url string) rig.Reply {
+	s.t.Helper()
+	return must(rig.Fetch(s.t.Context(), s.HTTP, url))(s.t)
+}
+
+// try runs a command of the program.
+func (s *site) try(args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	defer cancel()
+	out, err := s.Command(ctx, args...).CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("rackwake %s: %w: %s", args[0], err, out)
+	}
+	return string(out), err
+}
+
+func (s *site) run(args ...string) string {
+	s.t.Helper()
+	return must(s.try(args...))(s.t)
+}
+
+func (s *site) refuses(says string, args ...string) {
+	s.t.Helper()
+	if out, err := s.try(args...); err == nil || !strings.Contains(out, says) {
+		s.t.Errorf("rackwake %v ended with %v, and %q lacks %q", args, err, out, says)
+	}
+}
+
+func (s *site) log() string {
+	s.t.Helper()
+	return string(must(os.ReadFile(s.LogPath()))(s.t))
+}
