@@ -24,6 +24,7 @@ cluster_condas=(
 	etcd:etcd kube-apiserver:kubernetes-server=1.34 kube-controller-manager:kubernetes-server=1.34
 	kubelet:kubernetes-node=1.34 kubeadm:kubernetes-node=1.34 kubectl:kubernetes-client=1.34 helm:kubernetes-helm
 )
+test_condas=(weed:seaweedfs prometheus:prometheus)
 lint_condas=(golangci-lint:golangci-lint=2.12 helm:kubernetes-helm)
 
 fail() {
@@ -112,9 +113,9 @@ for job; do
 	case $job in
 	image) debs+=("${image_debs[@]}") ;;
 	demo) debs+=("${image_debs[@]}" "${guest_debs[@]}") ;;
-	test) debs+=("${image_debs[@]}" "${guest_debs[@]}" "${test_debs[@]}") condas+=("${cluster_condas[@]}") ;;
+	test) debs+=("${image_debs[@]}" "${guest_debs[@]}" "${test_debs[@]}") condas+=("${cluster_condas[@]}" "${test_condas[@]}") ;;
 	lint) condas+=("${lint_condas[@]}") ;;
-	bench) debs+=("${bench_debs[@]}") ;;
+	bench) debs+=("${bench_debs[@]}") condas+=("${cluster_condas[@]}") ;;
 	*) fail "Unknown job \"$job\"; use image, demo, test, lint or bench." ;;
 	esac
 done

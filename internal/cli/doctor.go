@@ -12,11 +12,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/fleet"
 )
 
@@ -94,6 +97,9 @@ func (s *scope) examineObjects(ctx context.Context, found *findings, health *fle
 		found.add("built-in image", true, "", "for %s", strings.Join(health.BuiltInImages, " and "))
 	} else if health != nil && len(bases.Items) == 0 {
 		found.add("built-in image", false, "failed", `there is none, and no BaseImage; run "rackwake image build" and restart the hub`)
+	}
+	if settings := (corev1.ConfigMap{}); s.api.Get(ctx, client.ObjectKey{Namespace: hubNamespace(), Name: brakes.ConfigMap}, &settings) == nil && brakes.Notice(&settings) != "" {
+		found.add("brakes", false, "warning", "%s", brakes.Notice(&settings))
 	}
 	const unseen = "no controller has looked at it; check --controllers and the hub's log"
 	for _, base := range bases.Items {

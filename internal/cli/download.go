@@ -28,8 +28,10 @@ import (
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
+func hubNamespace() string { return cmp.Or(os.Getenv("RACKWAKE_HUB_NAMESPACE"), hub.DefaultNamespace) }
+
 func (s *scope) hubInfo(ctx context.Context) (map[string]string, error) {
-	key, info := client.ObjectKey{Namespace: cmp.Or(os.Getenv("RACKWAKE_HUB_NAMESPACE"), hub.DefaultNamespace), Name: fleet.HubConfigMap}, &corev1.ConfigMap{}
+	key, info := client.ObjectKey{Namespace: hubNamespace(), Name: fleet.HubConfigMap}, &corev1.ConfigMap{}
 	if err := s.api.Get(ctx, key, info); err != nil {
 		return nil, fmt.Errorf("cannot read the hub's address from the ConfigMap %s; check that a hub runs here, and RACKWAKE_HUB_NAMESPACE: %w", key, err)
 	}

@@ -87,6 +87,7 @@ func serveCommand() *cobra.Command {
 	flags.add(command, false)
 	server.addFlags(command.Flags())
 	command.Flags().BoolVar(&flags.LeaderElection, "leader-elect", true, "run the controllers on one replica at a time")
+	command.Flags().StringVar(&flags.PeerAddress, "peer-address", "", "`address` at which other replicas reach this one (default: that of --listen, or of the default route)")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		listeners, err := flags.open(command)
 		if err != nil {

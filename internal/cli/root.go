@@ -43,6 +43,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(upCommand(), serveCommand(), crdsCommand(), imageCommand(), simulateCommand(), siteCommand(), virtCommand(), versionCommand())
 	root.AddCommand(append(changeCommands(), hostsCommand(), forgetCommand(), eraseCommand(), powerCommand(), replaceCommand())...)
 	root.AddCommand(whyCommand(), waitCommand(), eventsCommand(), logsCommand(), isoCommand(), doctorCommand(), clusterCommand(), profileCommand())
+	root.AddCommand(pauseCommands()...)
 	if isPlugin() {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl rackwake"}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/host"
 )
 
@@ -60,8 +61,13 @@ func (h *Host) Why() Explanation {
 	}
 	agent, state := h.Agent, h.Agent.Status.DebugInfo.State
 	info := []string{agent.Status.DebugInfo.StateInfo}
+	evidence := slices.Concat(info, h.failing(v1beta1.ConditionSpecSynced), h.failing(v1beta1.ConditionCleanup))
 	release := kubectl(agent, "annotate", "agent", "--overwrite "+v1alpha1.ReleaseAttemptAnnotation+"=")
 	switch {
+	case strings.Contains(strings.Join(evidence, " "), brakes.PausedText):
+		return blocked("The hub is paused.", evidence, "rackwake resume")
+	case strings.Contains(strings.Join(evidence, " "), "waits for its turn"):
+		return Explanation{Summary: "It waits for its turn.", Evidence: evidence}
 	case agent.DeletionTimestamp != nil:
 		return blocked("It is being deleted, and its cluster has not been cleaned.", h.failing(v1beta1.ConditionCleanup), kubectl(agent, "annotate", "agent", v1beta1.SkipSpokeCleanupAnnotation+"=true"))
 	case len(agent.Status.Conditions) == 0:

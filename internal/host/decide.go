@@ -41,6 +41,8 @@ type Facts struct {
 	// Reclaims says whether an installed host that is unbound is to be brought back through its cluster.
 	Reclaims       bool
 	DisabledChecks []string
+	// UnbindHeld, if set, is a sentence on why the host must stay bound for now.
+	UnbindHeld string
 	// CleanupError is why the last try at what is owed failed.
 	CleanupError string
 	// FreshAttemptID is random, and is used if an offer or an erasure is made.
@@ -166,6 +168,9 @@ func (d *decision) bind() *Fault {
 	case wanted.Bound() && record.Underway():
 		return Invalid("the host is being installed and cannot be bound elsewhere; wait, or unbind it first")
 	}
+	if d.UnbindHeld != "" {
+		return Unavailable("the host is still bound. %s", d.UnbindHeld)
+	}
 	if record.Binding.Bound() {
 		d.unbind()
 	}
@@ -190,7 +195,9 @@ func (d *decision) bind() *Fault {
 func (d *decision) unbind() {
 	record := &d.Record
 	record.AwaitsDiscovery = record.Committed() && !d.backInDiscovery()
-	record.LeftRunning = record.AwaitsDiscovery && d.ClusterLeaving
+	if record.LeftRunning = record.AwaitsDiscovery && d.ClusterLeaving; record.AwaitsDiscovery {
+		record.UnboundAt = stored(d.Now)
+	}
 	if record.AwaitsDiscovery && record.Phase() == PhaseDone && record.Binding.Cluster != "" && d.Reclaims {
 		record.Reclaim = &Reclaim{Cluster: record.Binding.Cluster, Node: record.Attempt.Plan.NodeName, Began: stored(d.Now)}
 	}

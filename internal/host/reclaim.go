@@ -26,6 +26,16 @@ type Reclaim struct {
 // Running reports whether there is a reclaim that has not failed.
 func (r *Reclaim) Running() bool { return r != nil && r.Error == "" }
 
+// ReclaimTimeLeft is how much longer the host counts as being taken out of service, by its pod or
+// its BMC. A pod that failed counts too: its node was drained, and the next would fare no better.
+func (r Record) ReclaimTimeLeft(hasBMC bool, now time.Time) time.Duration {
+	byPod := r.Reclaim != nil && (r.Reclaim.Running() || r.Reclaim.Launched)
+	if !r.AwaitsDiscovery || r.LeftRunning || !byPod && !hasBMC {
+		return 0
+	}
+	return max(r.UnboundAt.Add(ReclaimLimit).Sub(now), 0)
+}
+
 // Reclaiming returns the record with news of its running reclaim.
 func (r Record) Reclaiming(launched bool, info string) Record {
 	r = r.clone()

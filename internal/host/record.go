@@ -33,6 +33,8 @@ type Record struct {
 	Released []string `json:"released,omitempty"`
 	// AwaitsDiscovery is set from the unbinding of an installed host until it registers.
 	AwaitsDiscovery bool `json:"awaitsDiscovery,omitempty"`
+	// UnboundAt is when an installed host was last unbound.
+	UnboundAt time.Time `json:"unboundAt,omitzero"`
 	// Owed lists what is still to be removed from target clusters.
 	Owed []Cleanup `json:"owed,omitempty"`
 	// LeftRunning is set with AwaitsDiscovery when the cluster was being deleted. Nothing then reboots the host unasked.
@@ -54,6 +56,8 @@ type Boot struct {
 	SecretHash   string `json:"secretHash"`
 	Protocol     int    `json:"protocol"`
 	AgentVersion string `json:"agentVersion,omitempty"`
+	// Began is when it registered, by the hub's clock.
+	Began time.Time `json:"began,omitzero"`
 	// CoreOSInstaller is set if the live system has that program.
 	CoreOSInstaller bool `json:"coreosInstaller,omitempty"`
 	// HostImage names the PreprovisioningImage that was booted, if one was.

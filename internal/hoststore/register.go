@@ -29,9 +29,6 @@ const MaxUnapproved = 20000
 // cacheWait bounds the wait for the cache to show a registration.
 const cacheWait = 30 * time.Second
 
-// maxRegistering keeps a whole site that boots at once from starving the watch that the cache lives on.
-const maxRegistering = 16
-
 // ErrFull means that the InfraEnv has MaxUnapproved hosts.
 var ErrFull = fmt.Errorf("the InfraEnv has %d unapproved hosts, which is its limit; approve or delete some", MaxUnapproved)
 
@@ -84,19 +81,6 @@ func (a *Arrival) boot(now time.Time) host.Boot {
 
 // Register finds or makes the Agent of a host, and notes its new boot.
 func (s *Store) Register(ctx context.Context, a *Arrival) (client.ObjectKey, error) {
-	select {
-	case s.registering <- struct{}{}:
-	case <-ctx.Done():
-		return client.ObjectKey{}, ctx.Err()
-	}
-	key, err := s.register(ctx, a)
-	if <-s.registering; err == nil {
-		s.awaitBoot(ctx, key, a.BootID)
-	}
-	return key, err
-}
-
-func (s *Store) register(ctx context.Context, a *Arrival) (client.ObjectKey, error) {
 	get := func(key client.ObjectKey) (*v1beta1.Agent, error) { return s.Agents.Get(key), nil }
 	for tries := 1; ; tries++ {
 		key, known, err := s.locate(a, get)
@@ -274,8 +258,8 @@ func (h *Host) followInfraEnv(a *Arrival) {
 	}
 }
 
-// awaitBoot keeps the host's first poll from meeting a cache that does not know it yet.
-func (s *Store) awaitBoot(ctx context.Context, key client.ObjectKey, bootID string) {
+// AwaitBoot keeps the host's first poll from meeting a cache that does not know it yet.
+func (s *Store) AwaitBoot(ctx context.Context, key client.ObjectKey, bootID string) {
 	ctx, cancel := context.WithTimeout(ctx, cacheWait)
 	defer cancel()
 	s.Await(ctx, key, func(agent *v1beta1.Agent) bool {

@@ -30,8 +30,7 @@ type Store struct {
 	Presence *presence.Table
 
 	// live reads and writes past the cache.
-	live        client.Client
-	registering chan struct{}
+	live client.Client
 
 	mu         sync.Mutex
 	watches    map[client.ObjectKey]*watch
@@ -50,7 +49,7 @@ func New(ctx context.Context, informers cache.Informers, live client.Client) (*S
 		return nil, err
 	}
 	s := &Store{
-		Agents: agents, Presence: presence.New(host.SilenceLimit, time.Now()), live: live, registering: make(chan struct{}, maxRegistering),
+		Agents: agents, Presence: presence.New(host.SilenceLimit, time.Now()), live: live,
 		watches: map[client.ObjectKey]*watch{}, unapproved: map[client.ObjectKey]int{},
 	}
 	return s, agents.OnChange(s.changed)
@@ -79,6 +78,15 @@ func (s *Store) countUnapproved(agent *v1beta1.Agent, change int) {
 	if s.unapproved[key] += change; s.unapproved[key] == 0 {
 		delete(s.unapproved, key)
 	}
+}
+
+// Contact judges a host, and says when time alone may change that.
+func (s *Store) Contact(h *Host, now time.Time) (host.Contact, time.Duration) {
+	// The record of a boot reaches the leader before the word of the replica that took it.
+	if began := h.Record.Boot.Began; now.Sub(began).Abs() < host.SilenceLimit {
+		s.Presence.Touch(h.Key(), began)
+	}
+	return s.Presence.Contact(h.Key(), now)
 }
 
 // Await calls done with the cached Agent, which may be nil, now and after each

@@ -40,8 +40,9 @@ func controllers() []controllerEntry {
 		{"agent", assistedLease, func(_ context.Context, h *hub) error {
 			c := &agent.Controller{
 				Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets,
-				Images: h.images, Machines: h.machines, Links: h.links, Keys: h.keys, DisabledChecks: h.DisabledChecks, AgentImage: h.AgentImage,
+				Images: h.images, Machines: h.machines, Links: h.links, Keys: h.keys, DisabledChecks: h.DisabledChecks, AgentImage: h.AgentImage, Pause: h.pause,
 			}
+			c.Installs.Limit, c.Reclaims.Limit = h.MaxInstalls, h.MaxReclaims
 			return c.Setup(h.mgr)
 		}},
 		{"clusterdeployment", assistedLease, func(_ context.Context, h *hub) error {
@@ -49,7 +50,7 @@ func controllers() []controllerEntry {
 		}},
 		{"agentclassification", assistedLease, func(ctx context.Context, h *hub) error { return classification.Setup(ctx, h.mgr) }},
 		{"baremetalhost", assistedLease, func(ctx context.Context, h *hub) error {
-			c := &baremetalhost.Controller{Hosts: h.hosts, Images: h.images, Targets: h.targets, PowerOnInterval: h.PowerOnInterval, Failures: h.bmcFailures}
+			c := &baremetalhost.Controller{Hosts: h.hosts, Images: h.images, Targets: h.targets, Pause: h.pause, PowerOnInterval: h.PowerOnInterval, Failures: h.bmcFailures}
 			if c.Metal3 = h.isHeld(ctx, metal3Lease); c.Metal3 {
 				h.Log.Info("Metal3's operator is at work, so the BMCs are left to it")
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,11 +18,13 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/overlay"
+	"github.com/rackwake/rackwake/internal/peers"
 	"github.com/rackwake/rackwake/internal/target"
 	"github.com/rackwake/rackwake/internal/timeline"
 	"github.com/rackwake/rackwake/internal/version"
@@ -47,6 +50,8 @@ type hub struct {
 	images    *envimage.Composer
 	timelines *timeline.Store
 	links     *timeline.Links
+	pause     *brakes.Pause
+	replica   *peers.Replica
 }
 
 // Run serves until the context ends. Ready is called once CRDs are served and hosts are answered.
@@ -54,11 +59,15 @@ func Run(ctx context.Context, server *rest.Config, listeners *Listeners, options
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	h := &hub{Options: options, instruments: newInstruments(), listeners: listeners}
-	go func() { _ = h.server(listeners.Admin, h.admin())(ctx) }() // Hosts are served without it.
+	// Probes are answered for as long as downloads drain.
+	probing, stopProbing := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopProbing()
+	admin := h.server(listeners.Admin, h.admin(ctx))
+	go func() { _ = admin(probing) }() // Hosts are served without it.
 	if err := h.connect(ctx, server); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{h.addStores, h.describe, h.addTimelines, h.measureHosts, h.addControllers, h.addServers} {
+	for _, step := range []func(context.Context) error{h.addStores, h.meetPeers, h.describe, h.addTimelines, h.measureHosts, h.addControllers, h.addServers} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -92,9 +101,10 @@ func (h *hub) connect(ctx context.Context, server *rest.Config) (err error) {
 	}
 	h.mgr, err = manager.New(server, manager.Options{
 		Scheme: scheme, Cache: kube.CacheOptions(), Logger: LibraryLog(h.Log),
-		Metrics:        metricsserver.Options{BindAddress: "0"},
-		Controller:     config.Controller{SkipNameValidation: new(true)},
-		LeaderElection: h.LeaderElection, LeaderElectionID: "rackwake", LeaderElectionNamespace: h.Namespace, LeaderElectionReleaseOnCancel: true,
+		Metrics:                 metricsserver.Options{BindAddress: "0"},
+		Controller:              config.Controller{SkipNameValidation: new(true)},
+		GracefulShutdownTimeout: new(h.DrainTimeout + 5*time.Second),
+		LeaderElection:          h.LeaderElection, LeaderElectionID: "rackwake", LeaderElectionNamespace: h.Namespace, LeaderElectionReleaseOnCancel: true,
 	})
 	return err
 }

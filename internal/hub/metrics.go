@@ -16,6 +16,7 @@ type instruments struct {
 	registry    *prometheus.Registry
 	bmcFailures prometheus.Counter
 	bytesServed prometheus.Counter
+	refused     prometheus.Counter
 }
 
 func newInstruments() instruments {
@@ -23,12 +24,17 @@ func newInstruments() instruments {
 	counter := func(name, help string) prometheus.Counter {
 		return promauto.With(registry).NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}
-	return instruments{registry, counter("rackwake_bmc_errors_total", "Visits to a BMC that failed."), counter("rackwake_image_bytes_served_total", "Bytes of images and network-boot files that were sent.")}
+	return instruments{
+		registry, counter("rackwake_bmc_errors_total", "Visits to a BMC that failed."),
+		counter("rackwake_image_bytes_served_total", "Bytes of images and network-boot files that were sent."),
+		counter("rackwake_agent_requests_refused_total", "Requests of hosts that were answered 429."),
+	}
 }
 
 // measureHosts derives the hosts' metrics from the cache, so every replica has them.
 func (h *hub) measureHosts(context.Context) error {
 	factory := promauto.With(h.registry)
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "rackwake_paused", Help: "1 while the hub is paused."}, func() float64 { return float64(min(len(h.pause.Notice()), 1)) })
 	hosts := factory.NewGaugeVec(prometheus.GaugeOpts{Name: "rackwake_hosts", Help: "Agents by state."}, []string{"state"})
 	approved := factory.NewCounterVec(prometheus.CounterOpts{Name: "rackwake_csrs_approved_total", Help: "Certificate requests of installs that were approved."}, []string{"type"})
 	stages := factory.NewHistogramVec(prometheus.HistogramOpts{

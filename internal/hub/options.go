@@ -37,8 +37,15 @@ type Options struct {
 	DisabledChecks []string
 	CrossNamespace bool
 	LeaderElection bool
-	Virtualization operand.Settings
-	Log            *slog.Logger
+	// PeerAddress is where other replicas reach this one. Empty means the listener's address, or that of the default route.
+	PeerAddress string
+	// RecordStore is a directory or a bucket that all replicas share. Empty means the data directory.
+	RecordStore, S3Endpoint string
+	// MaxInstalls and MaxReclaims are how many may run at once; 0 is any number.
+	MaxInstalls, MaxReclaims int
+	DrainTimeout             time.Duration
+	Virtualization           operand.Settings
+	Log                      *slog.Logger
 }
 
 // DefaultNamespace is where the hub keeps its own objects.
@@ -58,6 +65,9 @@ func (o *Options) Check() error {
 		if !slices.Contains(host.OptionalChecks(), id) {
 			return fmt.Errorf("--disable-checks names %q; choose from %s", id, strings.Join(host.OptionalChecks(), ", "))
 		}
+	}
+	if o.MaxInstalls < 0 || o.MaxReclaims < 0 || o.DrainTimeout < 0 {
+		return fmt.Errorf("--max-installs, --max-reclaims and --drain-timeout cannot be negative")
 	}
 	if o.NetbootInterface != "" && o.HTTPListen == "" {
 		return fmt.Errorf("--netboot-interface needs --http-listen, since iPXE cannot check the hub's certificate")

@@ -18,20 +18,26 @@ import (
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/serve/agentapi"
 	"github.com/rackwake/rackwake/internal/serve/images"
+	"github.com/rackwake/rackwake/internal/serve/lobby"
 	"github.com/rackwake/rackwake/internal/serve/netboot"
 	"github.com/rackwake/rackwake/internal/serve/records"
 	"github.com/rackwake/rackwake/internal/serve/web"
 )
 
-const shutdownPatience = 3 * time.Second
+// A host that is not slow is in and out of the lobby in well under a second.
+const lobbySeats, lobbyGrace = 1024, 5 * time.Second
 
 func (h *hub) addServers(life context.Context) error {
 	files := &images.Server{Address: h.listeners.Address, Keys: h.keys, Owners: h.owners, Overlays: h.images.Overlays, Bases: h.images.Bases, Hosts: h.hosts, Served: h.bytesServed, Log: h.Log}
-	protocol := &agentapi.Server{Hosts: h.hosts, Keys: h.keys, Owners: h.owners, Targets: h.targets, Timelines: h.timelines, Live: h.live, Log: h.Log, Stopping: life}
+	protocol := &agentapi.Server{
+		Hosts: h.hosts, Keys: h.keys, Owners: h.owners, Targets: h.targets, Timelines: h.timelines, Live: h.live, Log: h.Log,
+		Stopping: life, Pause: h.pause, Isolated: h.replica.Isolated, Refused: h.refused,
+	}
 	secure, plain := http.NewServeMux(), http.NewServeMux()
 	files.Mount(secure)
 	files.Mount(plain)
 	protocol.Mount(secure)
+	h.replica.Mount(secure)
 	secure.HandleFunc("GET "+fleet.HealthPath, h.health)
 	(&records.Server{Store: h.timelines, Links: h.links, Agents: h.hosts.Agents, InfraEnvs: h.owners.InfraEnvs}).Mount(secure)
 	if h.NetbootInterface != "" {
@@ -51,7 +57,7 @@ func (h *hub) addServers(life context.Context) error {
 	return errors.Join(h.mgr.Add(h.server(tls.NewListener(h.listeners.Secure, h.tls), secure)), h.mgr.Add(h.server(h.listeners.Plain, plain)))
 }
 
-func (h *hub) admin() http.Handler {
+func (h *hub) admin(life context.Context) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics.Registry, h.registry}, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
@@ -59,6 +65,8 @@ func (h *hub) admin() http.Handler {
 		switch page := h.page.Load(); {
 		case page == nil:
 			http.Error(w, "the hub is still reading its objects", http.StatusServiceUnavailable)
+		case life.Err() != nil:
+			http.Error(w, "the hub is stopping", http.StatusServiceUnavailable)
 		case r.URL.Path == "/readyz":
 			_, _ = fmt.Fprintln(w, "ok")
 		default:
@@ -85,6 +93,7 @@ func (h *hub) server(listener net.Listener, handler http.Handler) kube.EveryRepl
 			Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 10 * time.Minute, MaxHeaderBytes: 16 << 10,
 			ErrorLog: slog.NewLogLogger(h.Log.Handler(), slog.LevelDebug),
 		}
+		(&lobby.Lobby{Seats: lobbySeats, Grace: lobbyGrace}).Guard(server)
 		failed := make(chan error, 1)
 		go func() { failed <- server.Serve(listener) }()
 		select {
@@ -92,7 +101,7 @@ func (h *hub) server(listener net.Listener, handler http.Handler) kube.EveryRepl
 			return err
 		case <-ctx.Done():
 		}
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownPatience)
+		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), h.DrainTimeout)
 		defer cancel()
 		if server.Shutdown(patience) != nil {
 			return server.Close()

@@ -1,13 +1,16 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/rackwake/rackwake/internal/bases"
 	"github.com/rackwake/rackwake/internal/blob"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/keyring"
@@ -24,7 +27,8 @@ func (h *hub) addStores(ctx context.Context) (err error) {
 	if h.keys, err = keyring.Load(ctx, h.live, h.Namespace, []string{h.listeners.host}, h.Log); err != nil {
 		return err
 	}
-	if err := h.secure(); err != nil {
+	h.pause = &brakes.Pause{Live: h.live, Namespace: h.Namespace}
+	if err := errors.Join(h.secure(), h.pause.Poll(ctx), h.mgr.Add(kube.EveryReplica(h.pause.Run))); err != nil {
 		return err
 	}
 	if h.hosts, err = hoststore.New(ctx, informers, h.live); err != nil {
@@ -59,10 +63,23 @@ func (h *hub) addStores(ctx context.Context) (err error) {
 
 func (h *hub) addTimelines(context.Context) (err error) {
 	h.links = &timeline.Links{Keys: h.keys, HubURL: h.listeners.Address.Secure}
-	if h.timelines, err = timeline.Open(filepath.Join(h.DataDir, "records"), timeline.MaxBytes); err != nil {
+	if strings.HasPrefix(h.RecordStore, timeline.BucketScheme) {
+		h.timelines, err = timeline.OpenBucket(h.RecordStore, h.S3Endpoint)
+	} else if strings.Contains(h.RecordStore, "://") {
+		err = errors.New("--record-store takes a directory or s3://BUCKET/PREFIX")
+	} else {
+		h.timelines, err = timeline.Open(cmp.Or(h.RecordStore, filepath.Join(h.DataDir, "records")), timeline.MaxBytes)
+	}
+	if err != nil {
 		return err
 	}
-	recorder := &timeline.Recorder{Store: h.timelines, Live: h.live, Events: h.mgr.GetEventRecorder("rackwake"), Elected: h.mgr.Elected(), Log: h.Log}
+	// Hosts are served regardless, since nothing depends on records.
+	go func() {
+		if err := h.timelines.Check(); err != nil {
+			h.Log.Error("timelines and logs cannot be kept; check --record-store and its credentials", "error", err)
+		}
+	}()
+	recorder := &timeline.Recorder{Store: h.timelines, Live: h.live, Events: h.mgr.GetEventRecorder("rackwake"), Elected: h.mgr.Elected(), Shared: h.RecordStore != "", Log: h.Log}
 	return errors.Join(recorder.Follow(h.hosts.Agents, h.owners.InfraEnvs), h.mgr.Add(kube.EveryReplica(recorder.Run)))
 }
 

@@ -46,7 +46,7 @@ func (t *Table) Touch(key types.NamespacedName, at time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	last, known := t.seen[key]
-	if known && at.Before(last.at) {
+	if known && !at.After(last.at) {
 		return
 	}
 	t.seen[key] = sighting{at: at}
@@ -69,6 +69,19 @@ func (t *Table) Contact(key types.NamespacedName, now time.Time) (host.Contact, 
 	return host.ContactLost, 0
 }
 
+// Since returns the hosts that were heard from after a moment, and when.
+func (t *Table) Since(moment time.Time) map[types.NamespacedName]time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	heard := map[types.NamespacedName]time.Time{}
+	for key, last := range t.seen {
+		if last.at.After(moment) {
+			heard[key] = last.at
+		}
+	}
+	return heard
+}
+
 // Forget drops a host whose Agent has gone.
 func (t *Table) Forget(key types.NamespacedName) {
 	t.mu.Lock()
@@ -77,7 +90,7 @@ func (t *Table) Forget(key types.NamespacedName) {
 }
 
 // Distrust starts a full period in which no host is called lost. It is for a
-// replica that has just become the leader, and may not have heard from all.
+// leader that is new, or that cannot hear from one of its peers.
 func (t *Table) Distrust(now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

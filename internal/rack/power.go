@@ -23,6 +23,8 @@ type Facts struct {
 	// ImageURL is empty while the host has no image.
 	ImageURL     string
 	VirtualMedia bool
+	// Paused is set while the hub may change nothing.
+	Paused bool
 }
 
 // Step is what the BMC is to do, in the order of the fields. The zero value is nothing.
@@ -56,6 +58,8 @@ func Decide(f Facts) (Step, Record) {
 		start = new(bmc.Reset)
 	}
 	switch off := !f.Machine.Spec.Online || f.held() && !writing; {
+	case f.Paused:
+		return Step{}, record
 	case off && f.State.On && !f.Machine.Spec.DisablePowerOff && record.Installed != "" && f.gentle():
 		return Step{Power: new(bmc.Shutdown)}, record
 	case off && f.State.On && !f.Machine.Spec.DisablePowerOff:

@@ -50,3 +50,6 @@ func Rounds(short, long int) int {
 	}
 	return short
 }
+
+// Soak reports whether tests are to run in their long form.
+func Soak() bool { return os.Getenv("RACKWAKE_SOAK") != "" }

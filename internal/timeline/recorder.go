@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,8 +24,14 @@ import (
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
-// backlog is how many changes may wait for a slow disk before some are dropped.
-const backlog = 20000
+const (
+	// Each subject has one of the writers. Past their backlog, changes are dropped.
+	writers, backlog = 8, 32000
+	// handover covers the time in which no replica leads.
+	handover = time.Minute
+	// sameMoment is how far apart two replicas may see one change.
+	sameMoment = 30 * time.Second
+)
 
 // Recorder derives timelines from the changes that the cache sees, so every
 // replica has them, and only what was stored is told.
@@ -32,11 +41,15 @@ type Recorder struct {
 	Events events.EventRecorder
 	// Elected is closed on the leader, which alone makes Kubernetes Events.
 	Elected <-chan struct{}
-	Log     *slog.Logger
+	// Shared is set if all replicas have one store. Only the leader then writes it.
+	Shared bool
+	Log    *slog.Logger
 
 	began   time.Time
-	queue   chan change
+	queues  [writers]chan *change
 	dropped atomic.Int64
+	// complained is in seconds of Unix time.
+	complained atomic.Int64
 }
 
 type change struct {
@@ -48,7 +61,10 @@ type change struct {
 
 // Follow must be called before Run.
 func (r *Recorder) Follow(agents *kube.Index[*v1beta1.Agent], envs *kube.Index[*v1beta1.InfraEnv]) error {
-	r.began, r.queue = time.Now().Truncate(time.Second), make(chan change, backlog)
+	r.began = time.Now().Truncate(time.Second)
+	for i := range r.queues {
+		r.queues[i] = make(chan *change, backlog/writers)
+	}
 	return errors.Join(agents.OnChange(r.agentChanged), envs.OnChange(r.envChanged))
 }
 
@@ -90,8 +106,9 @@ func (r *Recorder) note(kind string, object client.Object, transitions ...host.T
 		return
 	}
 	reference := &corev1.ObjectReference{APIVersion: v1beta1.GroupVersion.String(), Kind: "Agent", Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID()}
+	subject := Subject{kind, client.ObjectKeyFromObject(object)}
 	select {
-	case r.queue <- change{Subject{kind, client.ObjectKeyFromObject(object)}, reference, time.Now().UTC(), transitions}:
+	case r.queues[subject.handle()[0]%writers] <- &change{subject, reference, time.Now().UTC(), transitions}:
 	default:
 		r.dropped.Add(1)
 	}
@@ -99,22 +116,65 @@ func (r *Recorder) note(kind string, object client.Object, transitions ...host.T
 
 // Run writes until the context ends.
 func (r *Recorder) Run(ctx context.Context) error {
-	var complained time.Time
+	var running sync.WaitGroup
+	for _, queue := range r.queues {
+		running.Go(func() {
+			if r.Shared {
+				for _, missed := range r.awaitElection(ctx, queue) {
+					r.report(r.write(ctx, r.untold(missed)))
+				}
+			}
+			for ctx.Err() == nil {
+				select {
+				case <-ctx.Done():
+				case next := <-queue:
+					r.report(r.write(ctx, next))
+				}
+			}
+		})
+	}
+	running.Wait()
+	return nil
+}
+
+// awaitElection returns the changes that the last leader may not have written.
+func (r *Recorder) awaitElection(ctx context.Context, queue <-chan *change) (recent []*change) {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case next := <-r.queue:
-			err := r.write(ctx, next)
-			if (err != nil || r.dropped.Load() > 0) && time.Since(complained) > time.Minute {
-				complained = time.Now()
-				r.Log.Warn("timelines are incomplete; check the data directory's disk", "dropped", r.dropped.Swap(0), "error", err)
+		case <-r.Elected:
+			return recent
+		case next := <-queue:
+			for recent = append(recent, next); next.at.Sub(recent[0].at) > handover; {
+				recent = recent[1:]
 			}
 		}
 	}
 }
 
-func (r *Recorder) write(ctx context.Context, c change) error {
+// untold drops what the timeline already has.
+func (r *Recorder) untold(c *change) *change {
+	told, _ := r.Store.Entries(c.subject) // The write then fails too, and says why.
+	c.transitions = slices.DeleteFunc(c.transitions, func(t host.Transition) bool {
+		return slices.ContainsFunc(told, func(entry Entry) bool {
+			return entry.Name == t.Reason && entry.Time.Sub(c.at).Abs() < sameMoment && strings.HasPrefix(entry.Message, usertext.Printable(t.Message, 2048))
+		})
+	})
+	return c
+}
+
+func (r *Recorder) report(err error) {
+	last, now := r.complained.Load(), time.Now().Unix()
+	if (err != nil || r.dropped.Load() > 0) && now-last > 60 && r.complained.CompareAndSwap(last, now) {
+		r.Log.Warn("timelines are incomplete; check their store", "dropped", r.dropped.Swap(0), "error", err)
+	}
+}
+
+func (r *Recorder) write(ctx context.Context, c *change) error {
+	if len(c.transitions) == 0 {
+		return nil
+	}
 	var entries []Entry
 	for _, t := range c.transitions {
 		if t.Reason == host.ReasonApproved {

@@ -1,18 +1,12 @@
-// Package timeline keeps what happened to each host, and its last log, in the
-// data directory. Nothing depends on it, and it never holds anything up.
+// Package timeline keeps what happened to each host, and its last log, in a
+// directory or a bucket. Nothing depends on it, and it never holds anything up.
 package timeline
 
 import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,7 +14,7 @@ import (
 	"github.com/rackwake/rackwake/internal/token"
 )
 
-// Limits. Past them, the oldest entries and the oldest files go, logs first.
+// Limits of a directory, and of one timeline. Past them, the oldest goes.
 const (
 	MaxBytes         = 1 << 30
 	MaxTimelineBytes = 128 << 10
@@ -49,35 +43,22 @@ const (
 	KindInfraEnv = "infraenvs"
 )
 
-// Store is safe for concurrent use.
-type Store struct {
-	dir   string
-	limit int64
-
-	mu   sync.Mutex
-	used int64
+// shelf holds named files. An absent one gives fs.ErrNotExist.
+type shelf interface {
+	read(name string) ([]byte, error)
+	write(name string, data []byte) error
 }
 
-// Open creates the directory if need be.
-func Open(dir string, limit int64) (*Store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("cannot make the folder for logs: %w", err)
-	}
-	s := &Store{dir: dir, limit: limit}
-	return s, s.makeRoom()
-}
+// Store is safe for concurrent use, but for appends to one subject.
+type Store struct{ shelf }
 
-// path is a digest, since a namespace and a name together may be too long for a file's name.
-func (s *Store) path(subject Subject, suffix string) string {
-	return filepath.Join(s.dir, token.HandleOf([]byte(subject.Kind), []byte(subject.String())).String()+suffix)
-}
+// handle is a digest, since a namespace and a name together may be too long for a file's name.
+func (s Subject) handle() token.Handle { return token.HandleOf([]byte(s.Kind), []byte(s.String())) }
 
 // Append adds entries to a timeline.
 func (s *Store) Append(subject Subject, entries ...Entry) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	path := s.path(subject, timelineSuffix)
-	old, err := os.ReadFile(path)
+	name := subject.handle().String() + timelineSuffix
+	old, err := s.read(name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -90,12 +71,12 @@ func (s *Store) Append(subject Subject, entries ...Entry) error {
 	for lines.Len() > MaxTimelineBytes {
 		_, _ = lines.ReadBytes('\n') // Every line ends in one.
 	}
-	return s.replace(path, lines.Bytes())
+	return s.write(name, lines.Bytes())
 }
 
 // Entries returns a timeline, oldest first.
 func (s *Store) Entries(subject Subject) ([]Entry, error) {
-	data, err := os.ReadFile(s.path(subject, timelineSuffix))
+	data, err := s.read(subject.handle().String() + timelineSuffix)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -110,50 +91,13 @@ func (s *Store) Entries(subject Subject) ([]Entry, error) {
 
 // PutLog replaces a host's log.
 func (s *Store) PutLog(subject Subject, text []byte) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.replace(s.path(subject, logSuffix), text)
+	return s.write(subject.handle().String()+logSuffix, text)
 }
 
 // Log returns a host's log, or fs.ErrNotExist.
-func (s *Store) Log(subject Subject) ([]byte, error) { return os.ReadFile(s.path(subject, logSuffix)) }
-
-func (s *Store) replace(path string, data []byte) error {
-	if info, err := os.Stat(path); err == nil {
-		s.used -= info.Size()
-	}
-	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
-		return err
-	}
-	if err := os.Rename(path+".new", path); err != nil {
-		return err
-	}
-	if s.used += int64(len(data)); s.used > s.limit {
-		return s.makeRoom()
-	}
-	return nil
+func (s *Store) Log(subject Subject) ([]byte, error) {
+	return s.read(subject.handle().String() + logSuffix)
 }
 
-// makeRoom counts the files, and if they are over the limit, brings them to nine tenths of it.
-func (s *Store) makeRoom() error {
-	entries, err := os.ReadDir(s.dir)
-	var files []fs.FileInfo
-	s.used = 0
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			files, s.used = append(files, info), s.used+info.Size()
-		}
-	}
-	if s.used <= s.limit {
-		return err
-	}
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
-	for _, spareTimelines := range []bool{true, false} {
-		for _, file := range files {
-			if s.used > s.limit/10*9 && spareTimelines != strings.HasSuffix(file.Name(), timelineSuffix) {
-				err, s.used = errors.Join(err, os.Remove(filepath.Join(s.dir, file.Name()))), s.used-file.Size()
-			}
-		}
-	}
-	return err
-}
+// Check finds a store that cannot be written.
+func (s *Store) Check() error { return s.Append(Subject{Kind: "check"}) }

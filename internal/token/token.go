@@ -19,6 +19,7 @@ const (
 	Register Purpose = "register"
 	Events   Purpose = "events"
 	Logs     Purpose = "logs"
+	Peer     Purpose = "peer"
 )
 
 const (

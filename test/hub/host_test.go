@@ -4,13 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent"
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/agent/disk"
 	"github.com/rackwake/rackwake/internal/agent/logfile"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/firstboot"
@@ -31,6 +35,41 @@ type machine struct {
 	name      string
 	stop      context.CancelFunc
 	ended     chan struct{}
+	// writes counts the times that a disk was opened and then changed.
+	writes atomic.Int64
+}
+
+func (m *machine) OpenDisk(d wire.Disk) (disk.Device, error) {
+	device, err := m.Machine.OpenDisk(d)
+	return watchedDisk{device, sync.OnceFunc(func() { m.writes.Add(1) })}, err
+}
+
+func (m *machine) EditFiles(device disk.Device, part disk.Partition, edit func(*os.Root) error) error {
+	return m.Machine.EditFiles(device.(watchedDisk).Device, part, edit)
+}
+
+type watchedDisk struct {
+	disk.Device
+	changed func()
+}
+
+func (d watchedDisk) WriteAt(p []byte, offset int64) (int, error) {
+	d.changed()
+	return d.Device.WriteAt(p, offset)
+}
+
+func (d watchedDisk) Zero(offset, length int64) error {
+	d.changed()
+	return d.Device.Zero(offset, length)
+}
+
+func (m *machine) hasEnded() bool {
+	select {
+	case <-m.ended:
+		return true
+	default:
+		return false
+	}
 }
 
 func (s *site) bootConfig(ignitionURL string) (config wire.BootConfig) {
@@ -62,7 +101,7 @@ func (m *machine) powerOn() {
 	log := must(logfile.Open(filepath.Join(t.TempDir(), "log"), wire.MaxLogBytes))(t)
 	go func() {
 		defer close(ended)
-		_ = agent.Run(ctx, agent.Options{Config: m.config, Machine: m.Machine, Simulated: true, Logger: slog.New(slog.NewTextHandler(log, nil)), Log: log.Bytes, Observe: func(status agent.Status) {
+		_ = agent.Run(ctx, agent.Options{Config: m.config, Machine: m, Simulated: true, Logger: slog.New(slog.NewTextHandler(log, nil)), Log: log.Bytes, Observe: func(status agent.Status) {
 			if status.Name != "" && len(named) == 0 {
 				named <- status.Name
 			}

@@ -91,6 +91,17 @@ func realCluster(t *testing.T) *cluster.Cluster {
 	return must(sharedCluster())(t)
 }
 
+// ownCluster is an API server for a hub, which the test may stop.
+func ownCluster(t *testing.T) *cluster.Cluster {
+	t.Helper()
+	if err := cluster.Available(); err != nil {
+		testenv.Missing(t, err)
+	}
+	c := must(cluster.Start(t.Context(), cluster.Options{}))(t)
+	t.Cleanup(c.Stop)
+	return c
+}
+
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
 		t.Helper()

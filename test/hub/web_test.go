@@ -13,7 +13,6 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
-	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -130,9 +129,7 @@ func TestBrowserSeesAHostArriveApprovesItAndWatchesItInstall(t *testing.T) {
 
 func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
 	t.Parallel()
-	realCluster(t)
-	c := must(cluster.Start(t.Context(), cluster.Options{}))(t)
-	t.Cleanup(c.Stop)
+	c := ownCluster(t)
 	own := siteOn(t, ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath()}))
 	other := siteOn(t, own.Hub)
 	mine, theirs := own.boot(own.infraEnv("lab", ""), 0), other.boot(other.infraEnv("lab", ""), 0)

@@ -46,6 +46,11 @@ func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Clean
 	if owed.Node != "" && slices.ContainsFunc(c.rivals(h, owed.Cluster, owed.Node), committed) {
 		return nil // The Node is another host's by now.
 	}
+	if owed.Node != "" {
+		if err := c.Pause.Forbids(ctx); err != nil {
+			return err
+		}
+	}
 	connection, err := c.Targets.Spokes.For(ctx, cluster.Deployment)
 	switch {
 	case apierrors.IsNotFound(err):
@@ -65,6 +70,11 @@ func (c *Controller) machineOf(agent *v1beta1.Agent) *metal3.BareMetalHost {
 	return c.Machines.Get(client.ObjectKey{Namespace: agent.Namespace, Name: agent.Labels[v1beta1.BareMetalHostLabel]})
 }
 
+func (c *Controller) hasBMC(agent *v1beta1.Agent) bool {
+	machine := c.machineOf(agent)
+	return machine != nil && machine.Spec.BMC.Address != ""
+}
+
 func skipsCleanup(agent *v1beta1.Agent) bool {
 	_, skip := agent.Annotations[v1beta1.SkipSpokeCleanupAnnotation]
 	return skip
@@ -78,6 +88,7 @@ func committed(agent *v1beta1.Agent) bool {
 func (c *Controller) finalize(ctx context.Context, p *pass) error {
 	agent := p.Object
 	h, err := hoststore.Read(agent)
+	c.dropSlots(h.Key())
 	if skipsCleanup(agent) || errors.Is(err, hoststore.ErrNoRecord) {
 		return nil
 	}

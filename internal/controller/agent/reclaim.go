@@ -21,7 +21,7 @@ const reclaimPoll = 2 * time.Second
 // its cluster. A host with a BMC is rebooted through that, and a cluster that
 // is being deleted keeps its nodes.
 func (c *Controller) reclaims(h *hoststore.Host) bool {
-	if machine := c.machineOf(h.Agent); h.Record.Binding.Cluster == "" || machine != nil && machine.Spec.BMC.Address != "" || skipsCleanup(h.Agent) {
+	if h.Record.Binding.Cluster == "" || c.hasBMC(h.Agent) || skipsCleanup(h.Agent) {
 		return false
 	}
 	cluster, err := c.Targets.Clusters.Find(kube.ParseKey(h.Record.Binding.Cluster))

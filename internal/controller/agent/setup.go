@@ -21,6 +21,7 @@ import (
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/keyring"
@@ -44,9 +45,12 @@ type Controller struct {
 	AgentImage string
 	Keys       *keyring.Ring
 	// DisabledChecks lists the ids of checks that count as passing.
-	DisabledChecks []string
+	DisabledChecks     []string
+	Pause              *brakes.Pause
+	Installs, Reclaims brakes.Slots
 
-	waker kube.Waker
+	counted sync.Once
+	waker   kube.Waker
 	// extended maps an Agent's key to when its join token was last extended.
 	extended sync.Map
 }
@@ -55,9 +59,12 @@ type Controller struct {
 func (c *Controller) Setup(mgr manager.Manager) error {
 	frame := &kube.Frame[*v1beta1.Agent]{
 		Client: mgr.GetClient(), Finalizer: v1beta1.AgentFinalizer, Sync: c.sync, Finalize: c.finalize,
-		Gone: func(key client.ObjectKey) { c.extended.Delete(key) },
+		Gone: func(key client.ObjectKey) { c.extended.Delete(key); c.dropSlots(key) },
 	}
-	c.Hosts.Presence.OnChange(func(key client.ObjectKey) { c.waker.Wake(reconcile.Request{NamespacedName: key}) })
+	wakeOne := func(key client.ObjectKey) { c.waker.Wake(reconcile.Request{NamespacedName: key}) }
+	c.Installs.Wake, c.Reclaims.Wake = wakeOne, wakeOne
+	c.Hosts.Presence.OnChange(wakeOne)
+	c.Pause.OnChange(func() { c.wake(c.Hosts.Agents.All()) })
 	c.Targets.Spokes.OnChange(func(change spoke.Change) {
 		if change.Node == "" {
 			c.wake(c.Hosts.OfCluster(change.Cluster))

@@ -31,6 +31,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 		}
 	}
 	if err != nil {
+		c.dropSlots(h.Key())
 		agent.Status = host.Held(&agent.Status, host.Unavailable("%v", err), now)
 		return nil
 	}
@@ -63,10 +64,13 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 		return err
 	}
 	var undecided time.Duration
-	facts.Contact, undecided = c.Hosts.Presence.Contact(h.Key(), now)
+	facts.Contact, undecided = c.Hosts.Contact(h, now)
 	facts.Record, facts.Target = h.Record, resolved.Target
 
-	outcome := host.Decide(facts)
+	outcome, err := c.decide(ctx, p, facts)
+	if err != nil {
+		return err
+	}
 	h.Record, agent.Status = outcome.Record, outcome.Status
 	c.Links.Fill(agent, h.Record)
 	for _, wait := range []time.Duration{outcome.Recheck, undecided, resolved.Retry} {

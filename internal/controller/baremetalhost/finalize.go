@@ -34,6 +34,9 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 	h, unreadable := c.agentOf(m)
 	remove := has(m, metal3.RemoveOnDeleteAnnotation) && h != nil && unreadable == nil
 	if remove {
+		if err := c.Pause.Forbids(ctx); err != nil {
+			return err
+		}
 		if err := c.drain(ctx, m, h); err != nil {
 			return err
 		}

@@ -97,6 +97,8 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 	}
 	if !m.Spec.Online {
 		waitsFor = "spec.online is false"
+	} else if facts.Paused {
+		waitsFor = "the hub is paused"
 	}
 	facts.State = seen.state
 	step, _ := rack.Decide(*facts)

@@ -21,6 +21,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
@@ -42,6 +43,7 @@ type Controller struct {
 	Hosts   *hoststore.Store
 	Images  *envimage.Composer
 	Targets *target.Resolver
+	Pause   *brakes.Pause
 	// Metal3 is set where Metal3's operator runs, and owns every BMC.
 	Metal3 bool
 	// PowerOnInterval is the least time between two starts.
@@ -86,6 +88,7 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) (err error)
 			wake(agent.Namespace + "/" + mark)
 		}
 	}
+	c.Pause.OnChange(func() { c.waker.Wake(kube.Requests(c.machines.All())...) })
 	frame := &kube.Frame[*machine]{Client: c.client, Finalizer: metal3.HostFinalizer, Sync: c.sync, Finalize: c.finalize, Gone: func(key client.ObjectKey) { c.contacts.Delete(key) }}
 	return errors.Join(
 		c.Hosts.Agents.OnChange(func(before, after *v1beta1.Agent) { wakeFor(cmp.Or(after, before)) }),

@@ -45,14 +45,14 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	if has(m, metal3.PausedAnnotation) {
 		return nil
 	}
-	facts := rack.Facts{Machine: m}
+	facts := rack.Facts{Machine: m, Paused: c.Pause.Notice() != ""}
 	record, err := rack.RecordOf(m)
 	if err = errors.Join(err, unreadable); err != nil {
 		setError(m, "registration error", err)
 		return nil
 	}
 	if facts.Record = record; h != nil {
-		heard, _ := c.Hosts.Presence.Contact(h.Key(), time.Now())
+		heard, _ := c.Hosts.Contact(h, time.Now())
 		facts.Host, facts.InDiscovery = &h.Record, heard == host.ContactRecent
 	}
 	facts.Record = facts.Noted()

@@ -19,7 +19,10 @@ func (s *Server) claim(ctx context.Context, c *call) error {
 	if err := s.admitWrite(c); err != nil {
 		return err
 	}
-	claim, err := read[wire.Claim](c, wire.MaxMessageBytes)
+	claim, err := read[wire.Claim](c)
+	if err == nil {
+		err = s.unlessPaused(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -106,7 +109,7 @@ func (s *Server) progress(ctx context.Context, c *call) error {
 	if err := s.admitWrite(c); err != nil {
 		return err
 	}
-	progress, err := read[wire.Progress](c, wire.MaxMessageBytes)
+	progress, err := read[wire.Progress](c)
 	if err != nil {
 		return err
 	}

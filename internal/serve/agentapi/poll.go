@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"net/http"
+	"time"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/host"
@@ -11,20 +12,31 @@ import (
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
+const (
+	// A host has one poll, and some that it has given up on.
+	maxPolls, maxPollsOfOne = 50000, 16
+	// A stopping hub lets its polls go gradually, so that they do not all hit another replica at once.
+	releaseSpacing, longestRelease = time.Millisecond, 10 * time.Second
+)
+
 // desired answers once the desired state differs from the one that the host has.
 func (s *Server) desired(ctx context.Context, c *call) error {
 	if err := s.admit(c); err != nil {
 		return err
 	}
+	leave, err := s.polls.enter(c.key.String(), maxPollsOfOne, maxPolls)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	// The jitter spreads out hosts that booted together.
 	ctx, cancel := context.WithTimeout(ctx, wire.PollTimeout-rand.N(wire.PollTimeout/10))
 	defer cancel()
-	defer context.AfterFunc(s.Stopping, cancel)()
+	defer context.AfterFunc(s.Stopping, func() {
+		time.AfterFunc(rand.N(min(time.Duration(s.polls.count()+1)*releaseSpacing, longestRelease)), cancel)
+	})()
 	have := c.r.URL.Query().Get("revision")
-	var (
-		desired wire.Desired
-		err     error
-	)
+	var desired wire.Desired
 	s.Hosts.Await(ctx, c.key, func(agent *v1beta1.Agent) bool {
 		if err = hoststore.ErrUnknown; agent != nil {
 			if record, unreadable := hoststore.RecordOf(agent); unreadable == nil && record.Admits(c.bearer) {
@@ -43,9 +55,11 @@ func (s *Server) inventory(ctx context.Context, c *call) error {
 	if err := s.admitWrite(c); err != nil {
 		return err
 	}
-	reported, err := read[wire.Inventory](c, wire.MaxInventoryBytes)
-	if err != nil {
-		return err
-	}
-	return c.done(s.Hosts.Update(ctx, c.key, c.own(func(h *hoststore.Host) error { return h.Report(*reported) })))
+	return c.done(s.routinely(ctx, c, c.key.String(), wire.MaxInventoryBytes, &s.hostsBytes, func(body []byte) error {
+		reported, err := decode[wire.Inventory](body)
+		if err != nil {
+			return err
+		}
+		return s.Hosts.Update(ctx, c.key, c.own(func(h *hoststore.Host) error { return h.Report(*reported) }))
+	}))
 }

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
@@ -29,21 +31,25 @@ func (s *Server) register(ctx context.Context, c *call) error {
 	if err := s.limits.allow(claims.Owner.String(), registrationRate); err != nil {
 		return err
 	}
-	registration, err := read[wire.Registration](c, wire.MaxInventoryBytes)
-	if err != nil {
-		return err
-	}
-	arrival, err := hoststore.NewArrival(owner.InfraEnv, registration)
-	if err != nil {
-		return err
-	}
-	if owner.HostImage != nil {
-		if err := s.pin(ctx, owner.HostImage, arrival); err != nil {
+	var (
+		key          client.ObjectKey
+		registration *wire.Registration
+	)
+	err = s.routinely(ctx, c, claims.Owner.String(), wire.MaxInventoryBytes, &s.strangersBytes, func(body []byte) (err error) {
+		if registration, err = decode[wire.Registration](body); err != nil {
 			return err
 		}
-	}
-	key, err := s.Hosts.Register(ctx, arrival)
+		arrival, err := hoststore.NewArrival(owner.InfraEnv, registration)
+		if err == nil && owner.HostImage != nil {
+			err = s.pin(ctx, owner.HostImage, arrival)
+		}
+		if err == nil {
+			key, err = s.Hosts.Register(ctx, arrival)
+		}
+		return err
+	})
 	if err == nil {
+		s.Hosts.AwaitBoot(ctx, key, registration.BootID)
 		c.reply(http.StatusOK, wire.Registered{Namespace: key.Namespace, Name: key.Name})
 	}
 	return err

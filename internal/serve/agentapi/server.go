@@ -5,14 +5,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/keyring"
@@ -22,10 +24,7 @@ import (
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
-const (
-	bodyTimeout = time.Minute
-	workTimeout = time.Minute
-)
+const workTimeout = time.Minute
 
 // Server holds what the handlers use.
 type Server struct {
@@ -39,12 +38,22 @@ type Server struct {
 	Log  *slog.Logger
 	// Stopping ends the long polls.
 	Stopping context.Context
+	Pause    *brakes.Pause
+	// Isolated reports whether this replica's cache may be far out of date.
+	Isolated func() bool
+	// Refused counts the answers 429.
+	Refused prometheus.Counter
 
-	limits limits
+	limits        limits
+	queued, polls tally
+	workers       chan struct{}
+	// Strangers have a pool of their own, so that they cannot starve registered hosts.
+	strangersBytes, hostsBytes atomic.Int64
 }
 
 // Mount adds the routes. They belong on the HTTPS listener alone.
 func (s *Server) Mount(mux *http.ServeMux) {
+	s.workers = make(chan struct{}, routineWorkers)
 	route := func(method string, action wire.Action, serve handler) {
 		mux.HandleFunc(method+" "+wire.HostsPath+"{namespace}/{name}/"+string(action), s.handle(serve))
 	}
@@ -79,13 +88,22 @@ type problem struct {
 
 func (p problem) Error() string { return p.message }
 
+var errIsolated = problem{http.StatusServiceUnavailable, "this replica of the hub cannot reach its API server"}
+
 func (s *Server) handle(serve handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), workTimeout)
 		defer cancel()
 		c := &call{w: w, r: r, key: client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")}}
 		c.bearer, _ = strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-		err := serve(ctx, c)
+		var err error = errIsolated
+		if s.Isolated() {
+			// A new connection may reach a replica that is not.
+			w.Header().Set("Connection", "close")
+			_ = s.admit(c) // It is still a sign of life.
+		} else {
+			err = serve(ctx, c)
+		}
 		if err == nil {
 			return
 		}
@@ -95,6 +113,9 @@ func (s *Server) handle(serve handler) http.HandlerFunc {
 		}
 		if answer.status == http.StatusTooManyRequests || answer.status == http.StatusServiceUnavailable {
 			w.Header().Set("Retry-After", "1")
+		}
+		if answer.status == http.StatusTooManyRequests {
+			s.Refused.Inc()
 		}
 		c.reply(answer.status, wire.Problem{Message: answer.message})
 	}
@@ -127,29 +148,18 @@ func (c *call) reply(status int, body any) {
 	_ = json.NewEncoder(c.w).Encode(body) // A host that has gone will ask again.
 }
 
-// limitBody refuses a body that says it is too large, and bounds any other.
-func (c *call) limitBody(limit int64) error {
-	if c.r.ContentLength > limit {
-		return tooLarge(limit)
-	}
-	c.r.Body = http.MaxBytesReader(c.w, c.r.Body, limit)
-	_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(bodyTimeout)) // Only a test's recorder lacks deadlines.
-	return nil
-}
-
-func tooLarge(limit int64) error {
-	return problem{http.StatusRequestEntityTooLarge, fmt.Sprintf("the message is larger than the limit of %d bytes", limit)}
-}
-
-func read[T any](c *call, limit int64) (*T, error) {
-	if err := c.limitBody(limit); err != nil {
+// read is for a message that is small and urgent.
+func read[T any](c *call) (*T, error) {
+	body, err := readBody(c, c.r.Body, wire.MaxMessageBytes)
+	if err != nil {
 		return nil, err
 	}
+	return decode[T](body)
+}
+
+func decode[T any](body []byte) (*T, error) {
 	message := new(T)
-	err := json.NewDecoder(c.r.Body).Decode(message)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, tooLarge(limit)
-	} else if err != nil {
+	if json.Unmarshal(body, message) != nil {
 		return nil, hoststore.Malformed("the message is not the JSON that this route takes")
 	}
 	return message, nil
@@ -175,6 +185,15 @@ func (s *Server) admitWrite(c *call) error {
 		return err
 	}
 	return s.limits.allow(c.key.String(), hostRate)
+}
+
+// unlessPaused comes before a host is allowed to change a disk.
+func (s *Server) unlessPaused(ctx context.Context) error {
+	notice, err := s.Pause.Read(ctx)
+	if notice != "" {
+		return problem{http.StatusServiceUnavailable, notice}
+	}
+	return err
 }
 
 // own wraps a change, since the copy that is changed may be newer than the one that admitted the host.

@@ -3,8 +3,6 @@ package agentapi
 import (
 	"bytes"
 	"context"
-	"errors"
-	"io"
 	"net/http"
 	"time"
 
@@ -19,15 +17,10 @@ func (s *Server) logs(ctx context.Context, c *call) error {
 	if err := s.admitWrite(c); err != nil {
 		return err
 	}
-	if err := c.limitBody(wire.MaxLogBytes); err != nil {
-		return err
-	}
-	text, err := io.ReadAll(c.r.Body)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooLarge(wire.MaxLogBytes)
-	} else if err != nil {
-		return err
-	}
+	return c.done(s.routinely(ctx, c, c.key.String(), wire.MaxLogBytes, &s.hostsBytes, func(text []byte) error { return s.keepLog(ctx, c, text) }))
+}
+
+func (s *Server) keepLog(ctx context.Context, c *call, text []byte) error {
 	// People read this in a terminal.
 	var clean bytes.Buffer
 	for line := range bytes.Lines(text) {
@@ -37,10 +30,10 @@ func (s *Server) logs(ctx context.Context, c *call) error {
 		s.Log.Warn("cannot keep a host's log", "agent", c.key, "error", err)
 		return host.Refusal("the hub cannot keep the log")
 	}
-	return c.done(s.Hosts.Update(ctx, c.key, c.own(func(h *hoststore.Host) error {
+	return s.Hosts.Update(ctx, c.key, c.own(func(h *hoststore.Host) error {
 		h.Record.HasLogs = true
 		return nil
-	})))
+	}))
 }
 
 func (s *Server) endpoint(ctx context.Context, c *call) error {
@@ -74,7 +67,7 @@ func apply[T any](ctx context.Context, s *Server, c *call, rule func(*hoststore.
 	if err := s.admitWrite(c); err != nil {
 		return err
 	}
-	message, err := read[T](c, wire.MaxMessageBytes)
+	message, err := read[T](c)
 	if err != nil {
 		return err
 	}
@@ -92,6 +85,9 @@ func (s *Server) endpointResult(ctx context.Context, c *call) error {
 
 func (s *Server) eraseClaim(ctx context.Context, c *call) error {
 	return apply(ctx, s, c, func(h *hoststore.Host, claim wire.EraseClaim) (host.Record, error) {
+		if err := s.unlessPaused(ctx); err != nil {
+			return h.Record, err
+		}
 		return h.Record.ClaimErasure(h.Agent, claim, time.Now())
 	})
 }

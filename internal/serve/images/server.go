@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -35,7 +36,12 @@ type Server struct {
 	// Served counts bytes.
 	Served prometheus.Counter
 	Log    *slog.Logger
+
+	open atomic.Int64
 }
+
+// maxDownloads bounds the memory that slow readers can hold.
+const maxDownloads = 4096
 
 // Mount adds the routes.
 func (s *Server) Mount(mux *http.ServeMux) {
@@ -51,6 +57,12 @@ var (
 
 func (s *Server) handle(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		defer s.open.Add(-1)
+		if s.open.Add(1) > maxDownloads {
+			w.Header().Set("Retry-After", "10")
+			http.Error(w, "this replica of the hub has 4,096 downloads open, which is its limit", http.StatusTooManyRequests)
+			return
+		}
 		switch err := serve(w, r); {
 		case err == nil:
 		case errors.Is(err, errUnknown), errors.Is(err, errInstalled):

@@ -49,7 +49,7 @@ func (s *Server) serve(purpose token.Purpose, contentType string, read func(time
 		case errors.Is(err, fs.ErrNotExist):
 			http.Error(w, "this replica does not have the log, or dropped it to make room", http.StatusGone)
 		case err != nil:
-			http.Error(w, "the record cannot be read from the hub's data directory", http.StatusInternalServerError)
+			http.Error(w, "the hub cannot read its store of records", http.StatusInternalServerError)
 		default:
 			w.Header().Set("Content-Type", contentType)
 			w.Header().Set("X-Content-Type-Options", "nosniff")

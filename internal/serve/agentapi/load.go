@@ -1,0 +1,116 @@
+package agentapi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"sync/atomic"
+)
+
+// Registrations, inventories and logs are routine, and queue for a few workers.
+// Claims and results never queue, so they go ahead.
+const (
+	routineWorkers = 16
+	// One image or host cannot fill the queue.
+	maxQueued, maxQueuedOfOne = 2048, 512
+	// Each body has freeBodyBytes to itself. What is over that comes from a shared pool.
+	freeBodyBytes, sharedBodyBytes = 32 << 10, 16 << 20
+)
+
+var errBusy = problem{http.StatusTooManyRequests, "the hub is busy; the host will try again"}
+
+// tally counts what each sender has open.
+type tally struct {
+	mu    sync.Mutex
+	total int
+	each  map[string]int
+}
+
+// enter returns the function that leaves again, or errBusy.
+func (t *tally) enter(sender string, ofOne, ofAll int) (func(), error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.total >= ofAll || t.each[sender] >= ofOne {
+		return nil, errBusy
+	}
+	if t.each == nil {
+		t.each = map[string]int{}
+	}
+	t.total++
+	t.each[sender]++
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.total--
+		if t.each[sender]--; t.each[sender] == 0 {
+			delete(t.each, sender)
+		}
+	}, nil
+}
+
+func (t *tally) count() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.total
+}
+
+// routinely reads a body, and then waits for a worker. A slow sender thus holds none.
+func (s *Server) routinely(ctx context.Context, c *call, sender string, limit int64, pool *atomic.Int64, work func(body []byte) error) error {
+	metered := &meteredReader{source: c.r.Body, pool: pool}
+	defer metered.release()
+	body, err := readBody(c, metered, limit)
+	if err != nil {
+		return err
+	}
+	leave, err := s.queued.enter(sender, maxQueuedOfOne, maxQueued)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	select {
+	case s.workers <- struct{}{}:
+		defer func() { <-s.workers }()
+		return work(body)
+	case <-ctx.Done():
+		return errBusy
+	}
+}
+
+func readBody(c *call, source io.Reader, limit int64) ([]byte, error) {
+	var body bytes.Buffer
+	var err error
+	if c.r.ContentLength <= limit {
+		_, err = body.ReadFrom(io.LimitReader(source, limit+1))
+	}
+	switch {
+	case c.r.ContentLength > limit || int64(body.Len()) > limit:
+		return nil, problem{http.StatusRequestEntityTooLarge, fmt.Sprintf("the message is larger than the limit of %d bytes", limit)}
+	case err != nil && !errors.Is(err, errBusy):
+		return nil, problem{http.StatusRequestTimeout, "the message broke off"}
+	}
+	return body.Bytes(), err
+}
+
+// meteredReader charges bytes as they arrive, since a declared length costs its sender nothing.
+type meteredReader struct {
+	source        io.Reader
+	pool          *atomic.Int64
+	read, charged int64
+}
+
+func (m *meteredReader) Read(p []byte) (int, error) {
+	n, err := m.source.Read(p)
+	m.read += int64(n)
+	if due := m.read - freeBodyBytes - m.charged; due > 0 {
+		if m.charged += due; m.pool.Add(due) > sharedBodyBytes {
+			return n, errBusy
+		}
+	}
+	return n, err
+}
+
+func (m *meteredReader) release() { m.pool.Add(-m.charged) }

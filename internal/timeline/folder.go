@@ -1,0 +1,75 @@
+package timeline
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// folder is a shelf in a directory. Past its limit the oldest files go, logs first.
+type folder struct {
+	dir   string
+	limit int64
+
+	mu   sync.Mutex
+	used int64
+}
+
+// Open returns a store in a directory, which it creates if need be.
+func Open(dir string, limit int64) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the folder for logs: %w", err)
+	}
+	s := &folder{dir: dir, limit: limit}
+	return &Store{shelf: s}, s.makeRoom()
+}
+
+func (s *folder) read(name string) ([]byte, error) { return os.ReadFile(filepath.Join(s.dir, name)) }
+
+func (s *folder) write(name string, data []byte) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	path := filepath.Join(s.dir, name)
+	if info, err := os.Stat(path); err == nil {
+		s.used -= info.Size()
+	}
+	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+		return err
+	}
+	if err := os.Rename(path+".new", path); err != nil {
+		return err
+	}
+	if s.used += int64(len(data)); s.used > s.limit {
+		return s.makeRoom()
+	}
+	return nil
+}
+
+// makeRoom counts the files, and if they are over the limit, brings them to nine tenths of it.
+func (s *folder) makeRoom() error {
+	entries, err := os.ReadDir(s.dir)
+	var files []fs.FileInfo
+	s.used = 0
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files, s.used = append(files, info), s.used+info.Size()
+		}
+	}
+	if s.used <= s.limit {
+		return err
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	for _, spareTimelines := range []bool{true, false} {
+		for _, file := range files {
+			if s.used > s.limit/10*9 && spareTimelines != strings.HasSuffix(file.Name(), timelineSuffix) {
+				err, s.used = errors.Join(err, os.Remove(filepath.Join(s.dir, file.Name()))), s.used-file.Size()
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,152 @@
+package hub_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/testenv"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+// saboteur fails one write of one install, to the hub's API server or to the cluster's.
+type saboteur struct {
+	nth   int
+	fault rig.Fault
+
+	mu     sync.Mutex
+	writes []string
+}
+
+func (s *saboteur) write(r *http.Request) rig.Fault {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.writes = append(s.writes, r.Method+" "+r.URL.Path); len(s.writes) == s.nth {
+		return s.fault
+	}
+	return rig.NoFault
+}
+
+func (s *saboteur) seen() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.writes
+}
+
+// faultyHub has a saboteur for the Agents of each namespace.
+type faultyHub struct {
+	*rig.Hub
+	lag       time.Duration
+	saboteurs sync.Map
+}
+
+func newFaultyHub(t *testing.T, lag time.Duration) *faultyHub {
+	t.Helper()
+	c, f := ownCluster(t), &faultyHub{lag: lag}
+	kubeconfig := must(rig.Interposer{Lag: lag, Write: func(r *http.Request) rig.Fault {
+		_, rest, _ := strings.Cut(r.URL.Path, "/namespaces/")
+		namespace, _, isAgent := strings.Cut(rest, "/agents")
+		if s, known := f.saboteurs.Load(namespace); isAgent && known {
+			return s.(*saboteur).write(r)
+		}
+		return rig.NoFault
+	}}.Start(t.Context(), c.Config()))(t)
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	check(t, os.WriteFile(path, kubeconfig, 0o600))
+	f.Hub = ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: path, Args: []string{"--leader-elect=false"}})
+	return f
+}
+
+// install takes a host from power-on to its end, and returns a function that describes where things stand.
+func (f *faultyHub) install(t *testing.T, c *cluster.Cluster, join string, plan *saboteur) func() string {
+	t.Helper()
+	s := siteOn(t, f.Hub)
+	s.profile("edge", join, "")
+	if join == "Kubeadm" {
+		s.add(rig.ClusterManifests("edge", must(rig.Interposer{Lag: f.lag, Write: plan.write}.Start(t.Context(), c.Config()))(t)))
+	}
+	env := s.infraEnv("lab", "")
+	f.saboteurs.Store(s.namespace, plan)
+	n := s.boot(env, 0).asNode(c)
+	if join == "Kubeadm" {
+		n.bind()
+		n.firstToken().join()
+	} else {
+		n.install("edge")
+		n.firstBoot()
+		n.reaches(v1beta1.StateInstalled)
+	}
+	return n.describe
+}
+
+func (n *node) describe() string {
+	t, agent, record := n.site.t, n.agent(), n.record()
+	text := fmt.Sprintf("state %s, stage %s, phase %s, owed %v, released %v, interruptions %d, finalizers %v, writes %d, receipt matches %t, requests",
+		agent.Status.DebugInfo.State, agent.Status.Progress.CurrentStage, record.Phase(), record.Owed, record.Released, record.Attempt.Interruptions, agent.Finalizers,
+		n.writes.Load(), fmt.Sprint(n.receipts()) == "["+record.Attempt.ID+"]")
+	for _, request := range agent.Status.CSRStatus.ApprovedCSRs {
+		text += " " + request.Type
+	}
+	for _, c := range agent.Status.Conditions {
+		text += fmt.Sprintf("\n%s %s %s", c.Type, c.Status, c.Reason)
+	}
+	if object := n.object(); object != nil {
+		_, err := n.admin.CoreV1().Secrets("kube-system").Get(t.Context(), "bootstrap-token-"+n.token[:6], metav1.GetOptions{})
+		text += fmt.Sprintf("\nnode labels %v, token left %t", object.Labels, err == nil)
+	}
+	return text
+}
+
+func TestInstallEndsTheSameWhicheverWriteFails(t *testing.T) {
+	t.Parallel()
+	c := realCluster(t)
+	for _, lag := range []time.Duration{0, 700 * time.Millisecond} {
+		hub := newFaultyHub(t, lag)
+		for _, join := range []string{"Kubeadm", "None"} {
+			t.Run(fmt.Sprintf("%s, cache %s behind", join, lag), func(t *testing.T) {
+				t.Parallel()
+				clean := &saboteur{}
+				describe, want := hub.install(t, c, join, clean), ""
+				eventually(t, "the clean run has settled", func() bool {
+					want = describe()
+					return holdsAll(want, []string{"owed []", "writes 1, receipt matches true", "Installed True"}) && !strings.Contains(want, "token left true")
+				})
+				var plans []*saboteur
+				for nth := range clean.seen() {
+					plans = append(plans, &saboteur{nth: nth + 1, fault: rig.FailBefore}, &saboteur{nth: nth + 1, fault: rig.FailAfter})
+				}
+				if !testenv.Soak() {
+					rand.New(rand.NewPCG(9, uint64(lag))).Shuffle(len(plans), func(i, j int) { plans[i], plans[j] = plans[j], plans[i] })
+					plans = plans[:4]
+				}
+				for _, plan := range plans {
+					t.Run(fmt.Sprintf("write %d fails %s", plan.nth, map[rig.Fault]string{rig.FailBefore: "before", rig.FailAfter: "after"}[plan.fault]), func(t *testing.T) {
+						t.Parallel()
+						var got string
+						defer func() {
+							if t.Failed() {
+								t.Logf("got:\n%s\nwant:\n%s\nwrites:\n%s", got, want, strings.Join(plan.seen(), "\n"))
+							}
+						}()
+						describe := hub.install(t, c, join, plan)
+						eventually(t, "it ends as the clean run did", func() bool { got = describe(); return got == want })
+						// Runs differ by a few status writes, so the very last may not occur.
+						if made := len(plan.seen()); made < plan.nth && plan.nth <= len(clean.seen())/2 {
+							t.Errorf("only %d writes were made, so none failed", made)
+						}
+					})
+				}
+			})
+		}
+	}
+}

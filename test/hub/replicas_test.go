@@ -1,0 +1,253 @@
+package hub_test
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/keyring"
+	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/peers"
+	"github.com/rackwake/rackwake/internal/presence"
+	"github.com/rackwake/rackwake/internal/testenv"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+// replica is a hub whose ways to the API server and from its peers can be cut.
+type replica struct {
+	*rig.Hub
+	address         string
+	toAPI, fromPeer *rig.Relay
+}
+
+// startReplicas runs two hubs under the chart's ServiceAccount, behind one address.
+func startReplicas(t *testing.T, c *cluster.Cluster, args ...string) (replicas []*replica) {
+	t.Helper()
+	account := must(os.ReadFile(must(rig.InstallChart(t.Context(), c, t.TempDir()))(t)))(t)
+	service := must(rig.NewRelay(t.Context()))(t)
+	for _, port := range must(rig.FreePorts(2))(t) {
+		r := &replica{address: "127.0.0.1:" + port, toAPI: must(rig.NewRelay(t.Context(), c.Address()))(t)}
+		r.fromPeer = must(rig.NewRelay(t.Context(), r.address))(t)
+		path := filepath.Join(t.TempDir(), "kubeconfig")
+		check(t, os.WriteFile(path, bytes.ReplaceAll(account, []byte(c.Address()), []byte(r.toAPI.Addr().String())), 0o600))
+		r.Hub = ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: path, Args: append([]string{
+			"--listen", r.address, "--advertise", service.Addr().String(), "--peer-address", r.fromPeer.Addr().String(),
+		}, args...)})
+		replicas = append(replicas, r)
+	}
+	service.Point(replicas[0].address, replicas[1].address)
+	return replicas
+}
+
+// direct turns a URL of the hub into one of this replica.
+func (r *replica) direct(url string) string {
+	_, path, _ := strings.Cut(strings.TrimPrefix(url, "https://"), "/")
+	return "https://" + r.address + "/" + path
+}
+
+func (r *replica) leads(t *testing.T) bool {
+	var health fleet.Health
+	reply, err := rig.Fetch(t.Context(), r.HTTP, "https://"+r.address+fleet.HealthPath)
+	return err == nil && json.Unmarshal(reply.Body, &health) == nil && health.Leader
+}
+
+// awaitLeader also plays the kubelet: a replica that has lost the lead ends, and is started again.
+func awaitLeader(t *testing.T, replicas []*replica) (leader, follower *replica) {
+	t.Helper()
+	eventually(t, "one replica leads", func() bool {
+		for _, r := range replicas {
+			if r.Process.Ended() != nil {
+				check(t, r.Resume(t.Context()))
+			}
+		}
+		if leader, follower = replicas[0], replicas[1]; follower.leads(t) {
+			leader, follower = follower, leader
+		}
+		return leader.leads(t) && !follower.leads(t)
+	})
+	return leader, follower
+}
+
+// watchForDisconnections reports every Agent that is marked so while it should be running.
+func watchForDisconnections(t *testing.T, s *site) {
+	ended := make(chan struct{})
+	t.Cleanup(func() { <-ended })
+	c := s.WithWatch
+	go func() {
+		defer close(ended)
+		for t.Context().Err() == nil {
+			changes, err := c.Watch(t.Context(), &v1beta1.AgentList{}, client.InNamespace(s.namespace))
+			if err != nil {
+				time.Sleep(100 * time.Millisecond)
+				continue
+			}
+			for change := range changes.ResultChan() {
+				agent, ok := change.Object.(*v1beta1.Agent)
+				if ok && (strings.HasPrefix(string(agent.Status.DebugInfo.State), "disconnected") || agent.Status.DebugInfo.State == v1beta1.StateError) {
+					t.Errorf("%s: %s", agent.Name, agent.Status.DebugInfo.StateInfo)
+				}
+			}
+		}
+	}()
+}
+
+func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testing.T) {
+	t.Parallel()
+	hosts := 24
+	if testenv.Soak() {
+		hosts = 200
+	}
+	c := ownCluster(t)
+	replicas := startReplicas(t, c, "--max-installs", fmt.Sprint(hosts/8))
+	s := siteOn(t, replicas[0].Hub)
+	s.profile("os", "None", "")
+	env := s.infraEnv("lab", "")
+	watchForDisconnections(t, s)
+	var machines []*machine
+	for i := range hosts + 4 {
+		machines = append(machines, s.boot(env, i))
+	}
+	idle, machines := machines[:4], machines[4:]
+
+	// Each blow falls just after one of a third of the hosts has begun to write.
+	for third, strike := range []func(leader, follower *replica){
+		func(leader, _ *replica) { leader.Process.Kill() },
+		func(_, _ *replica) { c.StopAPIServer(); check(t, c.StartAPIServer(t.Context())) },
+		func(_, follower *replica) { follower.toAPI.Point(); follower.fromPeer.Point() },
+	} {
+		leader, follower := awaitLeader(t, replicas)
+		batch := machines[third*hosts/3 : (third+1)*hosts/3]
+		var approving errgroup.Group
+		for _, m := range batch {
+			agent := m.agent()
+			approving.Go(func() error {
+				return s.Edit(t.Context(), agent, "{metadata: {annotations: {rackwake.dev/install-profile: os}}, spec: {approved: true}}")
+			})
+		}
+		check(t, approving.Wait())
+		written := func() (count int) {
+			for _, m := range batch {
+				count += int(min(m.writes.Load(), 1))
+			}
+			return count
+		}
+		eventually(t, "a host writes", func() bool { return written() > 0 })
+		strike(leader, follower)
+		if written() == len(batch) {
+			t.Fatal("the blow came too late to prove anything")
+		}
+		for _, m := range batch {
+			eventually(t, "the host has written its disk", func() bool { awaitLeader(t, replicas); return m.hasEnded() })
+		}
+		follower.toAPI.Point(c.Address())
+		follower.fromPeer.Point(follower.address)
+	}
+	for _, m := range machines {
+		m.firstBoot()
+	}
+	for _, m := range machines {
+		if m.reaches(v1beta1.StateInstalled); m.writes.Load() != 1 || fmt.Sprint(m.receipts()) != "["+m.record().Attempt.ID+"]" {
+			t.Errorf("%s was written %d times, and has the receipts %v", m.name, m.writes.Load(), m.receipts())
+		}
+	}
+
+	whole, pieces := s.fetch(env.Status.ISODownloadURL).Body, sha256.New()
+	for i, step := 0, len(whole)/16+1; i*step < len(whole); i++ {
+		pieces.Write(s.fetch(replicas[i%2].direct(env.Status.ISODownloadURL), "Range", fmt.Sprintf("bytes=%d-%d", i*step, (i+1)*step-1)).Body)
+	}
+	if want := sha256.Sum256(whole); len(whole) < 1<<16 || !bytes.Equal(pieces.Sum(nil), want[:]) {
+		t.Error("ranges from both replicas do not add up to the image")
+	}
+	if testenv.Soak() {
+		// Only after the limit of silence could the leader take the follower's hosts for lost.
+		time.Sleep(host.SilenceLimit + time.Minute)
+	}
+	for _, m := range idle {
+		m.says(v1beta1.ConditionConnected, "True")
+	}
+}
+
+func TestLeaderHearsOfItsPeersHostsAndJudgesNoneWhileAPeerIsMute(t *testing.T) {
+	const limit = 12 * time.Second
+	s, log := newSite(t), slog.New(slog.DiscardHandler)
+	keys := must(keyring.Load(t.Context(), s, s.namespace, []string{"hub.example.test"}, log))(t)
+	listener := must(tls.Listen("tcp", "127.0.0.1:0", &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: keys.Certificate}))(t)
+	newReplica := func(address net.Addr) *peers.Replica {
+		return &peers.Replica{
+			Address: fmt.Sprint(address), Namespace: s.namespace, ServerName: "hub.example.test", CA: func() string { return keys.Active().CA },
+			Live: s, Keys: keys, Presence: presence.New(limit, time.Now().Add(-time.Hour)), Log: log,
+		}
+	}
+	leader, follower, mux := newReplica(nil), newReplica(listener.Addr()), http.NewServeMux()
+	follower.Mount(mux)
+	var mute atomic.Bool
+	server := &http.Server{ReadHeaderTimeout: patience, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if mute.Load() {
+			r.Header.Del("Authorization")
+		}
+		mux.ServeHTTP(w, r)
+	})}
+	go func() { _ = server.Serve(listener) }()
+	defer func() { _ = server.Close() }()
+	check(t, follower.Renew(t.Context()))
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	go func() { _ = follower.Announce(ctx) }()
+	go func() { _ = leader.Gather(ctx) }()
+	becomes := func(name string, want host.Contact) {
+		t.Helper()
+		eventually(t, fmt.Sprint(name, " has the contact ", want), func() bool {
+			follower.Presence.Touch(s.key("heard"), time.Now())
+			got, _ := leader.Presence.Contact(s.key(name), time.Now())
+			return got == want
+		})
+	}
+	follower.Presence.Touch(s.key("silent"), time.Now().Add(-2*limit))
+	becomes("heard", host.ContactRecent)
+	becomes("silent", host.ContactLost)
+	mute.Store(true)
+	becomes("silent", host.ContactUnknown)
+}
+
+func TestStoppingHubFinishesDownloadsAndIsNotReadyMeanwhile(t *testing.T) {
+	t.Parallel()
+	// Larger than any socket buffer, so that the hub is still sending.
+	path := filepath.Join(t.TempDir(), "large.iso")
+	check(t, os.WriteFile(path, must(os.ReadFile(builtInISO))(t), 0o600))
+	check(t, os.Truncate(path, 64<<20))
+	hub := must(rig.Start(t.Context(), rig.Options{Dir: t.TempDir(), Args: []string{"--discovery-image", path, "--drain-timeout", patience.String()}}))(t)
+	t.Cleanup(hub.Process.Kill)
+	s := siteOn(t, hub)
+	env := s.infraEnv("lab", "")
+	s.boot(env, 0).reaches(v1beta1.StateKnownUnbound)
+	whole := s.fetch(env.Status.ISODownloadURL).Body
+	response := must(s.HTTP.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, env.Status.ISODownloadURL, nil))(t)))(t)
+	stopped := make(chan error)
+	go func() { stopped <- hub.Stop() }()
+	eventually(t, "the hub is not ready", func() bool { return s.fetch(s.AdminURL+"/readyz").Status == http.StatusServiceUnavailable })
+	s.answers(s.AdminURL+"/healthz", http.StatusOK)
+	var rest bytes.Buffer
+	must(rest.ReadFrom(response.Body))(t)
+	if check(t, response.Body.Close()); !bytes.Equal(rest.Bytes(), whole) {
+		t.Errorf("the download has %d of %d bytes", rest.Len(), len(whole))
+	}
+	check(t, <-stopped)
+}
