@@ -143,6 +143,6 @@ func (s *scope) finishErasure(command *cobra.Command, h *fleet.Host, id string) 
 	case ended.Record.Erasure.Error != "":
 		return fmt.Errorf("%s: %s", h.Title(), usertext.Printable(ended.Record.Erasure.Error, 1000))
 	}
-	say(command, "Erased %d disks of %s.", len(ended.Record.Erasure.Erased), h.Title())
+	say(command, "Erased %s of %s.", usertext.Count(len(ended.Record.Erasure.Erased), "disk"), h.Title())
 	return nil
 }

@@ -54,7 +54,7 @@ func hostsCommand() *cobra.Command {
 		if err := checkFormat(format, "wide"); err != nil {
 			return err
 		}
-		shown, first := map[string]fleet.Row{}, true
+		shown, first, headed := map[string]fleet.Row{}, true, false
 		return unlessInterrupted(command, s.follow(command.Context(), names, func(hosts []*fleet.Host) (bool, error) {
 			// A terminal is redrawn, and a pipe gets the rows that changed.
 			redraw, rows := watch && isTerminal(command.OutOrStdout()), []fleet.Row{}
@@ -71,8 +71,9 @@ func hostsCommand() *cobra.Command {
 			printed, err := printData(command, format, rows)
 			if table := hostTable(rows, s.everywhere, format == "wide"); !printed && len(rows) == 0 {
 				_, _ = fmt.Fprintln(command.ErrOrStderr(), `There is no host here. Boot one from "rackwake iso", or look elsewhere with -A.`)
-			} else if !printed && (first || redraw) {
+			} else if !printed && (!headed || redraw) {
 				printTable(command.OutOrStdout(), table)
+				headed = true
 			} else if !printed {
 				printTable(command.OutOrStdout(), table[1:])
 			}

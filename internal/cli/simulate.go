@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -58,7 +59,7 @@ func (s *simulation) run(command *cobra.Command, _ []string) error {
 		}
 		defer func() { _ = os.RemoveAll(s.diskDir) }()
 	}
-	say(command, "Starting %d simulated hosts. They are not real; their Agents have the label %s. Interrupt to stop.", s.hosts, v1alpha1.SimulatedLabel)
+	say(command, "Starting %s, with no real machine. Each Agent has the label %s. Interrupt to stop.", usertext.Count(s.hosts, "simulated host"), v1alpha1.SimulatedLabel)
 	var printing sync.Mutex
 	hosts, ctx := errgroup.WithContext(command.Context())
 	for i := range s.hosts {
@@ -69,7 +70,8 @@ func (s *simulation) run(command *cobra.Command, _ []string) error {
 				return err
 			}
 			var shown string
-			err = agent.Run(ctx, agent.Options{Config: config, Machine: machine, Simulated: true, Observe: func(status agent.Status) {
+			log := &logTail{}
+			err = agent.Run(ctx, agent.Options{Config: config, Machine: machine, Simulated: true, Logger: slog.New(slog.NewTextHandler(log, nil)), Log: log.bytes, Observe: func(status agent.Status) {
 				if line := strings.Join(strings.Fields(status.State+" "+string(status.Stage)+" "+status.LastError), " "); line != shown && line != "" {
 					printing.Lock()
 					defer printing.Unlock()

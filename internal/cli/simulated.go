@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -85,6 +87,25 @@ func readInventory(path string) (wire.Inventory, error) {
 		return inventory, errors.New("it has no interface with a macAddress; add one")
 	}
 	return inventory, nil
+}
+
+// logTail is a simulated host's log. It stays small and in memory, since there may be thousands.
+type logTail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (l *logTail) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.text = append(l.text[max(len(l.text)-8<<10, 0):], line...)
+	return len(line), nil
+}
+
+func (l *logTail) bytes() []byte {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.text)
 }
 
 // callHome plays the first boot of a system that joins nothing.

@@ -200,7 +200,7 @@ func (s *siteImport) run(command *cobra.Command, args []string) (err error) {
 	if err := applyAll(ctx, c, s.site.Namespace, "rackwake-site", objects); err != nil {
 		return err
 	}
-	say(command, "Applied %d hosts. Follow them with: rackwake hosts -n %s -w", len(hosts), s.site.Namespace)
+	say(command, "Applied %s. Follow the progress with: rackwake hosts -n %s -w", usertext.Count(len(hosts), "host"), s.site.Namespace)
 	return nil
 }
 

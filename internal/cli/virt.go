@@ -81,7 +81,7 @@ func virtRenderCommand() *cobra.Command {
 		assumed    operand.Assumption
 		generation string
 	)
-	command := &cobra.Command{Use: "render -f FILE", Short: "Print the operands of a manifest, without a cluster", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "render -f FILE", Short: "Print the operands of a manifest, without a cluster", Example: "  rackwake virt render -f hco.yaml", Args: cobra.NoArgs}
 	in.addFlags(command, stockNamespace)
 	command.Flags().StringVar(&generation, "operators", "current", "`generation` of the operators to assume: current or 2019")
 	command.Flags().IntVar(&assumed.ControlPlanes, "control-planes", 3, "`number` of control-plane nodes to assume")
@@ -123,7 +123,7 @@ func virtDiffCommand() *cobra.Command {
 		in   virtInput
 		conn connection
 	)
-	command := &cobra.Command{Use: "diff -f FILE", Short: "Show how applying a manifest would change the operands", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "diff -f FILE", Short: "Show how applying a manifest would change the operands", Example: "  rackwake virt diff -f hco.yaml", Args: cobra.NoArgs}
 	in.addFlags(command, "the context's")
 	conn.addFlags(command.Flags())
 	command.RunE = func(command *cobra.Command, _ []string) error {

@@ -77,9 +77,9 @@ func waitCommand() *cobra.Command {
 		}
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
-			return fmt.Errorf("%w, and %d hosts are not %s; see \"rackwake why\"", errTimedOut, len(waiting), goal)
+			return fmt.Errorf("%w, with %s not %s; see \"rackwake why\"", errTimedOut, usertext.Count(len(waiting), "host"), goal)
 		case err == nil && len(failed) > 0:
-			return fmt.Errorf("%d hosts failed", len(failed))
+			return fmt.Errorf("%s failed", usertext.Count(len(failed), "host"))
 		}
 		return err
 	})

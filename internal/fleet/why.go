@@ -15,6 +15,7 @@ import (
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 // Explanation says what holds something up.
@@ -169,5 +170,5 @@ func WhyInfraEnv(env *v1beta1.InfraEnv, hosts int) Explanation {
 		return blocked("Its image is ready, and no host has registered with it.", []string{created.Message, "A host that has booted shows its addresses and its last error on its console."},
 			fmt.Sprintf("rackwake iso %s -n %s", env.Name, env.Namespace), "rackwake doctor")
 	}
-	return Explanation{Summary: fmt.Sprintf("Nothing blocks it. Its image is ready, and it has %d hosts.", hosts), Evidence: []string{created.Message}}
+	return Explanation{Summary: fmt.Sprintf("Nothing blocks it. Its image is ready, and it has %s.", usertext.Count(hosts, "host")), Evidence: []string{created.Message}}
 }

@@ -30,6 +30,9 @@ import (
 	"github.com/rackwake/rackwake/internal/version"
 )
 
+// settleTime is how long the controllers take to start.
+const settleTime = 3 * time.Second
+
 type hub struct {
 	*Options
 	instruments
@@ -74,6 +77,7 @@ func Run(ctx context.Context, server *rest.Config, listeners *Listeners, options
 	}
 	err := h.mgr.Add(kube.EveryReplica(func(ctx context.Context) error {
 		h.page.Store(new(h.webPage()))
+		time.AfterFunc(settleTime, trim)
 		return ready(ctx, h.live)
 	}))
 	if err != nil {

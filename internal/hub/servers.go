@@ -33,6 +33,7 @@ func (h *hub) addServers(life context.Context) error {
 		Hosts: h.hosts, Keys: h.keys, Owners: h.owners, Targets: h.targets, Timelines: h.timelines, Live: h.live, Log: h.Log,
 		Stopping: life, Pause: h.pause, Isolated: h.replica.Isolated, Refused: h.refused,
 	}
+	h.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "rackwake_agent_polls_open", Help: "Hosts that hold a poll on this replica."}, protocol.OpenPolls))
 	secure, plain := http.NewServeMux(), http.NewServeMux()
 	files.Mount(secure)
 	files.Mount(plain)

@@ -8,14 +8,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/google/uuid"
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
@@ -29,7 +26,7 @@ import (
 
 // fleet is a hub, and the hosts that speak to it through the agent's own client.
 type fleet struct {
-	*rig.Hub
+	*hub
 	config wire.BootConfig
 }
 
@@ -37,7 +34,7 @@ func newFleet(b *testing.B) *fleet {
 	b.Helper()
 	image := filepath.Join(b.TempDir(), "small.iso")
 	check(b, isotest.BuiltIn(image))
-	f := &fleet{Hub: startHub(b, image)}
+	f := &fleet{hub: startHub(b, image)}
 	check(b, f.Add(b.Context(), "default", rig.InfraEnvManifest("lab", "")+"---"+rig.ProfileManifest("os", "http://127.0.0.1:1/os", fmt.Sprintf("%064d", 0), "CloudInit", "None", "")))
 	env := must(rig.Await(b.Context(), f, client.ObjectKey{Namespace: "default", Name: "lab"}, func(e *v1beta1.InfraEnv) bool { return e.Status.ISODownloadURL != "" }))(b)
 	config := must(rig.Fetch(b.Context(), f.HTTP, env.Status.BootArtifacts.DiscoveryIgnitionURL))(b).Body
@@ -132,46 +129,4 @@ func BenchmarkLatency(b *testing.B) {
 	}
 	row("Registration to validated, median", milliseconds(median(registering)), milliseconds(median(plainRegistering)), "ms", 0, 100)
 	row("Approval to the host holding its offer, median", milliseconds(median(approving)), milliseconds(median(plainApproving)), "ms", 0, 100)
-}
-
-func BenchmarkFiveHundredHosts(b *testing.B) {
-	const hosts = 500
-	f, ctx := newFleet(b), b.Context()
-	time.Sleep(5 * time.Second)
-	idle := memory(b, f.Process.PID(), "VmRSS")
-	var writes atomic.Int64
-	names := &metav1.PartialObjectMetadataList{}
-	names.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("AgentList"))
-	changes := must(f.Watch(ctx, names))(b)
-	defer changes.Stop()
-	go func() {
-		for change := range changes.ResultChan() {
-			if change.Type != watch.Bookmark {
-				writes.Add(1)
-			}
-		}
-	}()
-	all := func(work func(int) error) float64 {
-		return timed(func() {
-			var group errgroup.Group
-			for i := range hosts {
-				group.Go(func() error { return work(i) })
-			}
-			check(b, group.Wait())
-		}).Seconds()
-	}
-	speakers := make([]*speaker, hosts)
-	ours := all(func(i int) (err error) {
-		if speakers[i], err = f.validated(ctx, i); err == nil {
-			go func() { _ = speakers[i].await(ctx, func(wire.Desired) bool { return false }) }()
-		}
-		return err
-	})
-	time.Sleep(5 * time.Second)
-	loaded, written, like := memory(b, f.Process.PID(), "VmRSS"), writes.Load(), f.agentOf(b, speakers[0])
-	check(b, f.Stop())
-	plain := all(func(int) error { _, err := sameWrites(ctx, f, like); return err })
-	row("500 hosts at once, until all are validated", ours, plain, "s", 1.5, 0)
-	row("Agent writes a host", float64(written)/hosts, 2, "writes", 0, 3)
-	fmt.Printf("Memory of serve: %.0f MiB idle (target <= 60), %.0f MiB with 500 hosts (target <= 150)\n", idle, loaded)
 }

@@ -84,11 +84,11 @@ spec:
 func BenchmarkImageServer(b *testing.B) {
 	image := largeImage(b)
 	hub := startHub(b, image)
-	baseline := startBaseline(b, hub, image)
+	baseline := startBaseline(b, hub.Hub, image)
 	for _, name := range []string{"plain", "static"} {
 		spec, suffix := "kernelArguments: [{operation: append, value: nosmt}]", ""
 		if name == "static" {
-			addNetworks(b, hub)
+			addNetworks(b, hub.Hub)
 			spec, suffix = spec+", nmStateConfigLabelSelector: {matchLabels: {site: a}}", ", 2,000 networks"
 			time.Sleep(2 * time.Second)
 		}
@@ -138,6 +138,8 @@ func compare(b *testing.B, c *http.Client, ours, baseline server, suffix string)
 		return milliseconds(median(times[0])), milliseconds(median(times[1]))
 	}
 	held := func(s server) float64 {
+		// The first download loads the code and the image, which is no cost of the others.
+		drain(b, open(b, c, s.secure, "bytes=0-1048575"), 1<<20)
 		before := memory(b, s.pid, "VmRSS")
 		for range 200 {
 			body := open(b, c, s.secure, "")

@@ -50,16 +50,21 @@ func must[T any](value T, err error) func(*testing.B) T {
 	}
 }
 
+type hub struct {
+	*rig.Hub
+	cluster *cluster.Cluster
+}
+
 // startHub runs "rackwake serve" on a real kube-apiserver, so that its process holds nothing but the hub.
-func startHub(b *testing.B, image string) *rig.Hub {
+func startHub(b *testing.B, image string) *hub {
 	b.Helper()
 	c := must(cluster.Start(b.Context(), cluster.Options{}))(b)
 	b.Cleanup(c.Stop)
-	hub := must(rig.Start(b.Context(), rig.Options{
+	started := must(rig.Start(b.Context(), rig.Options{
 		Program: must(filepath.Abs("../../bin/rackwake"))(b), Dir: b.TempDir(), Kubeconfig: c.KubeconfigPath(), PlainHTTP: true, Args: []string{"--discovery-image", image},
 	}))(b)
-	b.Cleanup(hub.Process.Kill)
-	return hub
+	b.Cleanup(func() { started.Process.Kill() })
+	return &hub{started, c}
 }
 
 // cpuTime sums the time that a process's threads have run.
@@ -90,16 +95,31 @@ func memory(b *testing.B, pid int, field string) float64 {
 
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-// row prints one figure. A miss is reported, and fails nothing.
+const noTarget = -1
+
+// verdict reports a miss, which fails nothing.
+func verdict(value, limit float64, target string) string {
+	switch {
+	case limit == noTarget:
+		return ""
+	case value > limit:
+		return "MISSED " + target
+	}
+	return "met " + target
+}
+
+// row prints a time beside its baseline. Its limit is a ratio, or else in the unit.
 func row(work string, ours, baseline float64, unit string, ratioLimit, limit float64) {
-	verdict, target := "met", fmt.Sprintf("%g %s", limit, unit)
+	target := fmt.Sprintf("%g %s", limit, unit)
 	if ratioLimit > 0 {
 		target, limit = fmt.Sprintf("%gx", ratioLimit), ratioLimit*baseline
 	}
-	if ours > limit {
-		verdict = "MISSED"
-	}
-	fmt.Printf("%-58s ours %8.2f  baseline %8.2f %-6s %5.2fx  target <= %-9s %s\n", work, ours, baseline, unit, ours/baseline, target, verdict)
+	fmt.Printf("%-70s %8.2f %-5s baseline %8.2f %5.2fx  %s\n", work, ours, unit, baseline, ours/baseline, verdict(ours, limit, target))
+}
+
+// figure prints a count or a size.
+func figure(work string, value float64, unit string, limit float64) {
+	fmt.Printf("%-70s %8.2f %-31s %s\n", work, value, unit, verdict(value, limit, fmt.Sprintf("%g %s", limit, unit)))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

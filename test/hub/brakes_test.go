@@ -79,7 +79,7 @@ func TestPauseHoldsInstallsErasuresAndPower(t *testing.T) {
 	}
 	s.prints(0, "resume")
 	installed.bootFiles()
-	contains(t, <-erasing, "Erased 1 disks")
+	contains(t, <-erasing, "Erased 1 disk ")
 	v.says("MediaMounted")
 }
 

@@ -67,7 +67,7 @@ func TestCommandsTakeAHostThroughItsLife(t *testing.T) {
 	s.prints(1, "unbind node-1", "partition 1", "nothing was changed")
 	s.prints(0, "unbind node-1 -y")
 	m.reaches(v1beta1.StateKnownUnbound)
-	if s.prints(0, "erase node-1 --disk sdb --yes", "Erased 1 disks"); len(m.receipts()) > 0 {
+	if s.prints(0, "erase node-1 --disk sdb --yes", "Erased 1 disk "); len(m.receipts()) > 0 {
 		t.Error("the disk was not erased")
 	}
 	agent := m.agent()

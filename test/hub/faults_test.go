@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -94,7 +95,8 @@ func (n *node) describe() string {
 	text := fmt.Sprintf("state %s, stage %s, phase %s, owed %v, released %v, interruptions %d, finalizers %v, writes %d, receipt matches %t, requests",
 		agent.Status.DebugInfo.State, agent.Status.Progress.CurrentStage, record.Phase(), record.Owed, record.Released, record.Attempt.Interruptions, agent.Finalizers,
 		n.writes.Load(), fmt.Sprint(n.receipts()) == "["+record.Attempt.ID+"]")
-	for _, request := range agent.Status.CSRStatus.ApprovedCSRs {
+	// The node makes both requests at once, so either may be first.
+	for _, request := range slices.SortedFunc(slices.Values(agent.Status.CSRStatus.ApprovedCSRs), func(a, b v1beta1.ApprovedCSR) int { return strings.Compare(a.Type, b.Type) }) {
 		text += " " + request.Type
 	}
 	for _, c := range agent.Status.Conditions {

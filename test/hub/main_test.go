@@ -38,7 +38,7 @@ var (
 
 func TestMain(m *testing.M) {
 	if os.Getenv(rig.ProgramVariable) != "" {
-		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+		ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		os.Exit(cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr))
 	}
 	var err error

@@ -97,7 +97,7 @@ func TestKubectlAndSimulateTakeHostsToInstalled(t *testing.T) {
 	contains(t, kubectl("", "get", "agents"), "APPROVED", "Done")
 	contains(t, kubectl("", "describe", "agent", name), "Events:", "WritingDisk")
 	contains(t, kubectl("", "explain", "installprofile.spec.join"), "Kubeadm")
-	contains(t, fleet.LogTail(), "simulated hosts. They are not real")
+	contains(t, fleet.LogTail(), "simulated hosts, with no real machine")
 
 	file := filepath.Join(t.TempDir(), "inventory.yaml")
 	check(t, os.WriteFile(file, []byte("\ufeffhostname: as-given\r\ncpu: {count: 3}\r\nmemory: {physicalBytes: 4000000000}\r\n"+

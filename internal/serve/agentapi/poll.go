@@ -19,6 +19,9 @@ const (
 	releaseSpacing, longestRelease = time.Millisecond, 10 * time.Second
 )
 
+// OpenPolls counts the hosts that wait for news.
+func (s *Server) OpenPolls() float64 { return float64(s.polls.count()) }
+
 // desired answers once the desired state differs from the one that the host has.
 func (s *Server) desired(ctx context.Context, c *call) error {
 	if err := s.admit(c); err != nil {

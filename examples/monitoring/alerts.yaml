@@ -18,3 +18,7 @@ groups:
     expr: rackwake_hyperconverged_available == 0
     for: 15m
     annotations: {summary: "The HyperConverged {{ $labels.namespace }}/{{ $labels.name }} is not available."}
+  - alert: RackwakePaused
+    expr: max(rackwake_paused) == 1
+    for: 4h
+    annotations: {summary: 'The hub has been paused for four hours; see "rackwake resume".'}

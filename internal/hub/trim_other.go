@@ -1,0 +1,7 @@
+//go:build !linux
+
+package hub
+
+import "runtime/debug"
+
+func trim() { debug.FreeOSMemory() }

@@ -1,0 +1,167 @@
+//go:build bench
+
+package bench_test
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/wire"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+// plainClients is how many writes the baseline has in flight.
+const plainClients = 32
+
+// simulate runs the real agent on fake hardware, in a process of its own.
+func (f *fleet) simulate(b *testing.B, hosts int) *proc.Process {
+	b.Helper()
+	command := f.Command(b.Context(), "simulate", "--infraenv", "default/lab", "--hosts", strconv.Itoa(hosts), "--disk-dir", b.TempDir())
+	agents := must(proc.StartLogged(command, filepath.Join(b.TempDir(), "log")))(b)
+	b.Cleanup(agents.Kill)
+	for agents.LogTail() == "" {
+		time.Sleep(time.Millisecond)
+	}
+	return agents
+}
+
+// sum adds up the samples of a Prometheus page whose line matches.
+func sum(b *testing.B, page []byte, pattern string) (total float64) {
+	b.Helper()
+	for _, line := range regexp.MustCompile("(?m)^"+pattern+".*").FindAllString(string(page), -1) {
+		total += must(strconv.ParseFloat(line[strings.LastIndex(line, " ")+1:], 64))(b)
+	}
+	return total
+}
+
+// awaitGauge looks less often as time passes, so that looking costs little.
+func (f *fleet) awaitGauge(b *testing.B, name string, want int) {
+	b.Helper()
+	for began := time.Now(); ; time.Sleep(max(50*time.Millisecond, time.Since(began)/50)) {
+		got := int(sum(b, must(rig.Fetch(b.Context(), http.DefaultClient, f.AdminURL+"/metrics", "Accept-Encoding", "identity"))(b).Body, regexp.QuoteMeta(name)))
+		if got >= want {
+			return
+		} else if time.Since(began) > 20*time.Minute {
+			b.Fatalf("%s is %d of %d", name, got, want)
+		}
+	}
+}
+
+// writes is the API server's own count of the hub's tries at writing Agents.
+func (f *fleet) writes(b *testing.B) float64 {
+	b.Helper()
+	page := must(f.cluster.Client().Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(b.Context()))(b)
+	return sum(b, page, `apiserver_request_total\{.*resource="agents".*verb="(POST|PUT|PATCH)"`)
+}
+
+func (f *fleet) anyAgent(b *testing.B) *v1beta1.Agent {
+	b.Helper()
+	var agents v1beta1.AgentList
+	check(b, f.List(b.Context(), &agents, client.Limit(1)))
+	return &agents.Items[0]
+}
+
+func inParallel(b *testing.B, count int, work func(int) error) {
+	b.Helper()
+	var group errgroup.Group
+	group.SetLimit(plainClients)
+	for i := range count {
+		group.Go(func() error { return work(i) })
+	}
+	check(b, group.Wait())
+}
+
+func BenchmarkFleet(b *testing.B) {
+	for _, hosts := range []int{100, 500, 1000, 10000} {
+		b.Run(strconv.Itoa(hosts), func(b *testing.B) { benchmarkFleet(b, hosts) })
+	}
+}
+
+func benchmarkFleet(b *testing.B, hosts int) {
+	f, count := newFleet(b), float64(hosts)
+	time.Sleep(5 * time.Second)
+	name := func(work string) string { return fmt.Sprintf("%d simulated hosts: %s", hosts, work) }
+	resident := func(work string, limit float64) {
+		pid := f.Process.PID()
+		figure(name(fmt.Sprintf("%s (%.0f not from files)", work, memory(b, pid, "RssAnon"))), memory(b, pid, "VmRSS"), "MiB", limit)
+	}
+	if hosts == 500 {
+		resident("memory before any", 60)
+	}
+	spent := cpuTime(b, f.Process.PID())
+	agents := f.simulate(b, hosts)
+	ours := timed(func() { f.awaitGauge(b, `rackwake_hosts{state="known-unbound"}`, hosts) })
+	figure(name("hub's CPU time a host"), milliseconds(cpuTime(b, f.Process.PID())-spent)/count, "ms", noTarget)
+	f.awaitGauge(b, "rackwake_agent_polls_open", hosts*99/100)
+	time.Sleep(5 * time.Second)
+	written := f.writes(b)
+	figure(name("Agent writes a host"), written/count, "", 3)
+	resident("memory", map[int]float64{100: 150, 500: 150, 1000: 1024, 10000: 1024}[hosts])
+
+	if hosts == 10000 {
+		spent = cpuTime(b, f.Process.PID())
+		time.Sleep(2 * wire.PollTimeout)
+		figure(name("CPU at rest"), float64(cpuTime(b, f.Process.PID())-spent)/float64(2*wire.PollTimeout), "cores", 0.25)
+		figure(name("writes at rest"), f.writes(b)-written, "", 0)
+		resident("memory at rest", 1024)
+		f.Process.Kill()
+		back := timed(func() {
+			check(b, f.Resume(b.Context()))
+			f.awaitGauge(b, "rackwake_agent_polls_open", hosts)
+		})
+		figure(name("writes after a restart"), f.writes(b)-written, "", 0)
+		resident("memory after a restart", 1024)
+		listing := timed(func() { check(b, f.List(b.Context(), &v1beta1.AgentList{})) })
+		row(name("all polling after a restart, against one list"), back.Seconds(), listing.Seconds(), "s", 0, noTarget)
+	}
+	like := f.anyAgent(b)
+	agents.Kill()
+	f.Process.Kill()
+	plain := timed(func() {
+		inParallel(b, hosts, func(int) error { _, err := sameWrites(b.Context(), f, like); return err })
+	})
+	row(name("until all are validated"), ours.Seconds(), plain.Seconds(), "s", 1.5, 0)
+}
+
+func BenchmarkThousandInstalls(b *testing.B) {
+	const hosts = 1000
+	f, ctx := newFleet(b), b.Context()
+	image := agenttest.Serve(b, agenttest.Image(b, 512))
+	check(b, f.Add(ctx, "default", rig.ProfileManifest("small", image.URL, image.SHA256, "CloudInit", "None", "")))
+	agents := f.simulate(b, hosts)
+	ours := timed(func() {
+		f.awaitGauge(b, `rackwake_hosts{state="known-unbound"}`, hosts)
+		var list v1beta1.AgentList
+		check(b, f.List(ctx, &list))
+		inParallel(b, hosts, func(i int) error {
+			return f.Edit(ctx, &list.Items[i], "{metadata: {annotations: {rackwake.dev/install-profile: small}}, spec: {approved: true}}")
+		})
+		f.awaitGauge(b, `rackwake_hosts{state="installed"}`, hosts)
+	})
+	each, like := f.writes(b)/hosts, f.anyAgent(b)
+	agents.Kill()
+	f.Process.Kill()
+	plain := timed(func() {
+		inParallel(b, hosts, func(int) error {
+			agent, err := sameWrites(ctx, f, like)
+			for i := 2; err == nil && i < int(each+0.5); i++ {
+				err = f.Edit(ctx, agent, fmt.Sprintf("metadata: {annotations: {step: '%d'}}", i))
+			}
+			return err
+		})
+	})
+	figure("1000 simulated installs: Agent writes a host", each, "", noTarget)
+	row("1000 simulated installs: from registration to installed", ours.Seconds(), plain.Seconds(), "s", 0, noTarget)
+}
