@@ -382,6 +382,9 @@ rules:
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list, create]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -89,7 +89,10 @@ func (b *boot) pause(ctx context.Context, delays *backoff.Backoff, failure error
 	}
 	delay := delays.Next()
 	if refusal, ok := errors.AsType[*hubclient.Refusal](failure); ok {
-		if !refusal.Temporary() {
+		if refusal.Status == http.StatusUnauthorized && b.registered().count > 0 {
+			// A hub that is being restored forgets an image for a moment only.
+			delay = min(3*delay, b.timing.refusedRetry)
+		} else if !refusal.Temporary() {
 			delay = backoff.Jitter(b.timing.refusedRetry)
 		}
 		if refusal.RetryAfter > 0 {

@@ -61,6 +61,9 @@ func (c *Catalog) AddBuiltIn(path string) error {
 // BuiltInArchitectures lists those that have a built-in image.
 func (c *Catalog) BuiltInArchitectures() []string { return slices.Sorted(maps.Keys(c.builtIn)) }
 
+// BuiltInDigests lists the built-in images.
+func (c *Catalog) BuiltInDigests() []string { return slices.Sorted(maps.Values(c.builtIn)) }
+
 // AddAgent takes in the program that CoreOS hosts fetch.
 func (c *Catalog) AddAgent(path string) error {
 	program, err := elf.Open(path)

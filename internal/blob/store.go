@@ -43,7 +43,14 @@ func (s *Store) Path(digest string) (string, error) {
 
 // Import copies a file in and returns its digest. Serving from the copy keeps
 // URLs true when the original is replaced, as by an upgrade.
-func (s *Store) Import(source io.Reader) (digest string, err error) {
+func (s *Store) Import(source io.ReadSeeker) (digest string, err error) {
+	// A file that is there already needs no room, so a hub can start on a disk that is nearly full.
+	if digest, err = digestOf(source); err != nil || s.holds(digest) {
+		return digest, err
+	}
+	if _, err := source.Seek(0, io.SeekStart); err != nil {
+		return "", err
+	}
 	partial, err := os.CreateTemp(s.dir, "partial-")
 	if err != nil {
 		return "", err
@@ -63,6 +70,22 @@ func (s *Store) Import(source io.Reader) (digest string, err error) {
 	}
 	digest = hex.EncodeToString(hash.Sum(nil))
 	return digest, os.Rename(partial.Name(), filepath.Join(s.dir, digest))
+}
+
+func digestOf(r io.Reader) (string, error) {
+	hash := sha256.New()
+	_, err := io.Copy(hash, r)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+func (s *Store) holds(digest string) bool {
+	file, err := os.Open(filepath.Join(s.dir, digest))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	found, err := digestOf(file)
+	return err == nil && found == digest
 }
 
 // Prune removes the files that are not wanted and were last written before the cutoff.

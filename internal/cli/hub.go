@@ -29,6 +29,7 @@ func upCommand() *cobra.Command {
 			return err
 		}
 		defer listeners.Close()
+		defer func() { err = standalone.ExplainFullDisk(err, flags.DataDir) }()
 		server, err := standalone.Start(command.Context(), standalone.Options{DataDir: flags.DataDir, Logger: flags.Log})
 		if err != nil {
 			return unlessInterrupted(command, err)

@@ -5,6 +5,9 @@ const (
 	HubConfigMap = "rackwake-hub"
 	HubURLKey    = "url"
 	HubCAKey     = "ca.crt"
+	// HubBootURLKey is where images are mounted from, and HubBuiltInKey lists the built-in ones by digest.
+	HubBootURLKey = "bootURL"
+	HubBuiltInKey = "builtInImages"
 )
 
 // HealthPath answers Health on the HTTPS listener.

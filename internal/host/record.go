@@ -62,6 +62,8 @@ type Boot struct {
 	CoreOSInstaller bool `json:"coreosInstaller,omitempty"`
 	// HostImage names the PreprovisioningImage that was booted, if one was.
 	HostImage string `json:"hostImage,omitempty"`
+	// Key is the ID of the hub's key that the image carries a token and the CA of.
+	Key string `json:"key,omitempty"`
 	// SkewSeconds is how far the host's clock was ahead of the hub's.
 	SkewSeconds int64 `json:"skewSeconds,omitempty"`
 }
@@ -217,6 +219,12 @@ func (r Record) Underway() bool { return r.Phase() == PhaseClaimed || r.Phase() 
 func (r Record) MayApproveByRule(env *v1beta1.InfraEnv) bool {
 	strict := env == nil || env.Annotations[v1alpha1.ReapproveAnnotation] == "true"
 	return r.Boot.HostImage != "" || !r.HadOwnImage && !strict
+}
+
+// MayNeedKey reports whether retiring a key of the hub's could cut the host off.
+// First-boot data holds the CA of the time of its claim, which may be any key's.
+func (r Record) MayNeedKey(id string) bool {
+	return r.Underway() || r.Phase() != PhaseDone && !r.AwaitsDiscovery && (r.Boot.Key == id || r.Boot.Key == "")
 }
 
 // Busy reports whether the host may be writing or erasing a disk.

@@ -50,6 +50,8 @@ type Arrival struct {
 	*wire.Registration
 	// HostImage and PinnedMAC are set for a host's own image, which reaches only an Agent that has this MAC.
 	HostImage, PinnedMAC string
+	// Key is the ID of the key that signed the image's token.
+	Key string
 
 	id        uuid.UUID
 	infraEnv  *v1beta1.InfraEnv
@@ -75,7 +77,7 @@ func (a *Arrival) Marks() []string { return host.Marks(&a.inventory) }
 
 func (a *Arrival) boot(now time.Time) host.Boot {
 	boot := host.BootOf(a.Registration, now)
-	boot.HostImage = a.HostImage
+	boot.HostImage, boot.Key = a.HostImage, a.Key
 	return boot
 }
 

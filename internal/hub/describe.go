@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +21,7 @@ func (h *hub) describe(ctx context.Context) error {
 		info := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: h.Namespace, Name: fleet.HubConfigMap}}
 		_, err := controllerutil.CreateOrUpdate(ctx, h.live, info, func() error {
 			info.Data = map[string]string{fleet.HubURLKey: h.listeners.Address.Secure, fleet.HubCAKey: h.ca()}
+			info.Data[fleet.HubBootURLKey], info.Data[fleet.HubBuiltInKey] = h.listeners.Address.Boot, strings.Join(h.images.Bases.BuiltInDigests(), " ")
 			return nil
 		})
 		if err != nil {

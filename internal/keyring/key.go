@@ -10,6 +10,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"net"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,9 @@ import (
 
 // Label marks a Secret of the ring. Its value is the key's ID.
 const Label = "rackwake.dev/key"
+
+// NamePrefix and the ID make the name of a key's Secret.
+const NamePrefix = "rackwake-key-"
 
 const (
 	secretField  = "secret"
@@ -45,8 +49,9 @@ type Key struct {
 	// CA is the authority's certificate as PEM.
 	CA        string
 	authority tls.Certificate
-	// created is kept in the data, since a restore resets the Secret's own time.
-	created time.Time
+	// Created is kept in the data, since a restore resets the Secret's own time.
+	Created time.Time
+	rank    int
 }
 
 func newSecret(namespace string, now time.Time) (*corev1.Secret, error) {
@@ -69,7 +74,7 @@ func newSecret(namespace string, now time.Time) (*corev1.Secret, error) {
 	labels := kube.WatchedLabels()
 	labels[Label] = id
 	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "rackwake-key-" + id, Labels: labels},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: NamePrefix + id, Labels: labels},
 		Immutable:  new(true),
 		Data: map[string][]byte{
 			secretField:  secret,
@@ -99,7 +104,8 @@ func decodeKey(secret *corev1.Secret) (*Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Key{Key: token.NewKey(secret.Data[secretField]), CA: usertext.EncodeCertificates(authority.Leaf), authority: authority, created: created}, nil
+	rank, _ := strconv.Atoi(secret.Annotations[rankAnnotation]) // A key from before any rotation has none.
+	return &Key{Key: token.NewKey(secret.Data[secretField]), CA: usertext.EncodeCertificates(authority.Leaf), authority: authority, Created: created, rank: rank}, nil
 }
 
 // issue returns a serving certificate from the first key. The other keys each

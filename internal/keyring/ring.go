@@ -28,7 +28,7 @@ type Ring struct {
 
 	mu     sync.RWMutex
 	byName map[string]*Key
-	// keys is oldest first.
+	// keys has the active one first.
 	keys      []*Key
 	signers   []token.Key
 	serving   *tls.Certificate
@@ -95,7 +95,7 @@ func (r *Ring) update(before, after *corev1.Secret) {
 		return
 	}
 	previous := r.keys
-	r.keys = slices.SortedFunc(maps.Values(r.byName), func(a, b *Key) int { return cmp.Or(a.created.Compare(b.created), cmp.Compare(a.ID(), b.ID())) })
+	r.keys = slices.SortedFunc(maps.Values(r.byName), signsFirst)
 	r.signers, r.serving = nil, nil
 	for _, key := range r.keys {
 		r.signers = append(r.signers, key.Key)
@@ -107,22 +107,11 @@ func (r *Ring) update(before, after *corev1.Secret) {
 	}
 }
 
-// Active returns the key that signs. It is the oldest, so that after a restore
-// images have the URLs that they had before.
+// Active returns the key that signs.
 func (r *Ring) Active() *Key {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	return r.keys[0]
-}
-
-// ByID returns one key, or nil.
-func (r *Ring) ByID(id string) *Key {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	if i := slices.IndexFunc(r.keys, func(k *Key) bool { return k.ID() == id }); i >= 0 {
-		return r.keys[i]
-	}
-	return nil
 }
 
 // Verify accepts a token that any key of the ring signed.

@@ -26,6 +26,15 @@ func tokenSecretName(attempt string) string { return "bootstrap-token-" + token.
 
 // PutToken makes an install's bootstrap token work for TokenLifetime from now.
 func (c *Cluster) PutToken(ctx context.Context, attempt, secret, nodeName string) error {
+	return c.putToken(ctx, attempt, secret, nodeName, true)
+}
+
+// ExtendToken is PutToken that keeps the secret which the host was given, since the hub's key may have been rotated.
+func (c *Cluster) ExtendToken(ctx context.Context, attempt, secretIfGone, nodeName string) error {
+	return c.putToken(ctx, attempt, secretIfGone, nodeName, false)
+}
+
+func (c *Cluster) putToken(ctx context.Context, attempt, secret, nodeName string, replace bool) error {
 	wanted := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Name: tokenSecretName(attempt), Annotations: map[string]string{attemptAnnotation: attempt}},
 		Type:       corev1.SecretTypeBootstrapToken,
@@ -51,7 +60,9 @@ func (c *Cluster) PutToken(ctx context.Context, attempt, secret, nodeName string
 		if found.Annotations[attemptAnnotation] != attempt {
 			return fmt.Errorf("the Secret %s belongs to someone else", wanted.Name)
 		}
-		found.StringData = wanted.StringData
+		if found.StringData = wanted.StringData; !replace {
+			delete(found.StringData, "token-secret")
+		}
 		_, err = secrets.Update(ctx, found, metav1.UpdateOptions{})
 		return err
 	})

@@ -37,7 +37,7 @@ import (
 const storagePrefix = "/registry"
 
 // newAPIServer builds one server that holds both custom resources and the built-in kinds.
-func newAPIServer(listener net.Listener, cert *servingCert, admin *rest.Config, etcdEndpoint string) (*crdserver.CustomResourceDefinitions, error) {
+func newAPIServer(listener net.Listener, cert *servingCert, admin *rest.Config, etcdEndpoint string, room *space) (*crdserver.CustomResourceDefinitions, error) {
 	config := server.NewRecommendedConfig(crdserver.Codecs)
 	config.EffectiveVersion = releaseVersion{compatibility.DefaultBuildEffectiveVersion()}
 	config.MergedResourceConfig = crdserver.DefaultAPIResourceConfigSource()
@@ -55,6 +55,8 @@ func newAPIServer(listener net.Listener, cert *servingCert, admin *rest.Config, 
 	if err := configureAccess(config, admin); err != nil {
 		return nil, err
 	}
+
+	config.AdmissionControl = admission.NewChainHandler(config.AdmissionControl, room)
 
 	storage := options.NewEtcdOptions(storagebackend.NewDefaultConfig(storagePrefix, crdserver.Codecs.LegacyCodec(apiextensionsv1.SchemeGroupVersion)))
 	storage.StorageConfig.Transport.ServerList = []string{etcdEndpoint}

@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	etcdQuotaBytes    = 8 << 30
-	defragAtStartMiB  = 100
 	progressNotifyGap = 5 * time.Second
 
 	ifDamaged = "if the files are damaged, restore the data directory from a backup"
@@ -66,10 +64,9 @@ func startEtcd(ctx context.Context, dir *dataDir, o Options) (_ *etcd, err error
 	config.ListenPeerUrls = nil
 	config.EnableGRPCGateway = false
 	config.WatchProgressNotifyInterval = progressNotifyGap
-	config.QuotaBackendBytes = etcdQuotaBytes
-	config.BootstrapDefragThresholdMegabytes = defragAtStartMiB
+	config.QuotaBackendBytes = o.limits.quota
 	config.UnsafeNoFsync = o.UnsafeNoFsync
-	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(etcdLogger(o.Logger, &e.stopping))
+	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(etcdLogger(o.Logger, dir.root, &e.stopping))
 	if e.Etcd, err = embed.StartEtcd(config); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,9 @@ package standalone
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"sync/atomic"
 
@@ -38,12 +40,13 @@ func (d demoted) WithGroup(name string) slog.Handler       { return demoted{d.ne
 
 // etcdLogger keeps etcd's errors visible, except the harmless ones of a clean stop.
 // A fatal entry panics instead of exiting, so that start-up can report it.
-func etcdLogger(log *slog.Logger, stopping *atomic.Bool) *zap.Logger {
-	return zap.New(etcdCore{log: log.With("part", "etcd"), stopping: stopping}, zap.WithFatalHook(zapcore.WriteThenPanic))
+func etcdLogger(log *slog.Logger, dir string, stopping *atomic.Bool) *zap.Logger {
+	return zap.New(etcdCore{log: log.With("part", "etcd"), dir: dir, stopping: stopping}, zap.WithFatalHook(zapcore.WriteThenPanic))
 }
 
 type etcdCore struct {
 	log      *slog.Logger
+	dir      string
 	stopping *atomic.Bool
 	fields   []zapcore.Field
 }
@@ -80,6 +83,11 @@ func (c etcdCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 		f.AddTo(details)
 	}
 	c.log.Log(context.Background(), c.level(entry.Level), entry.Message, "details", details.Fields)
+	// The panic that follows would bury the cause under a stack trace. Ending here is as safe as a crash.
+	if entry.Level >= zapcore.PanicLevel && isDiskFull(fmt.Sprint(entry.Message, details.Fields)) {
+		c.log.Error(diskFull(c.dir) + ", and start again. Nothing that was acknowledged is lost")
+		os.Exit(1)
+	}
 	return nil
 }
 

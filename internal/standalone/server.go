@@ -3,6 +3,7 @@
 package standalone
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,7 @@ type Options struct {
 	UnsafeNoFsync bool
 
 	certLifetime time.Duration
+	limits       limits
 }
 
 // Server is a running API server with its etcd.
@@ -57,6 +59,7 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
+	o.limits = cmp.Or(o.limits, defaultLimits)
 	s := &Server{closing: make(chan struct{}), failed: make(chan struct{})}
 	err := s.start(ctx, o)
 	if errors.Is(err, errNeverReady) {
@@ -103,7 +106,8 @@ func (s *Server) start(ctx context.Context, o Options) error {
 		}
 		return nil
 	})
-	api, err := newAPIServer(listener, cert, s.Config(), store.endpoint)
+	room := &space{limits: o.limits, etcd: store.Server, dir: dir.root, log: o.Logger}
+	api, err := newAPIServer(listener, cert, s.Config(), store.endpoint, room)
 	if err != nil {
 		return fmt.Errorf("set up the API server: %w", err)
 	}
@@ -119,6 +123,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 		return err
 	}
 	s.run(detached, gc.Run)
+	s.run(detached, room.run)
 	s.run(detached, func(ctx context.Context) error { return cert.keepFresh(ctx, o.Logger) })
 	return s.createNamespaces(ctx)
 }
@@ -179,6 +184,10 @@ func (s *Server) createNamespaces(ctx context.Context) error {
 		return err
 	}
 	for _, name := range builtin.SystemNamespaces() {
+		// A full disk refuses even the making of what exists.
+		if _, err := client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{}); err == nil {
+			continue
+		}
 		_, err := client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
 		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("create namespace %s: %w", name, err)

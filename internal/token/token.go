@@ -91,6 +91,15 @@ func (k Key) Derive(label string, data []byte) []byte {
 	return mac.Sum(nil)
 }
 
+// SignerOf returns the ID of the key behind a token that has been verified.
+func SignerOf(text string) string {
+	raw, err := encoding.DecodeString(text)
+	if err != nil || len(raw) < signedSize {
+		return ""
+	}
+	return hex.EncodeToString(raw[1 : 1+keyIDSize])
+}
+
 // Verify returns the claims of a token that one of the keys signed.
 func Verify(keys []Key, purpose Purpose, text string) (Claims, error) {
 	if len(text) != encoding.EncodedLen(signedSize+macSize) {

@@ -16,7 +16,7 @@ var layers = []string{
 	"internal/arch internal/usertext internal/token internal/csr internal/netconfig internal/ignition internal/iso internal/blob internal/image internal/agent " +
 		"internal/host internal/firstboot internal/discovery internal/operand internal/tripleo internal/gitrepo internal/heat internal/bmc internal/rack internal/site",
 	"internal/kube internal/brakes internal/peers internal/presence internal/hoststore internal/keyring internal/spoke internal/overlay internal/bases internal/target internal/envimage internal/timeline internal/fleet",
-	"internal/controller internal/serve",
+	"internal/controller internal/serve internal/backup",
 	"internal/hub internal/standalone internal/cli",
 	"cmd",
 }

@@ -44,10 +44,10 @@ func podSettings(t *testing.T, c *cluster.Cluster) (env []string) {
 }
 
 // chartHub runs the hub as its pod would, but on free ports of loopback.
-func chartHub(t *testing.T, c *cluster.Cluster, helmArgs ...string) *site {
+func chartHub(t *testing.T, c *cluster.Cluster, args []string, helmArgs ...string) *site {
 	t.Helper()
 	account := must(rig.InstallChart(t.Context(), c, t.TempDir(), helmArgs...))(t)
-	s := startHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: account, Env: podSettings(t, c), Args: []string{"--advertise", "127.0.0.1"}})
+	s := startHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: account, Env: podSettings(t, c), Args: append(args, "--advertise", "127.0.0.1")})
 	t.Cleanup(func() {
 		for line := range strings.Lines(s.log()) {
 			if strings.Contains(line, "forbidden") {
@@ -82,7 +82,7 @@ func TestChart(t *testing.T) {
 	if out := kubectl(t, c, "apply", "--dry-run=server", "-f", rig.Checkout("deploy/manifests.yaml")); strings.Contains(out, "PodSecurity") || !strings.Contains(out, "deployment.apps/rackwake") {
 		t.Errorf("the plain manifests gave:\n%s", out)
 	}
-	s := chartHub(t, c, usersOf("admin", "approver", "viewer")...)
+	s := chartHub(t, c, nil, usersOf("admin", "approver", "viewer")...)
 	installAsUsers(s, c)
 	checkRights(t, c)
 	runEveryController(s, c)
@@ -96,10 +96,16 @@ func TestChart(t *testing.T) {
 		t.Error("the CRD was not updated")
 	}
 
-	// The API server takes the objects with every option on.
+	// The API server takes the objects with every option on, and each setting is a flag.
 	must(rig.InstallChart(t.Context(), c, t.TempDir(), "--values", "testdata/values.yaml", "--set", "advertise=2001:db8::1"))(t)
 	settings := strings.Join(podSettings(t, c), "\n")
 	contains(t, settings, "ADVERTISE=[2001:db8::1]:443", "MAX_INSTALLS=1000000", "MAX_RECLAIMS=0", "RECORD_STORE=s3://logs/hub", "TLS_CA=/etc/rackwake/tls/ca.crt", "HTTP_LISTEN=:8080")
+	help := s.run("serve", "--help")
+	for _, setting := range append(podSettings(t, c), "RACKWAKE_PEER_ADDRESS") {
+		if name, ours := strings.CutPrefix(strings.Split(setting, "=")[0], "RACKWAKE_"); ours {
+			contains(t, help, "--"+strings.ReplaceAll(strings.ToLower(name), "_", "-")+" ")
+		}
+	}
 }
 
 func installAsUsers(s *site, c *cluster.Cluster) {

@@ -2,6 +2,7 @@
 package operations_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,12 +27,24 @@ import (
 // patience bounds a wait for something that should happen. No test asserts on time.
 const patience = 2 * time.Minute
 
+var builtInISO string
+
 func TestMain(m *testing.M) {
 	if os.Getenv(rig.ProgramVariable) != "" {
 		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 		os.Exit(cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr))
 	}
-	os.Exit(m.Run())
+	scratch, err := os.MkdirTemp("", "rackwake-test-")
+	if err == nil {
+		builtInISO = filepath.Join(scratch, "discovery.iso")
+		err = isotest.BuiltIn(builtInISO)
+	}
+	if err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
+	defer os.RemoveAll(scratch)
+	m.Run()
 }
 
 func must[T any](value T, err error) func(*testing.T) T {
@@ -79,7 +92,10 @@ func startCluster(t *testing.T) *cluster.Cluster {
 }
 
 // namespace holds each test's objects.
-const namespace = "site"
+const (
+	namespace         = "site"
+	namespaceManifest = "apiVersion: v1\nkind: Namespace\nmetadata: {name: " + namespace + "}"
+)
 
 // site is a hub that one test has to itself.
 type site struct {
@@ -89,11 +105,9 @@ type site struct {
 
 func startHub(t *testing.T, options rig.Options) *site {
 	t.Helper()
-	options.Dir = t.TempDir()
+	options.Dir = cmp.Or(options.Dir, t.TempDir())
 	if options.Program == "" {
-		image := filepath.Join(options.Dir, "discovery.iso")
-		check(t, isotest.BuiltIn(image))
-		options.Args = append([]string{"--discovery-image", image, "--power-on-interval", "0"}, options.Args...)
+		options.Args = append([]string{"--discovery-image", builtInISO, "--power-on-interval", "0"}, options.Args...)
 	}
 	s := &site{must(rig.Start(t.Context(), options))(t), t}
 	t.Cleanup(func() {
@@ -113,7 +127,7 @@ func (s *site) add(manifests ...string) {
 func (s *site) furnish() *v1beta1.InfraEnv {
 	s.t.Helper()
 	image := agenttest.Serve(s.t, agenttest.Image(s.t, 512))
-	s.add("apiVersion: v1\nkind: Namespace\nmetadata: {name: "+namespace+"}", rig.InfraEnvManifest("lab", ""), rig.ProfileManifest("os", image.URL, image.SHA256, "CloudInit", "None", ""))
+	s.add(namespaceManifest, rig.InfraEnvManifest("lab", ""), rig.ProfileManifest("os", image.URL, image.SHA256, "CloudInit", "None", ""))
 	return s.imageOtherThan("")
 }
 

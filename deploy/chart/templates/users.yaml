@@ -25,6 +25,9 @@ rules:
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list, create]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [get, list]
 {{- end }}
 {{- with $subjects }}
 ---

@@ -120,7 +120,7 @@ func (c *Controller) extendToken(ctx context.Context, p *pass, h *hoststore.Host
 		p.RecheckIn(left)
 		return nil
 	}
-	err := connection.PutToken(ctx, attempt.ID, c.Keys.Active().BootstrapSecret(attempt.ID), attempt.Plan.NodeName)
+	err := connection.ExtendToken(ctx, attempt.ID, c.Keys.Active().BootstrapSecret(attempt.ID), attempt.Plan.NodeName)
 	if err == nil {
 		c.extended.Store(h.Key(), time.Now())
 		p.RecheckIn(extendEvery)

@@ -44,6 +44,7 @@ func (s *Server) register(ctx context.Context, c *call) error {
 			err = s.pin(ctx, owner.HostImage, arrival)
 		}
 		if err == nil {
+			arrival.Key = token.SignerOf(c.bearer)
 			key, err = s.Hosts.Register(ctx, arrival)
 		}
 		return err

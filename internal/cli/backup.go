@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/internal/backup"
+	"github.com/rackwake/rackwake/internal/hub"
+	"github.com/rackwake/rackwake/internal/usertext"
+)
+
+// wholeHub holds the flags of a command that works on a hub in all its namespaces.
+type wholeHub struct {
+	connection
+	namespace string
+	api       client.Client
+}
+
+func (w *wholeHub) command(use, summary, example string, args cobra.PositionalArgs, run func(*cobra.Command, []string) error) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: summary, Example: example, Args: args, RunE: func(command *cobra.Command, args []string) (err error) {
+		if w.api, _, err = w.client(); err != nil {
+			return err
+		}
+		return run(command, args)
+	}}
+	w.addFlags(command.Flags())
+	command.Flags().StringVar(&w.namespace, "hub-namespace", cmp.Or(os.Getenv("RACKWAKE_HUB_NAMESPACE"), hub.DefaultNamespace), "`namespace` of the hub's keys")
+	return command
+}
+
+func backupCommand() *cobra.Command {
+	var w wholeHub
+	const example = "  rackwake backup hub.backup\n  rackwake backup - | gpg --encrypt --recipient ops@example.com >hub.backup.gpg"
+	return w.command("backup FILE", "Write every object and key of a running hub to one file", example, cobra.ExactArgs(1), func(command *cobra.Command, args []string) error {
+		path, out := args[0], command.OutOrStdout()
+		if path == "-" && isTerminal(out) {
+			return usageError{errors.New("a backup is not text; name a file, or send it into a pipe")}
+		}
+		taken, err := backup.Take(command.Context(), w.api, w.namespace)
+		if err != nil {
+			return err
+		}
+		if path == "-" {
+			return taken.Write(out)
+		}
+		if err := replaceFile(path, taken.Write); err != nil {
+			return fmt.Errorf("cannot write %s: %w", path, err)
+		}
+		say(command, "Wrote %s: %s.\nIt holds keys and passwords in the clear.", path, tally(taken.Objects))
+		return nil
+	})
+}
+
+// replaceFile leaves the old content or all of the new, which only its owner may read.
+func replaceFile(path string, write func(io.Writer) error) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a plain file; name one, or - for standard output")
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	partial, err := os.CreateTemp(folder.Name(), ".rackwake-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(partial.Name())
+	if err := errors.Join(write(partial), partial.Sync(), partial.Close()); err != nil {
+		return err
+	}
+	return errors.Join(os.Rename(partial.Name(), path), folder.Sync())
+}
+
+func restoreCommand() *cobra.Command {
+	var (
+		w     wholeHub
+		leave consent
+	)
+	command := w.command("restore FILE", "Give a running hub the objects and keys of a backup", "  rackwake restore hub.backup --dry-run", cobra.ExactArgs(1), func(command *cobra.Command, args []string) error {
+		saved, err := readBackup(command, args[0])
+		if err != nil {
+			return fmt.Errorf("cannot use the backup %s: %w", args[0], err)
+		}
+		plan, err := backup.Plan(command.Context(), w.api, saved, w.namespace)
+		if err != nil {
+			return err
+		}
+		lines := []string{
+			fmt.Sprintf("The backup is from %s, by Rackwake %s.", saved.Header.Taken.Format(time.RFC3339), saved.Header.Release),
+			"To restore: " + tally(plan.Missing) + ".", "Already there, and left as they are: " + tally(plan.Present) + ".",
+		}
+		lines = append(lines, plan.Warnings...)
+		for i := range lines {
+			lines[i] = usertext.Printable(lines[i], 2000)
+		}
+		if given, err := leave.given(command, lines, len(plan.Warnings) > 0); !given {
+			return err
+		}
+		if err := plan.Apply(command.Context()); err != nil {
+			return fmt.Errorf("%w; run the same command again to go on", err)
+		}
+		say(command, "Restored %d objects.", len(plan.Missing))
+		return nil
+	})
+	leave.addFlags(command)
+	return command
+}
+
+func readBackup(command *cobra.Command, path string) (*backup.Backup, error) {
+	if path == "-" {
+		return backup.Read(command.InOrStdin())
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, errors.New(`it is a directory; name a file that "rackwake backup" wrote`)
+	}
+	return backup.Read(file)
+}
+
+func tally(objects []*backup.Object) string {
+	counts := map[string]int{}
+	for _, object := range objects {
+		counts[object.Kind]++
+	}
+	var parts []string
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprint(counts[kind], " ", kind))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "nothing")
+}

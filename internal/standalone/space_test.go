@@ -1,0 +1,65 @@
+package standalone
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"go.etcd.io/bbolt"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+)
+
+func TestFullDatabaseIsNamedAndShrinksByItself(t *testing.T) {
+	const quota = 16 << 20
+	dir := t.TempDir()
+	server := startOwn(t, Options{DataDir: dir, UnsafeNoFsync: true, limits: limits{quota: quota, waste: 1 << 20, every: 20 * time.Millisecond}})
+	objects := kubernetes.NewForConfigOrDie(server.Config()).CoreV1().ConfigMaps(metav1.NamespaceDefault)
+	large := func(name string, version int) *corev1.ConfigMap {
+		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"text": strings.Repeat(fmt.Sprint(version%10), 256<<10)}}
+	}
+	_, err := objects.Create(t.Context(), large("rewritten", 0), metav1.CreateOptions{})
+	must(t, err)
+	for version := 1; version < 3*quota/(256<<10); version++ {
+		eventually(t, "old revisions have made room", func() bool {
+			_, err := objects.Update(t.Context(), large("rewritten", version), metav1.UpdateOptions{})
+			return err == nil
+		})
+	}
+
+	// The limit holds once no old revision is left to drop.
+	made := 0
+	for refusals := 0; refusals < 20; time.Sleep(20 * time.Millisecond) {
+		if _, err = objects.Create(t.Context(), large(fmt.Sprint("kept-", made), 0), metav1.CreateOptions{}); err == nil {
+			made, refusals = made+1, 0
+		} else {
+			refusals++
+		}
+		if made > quota/(256<<10) {
+			t.Fatal("more than the quota was stored")
+		}
+	}
+	wantError(t, err, "has reached its limit of 16 MiB; delete objects")
+	for i := range made {
+		must(t, objects.Delete(t.Context(), fmt.Sprint("kept-", i), metav1.DeleteOptions{}))
+	}
+	eventually(t, "there is room again", func() bool {
+		_, err := objects.Create(t.Context(), large("after", 0), metav1.CreateOptions{})
+		return err == nil
+	})
+	time.Sleep(time.Second) // Fifty rounds of tidying.
+	must(t, server.Close())
+	// The file itself is padded to the next 16 MiB.
+	db, err := bbolt.Open(filepath.Join(dir, "etcd/member/snap/db"), 0o600, &bbolt.Options{ReadOnly: true})
+	must(t, err)
+	defer db.Close()
+	must(t, db.View(func(tx *bbolt.Tx) error {
+		if tx.Size() >= quota/8*7 {
+			return fmt.Errorf("the database still takes %d bytes", tx.Size())
+		}
+		return nil
+	}))
+}

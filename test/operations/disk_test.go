@@ -1,0 +1,74 @@
+package operations_test
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/testenv"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+// smallDisk returns a folder on a file system of its own, which another process holds in a mount namespace.
+func smallDisk(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	holder := exec.Command(testenv.Tool(t, "unshare"), "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=320m disk "$0" && echo && exec sleep infinity`, dir)
+	mounted := must(holder.StdoutPipe())(t)
+	process := must(proc.Start(holder))(t)
+	t.Cleanup(process.Kill)
+	if !bufio.NewScanner(mounted).Scan() {
+		testenv.Missing(t, fmt.Errorf("this user may not mount a tmpfs in a namespace: %w", process.Wait()))
+	}
+	return fmt.Sprintf("/proc/%d/root%s", process.PID(), dir)
+}
+
+// fill takes all but so many bytes of a disk, until the returned function is called.
+func fill(t *testing.T, dir string, leave int64) (free func()) {
+	t.Helper()
+	var disk syscall.Statfs_t
+	check(t, syscall.Statfs(dir, &disk))
+	ballast := must(os.CreateTemp(dir, "ballast"))(t)
+	must(ballast.Write(make([]byte, int64(disk.Bavail)*int64(disk.Bsize)-leave)))(t) //nolint:unconvert // The type differs between systems.
+	check(t, ballast.Close())
+	return func() { check(t, os.Remove(ballast.Name())) }
+}
+
+func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	disk, dir := smallDisk(t), t.TempDir()
+	check(t, os.Symlink(disk, filepath.Join(dir, "data")))
+	s := startHub(t, rig.Options{Dir: dir})
+	image := s.mount(s.furnish())
+	s.add(rig.InfraEnvManifest("spare", ""))
+	const full = "is full; free at least 128 MiB"
+	create := func() error { return s.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: named("new")}) }
+
+	free := fill(t, disk, 20<<20)
+	contains(t, fmt.Sprint(create()), full, filepath.Join(dir, "data"))
+	// It starts, serves and can be backed up as it is.
+	check(t, s.Stop())
+	check(t, s.Resume(t.Context()))
+	eventually(t, "the log tells", func() bool { return strings.Contains(s.log(), full) })
+	image.stillWorks(t)
+	contains(t, s.run("backup", filepath.Join(t.TempDir(), "backup")), "2 InfraEnv")
+	free()
+	check(t, create())
+
+	check(t, s.Stop())
+	free = fill(t, disk, 0)
+	if err := s.Resume(t.Context()); err == nil || !strings.Contains(s.Process.LogTail(), "rackwake: the disk of the data directory") || strings.Contains(s.log(), "goroutine ") {
+		t.Errorf("a start with no room at all gave %v", err)
+	}
+	free()
+	check(t, s.Resume(t.Context()))
+	await(s, "new", func(*corev1.ConfigMap) bool { return true })
+}

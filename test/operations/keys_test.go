@@ -1,0 +1,86 @@
+package operations_test
+
+import (
+	"net/http"
+	"regexp"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/keyring"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/spoke"
+	"github.com/rackwake/rackwake/internal/token"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+func TestRotationCutsNobodyOffUntilTheOldKeyIsRetired(t *testing.T) {
+	t.Parallel()
+	s := startHub(t, rig.Options{})
+	env := s.furnish()
+	old, config := s.mount(env), s.bootConfig(env)
+	waiting, written, late := s.newMachine(config, 0).boot(), s.newMachine(config, 1).boot(), s.newMachine(config, 2)
+	written.edit(installChange)
+	written.reachesPhase(host.PhaseWritten)
+	id := token.SignerOf(config.Token)
+	s.refuses("is the one that signs", "keys", "retire", id, "--yes")
+	s.refuses("has no key", "keys", "retire", "absent", "--yes")
+	s.refuses("nothing was changed", "keys", "rotate")
+
+	s.run("keys", "rotate", "--yes")
+	env = s.imageOtherThan(old.url)
+	// After a restart each host needs a new handshake, which the old CA must still vouch for.
+	check(t, s.Stop())
+	check(t, s.Resume(t.Context()))
+	current := s.mount(env)
+	if current.ca == old.ca {
+		t.Fatal("the new image pins the old CA")
+	}
+	old.stillWorks(t)
+	written.firstBoot()
+	waiting.install()
+	late.boot().reaches(v1beta1.StateKnownUnbound)
+	if list := s.run("keys", "list"); !regexp.MustCompile(`signs +0\n` + id + ` .* accepted +1\n`).MatchString(list) {
+		t.Errorf("the keys are:\n%s", list)
+	}
+	contains(t, s.run("keys", "retire", id, "--dry-run"), "current image: 1.")
+	late.config = s.bootConfig(env)
+	late.boot()
+	contains(t, s.run("keys", "retire", id, "--yes"), "current image: 0.")
+	eventually(t, "the old URL is refused", func() bool { return s.fetch(old.url).Status == http.StatusNotFound })
+	if _, err := rig.Fetch(t.Context(), trusting(t, old.ca), current.url); err == nil {
+		t.Error("the retired CA still vouches for the hub")
+	}
+
+	file := s.backUp()
+	s.wipe()
+	s.run("restore", file)
+	current.stillWorks(t)
+	late.install()
+	for len(must(keyring.List(t.Context(), s, rig.HubNamespace))(t)) < keyring.MaxKeys {
+		must(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
+	}
+	s.refuses("retire one first", "keys", "rotate", "--yes")
+	s.imageOtherThan(current.url)
+	current.stillWorks(t)
+}
+
+func TestJoinTokenKeepsItsSecretWhenItIsExtendedUnderANewKey(t *testing.T) {
+	t.Parallel()
+	c, ctx := startCluster(t), t.Context()
+	secrets := must(client.New(c.Config(), client.Options{}))(t)
+	kubectl(t, c, "create", "namespace", namespace)
+	kubectl(t, c, "create", "secret", "generic", "edge-admin-kubeconfig", "-n", namespace, "--from-file", c.KubeconfigPath())
+	edge := must(spoke.NewPool(ctx, kube.NewInputs(secrets, secrets)).For(ctx, &hivev1.ClusterDeployment{ObjectMeta: named("edge")}))(t)
+	edge.AwaitContact(ctx)
+	check(t, edge.PutToken(ctx, "attempt", "given", "node"))
+	check(t, edge.ExtendToken(ctx, "attempt", "rotated", "node"))
+	stored := must(c.Client().CoreV1().Secrets(metav1.NamespaceSystem).Get(ctx, "bootstrap-token-"+token.BootstrapID("attempt"), metav1.GetOptions{}))(t)
+	if secret := string(stored.Data["token-secret"]); secret != "given" {
+		t.Errorf("the token's secret is %q", secret)
+	}
+}
