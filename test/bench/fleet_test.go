@@ -3,6 +3,7 @@
 package bench_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -13,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
@@ -73,6 +76,28 @@ func (f *fleet) anyAgent(b *testing.B) *v1beta1.Agent {
 	return &agents.Items[0]
 }
 
+// timePage asks what the fleet page asks: first for every row, then for changes.
+func (f *fleet) timePage(b *testing.B) (whole, poll time.Duration) {
+	b.Helper()
+	check(b, f.Add(b.Context(), "default", `{apiVersion: v1, kind: ServiceAccount, metadata: {name: viewer}}`))
+	check(b, f.Add(b.Context(), "", `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: viewer},
+  roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: viewer, namespace: default}]}`))
+	token := must(f.cluster.Client().CoreV1().ServiceAccounts("default").CreateToken(b.Context(), "viewer", &authenticationv1.TokenRequest{}, metav1.CreateOptions{}))(b).Status.Token
+	time.Sleep(time.Second)
+	var view struct {
+		Revision, Members string
+		Rows              []json.RawMessage
+	}
+	ask := func() {
+		reply := must(rig.Fetch(b.Context(), http.DefaultClient, f.AdminURL+"/api/hosts?since="+view.Revision+"&members="+view.Members, "Authorization", "Bearer "+token))(b)
+		check(b, json.Unmarshal(reply.Body, &view))
+	}
+	if whole = timed(ask); len(view.Rows) == 0 {
+		b.Fatal("the page has no host")
+	}
+	return whole, timed(ask)
+}
+
 func inParallel(b *testing.B, count int, work func(int) error) {
 	b.Helper()
 	var group errgroup.Group
@@ -116,6 +141,7 @@ func benchmarkFleet(b *testing.B, hosts int) {
 		figure(name("CPU at rest"), float64(cpuTime(b, f.Process.PID())-spent)/float64(2*wire.PollTimeout), "cores", 0.25)
 		figure(name("writes at rest"), f.writes(b)-written, "", 0)
 		resident("memory at rest", 1024)
+		whole, poll := f.timePage(b)
 		f.Process.Kill()
 		back := timed(func() {
 			check(b, f.Resume(b.Context()))
@@ -124,6 +150,8 @@ func benchmarkFleet(b *testing.B, hosts int) {
 		figure(name("writes after a restart"), f.writes(b)-written, "", 0)
 		resident("memory after a restart", 1024)
 		listing := timed(func() { check(b, f.List(b.Context(), &v1beta1.AgentList{})) })
+		row(name("the page's first table, against one list"), whole.Seconds(), listing.Seconds(), "s", 0, noTarget)
+		row(name("the page's refresh, against one list"), poll.Seconds(), listing.Seconds(), "s", 0, noTarget)
 		row(name("all polling after a restart, against one list"), back.Seconds(), listing.Seconds(), "s", 0, noTarget)
 	}
 	like := f.anyAgent(b)

@@ -239,7 +239,8 @@ func TestStoppingHubFinishesDownloadsAndIsNotReadyMeanwhile(t *testing.T) {
 	env := s.infraEnv("lab", "")
 	s.boot(env, 0).reaches(v1beta1.StateKnownUnbound)
 	whole := s.fetch(env.Status.ISODownloadURL).Body
-	response := must(s.HTTP.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, env.Status.ISODownloadURL, nil))(t)))(t)
+	response, err := s.HTTP.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, env.Status.ISODownloadURL, nil))(t))
+	check(t, err)
 	stopped := make(chan error)
 	go func() { stopped <- hub.Stop() }()
 	eventually(t, "the hub is not ready", func() bool { return s.fetch(s.AdminURL+"/readyz").Status == http.StatusServiceUnavailable })

@@ -91,6 +91,8 @@ func TestBrowserSeesAHostArriveApprovesItAndWatchesItInstall(t *testing.T) {
 	b.photograph("images")
 	b.click("nav", "Platform")
 	b.sees("There is no HyperConverged")
+	s.add(`{apiVersion: hco.kubevirt.io/v1, kind: HyperConverged, metadata: {name: kubevirt-hyperconverged}, spec: {}}`)
+	b.sees("default/kubevirt-hyperconverged", "KubeVirt is not available", "CDI is not available")
 	b.photograph("platform")
 	b.click("nav", "Fleet")
 	b.sees("Boot a machine")
@@ -163,7 +165,8 @@ func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
 	}
 	foreign := must(http.NewRequestWithContext(t.Context(), http.MethodGet, own.AdminURL, nil))(t)
 	foreign.Host = "rebound.example.test"
-	response := must(own.HTTP.Do(foreign))(t)
+	response, err := own.HTTP.Do(foreign)
+	check(t, err)
 	if check(t, response.Body.Close()); response.StatusCode != http.StatusMisdirectedRequest {
 		t.Errorf("a foreign name gives %d", response.StatusCode)
 	}

@@ -2,16 +2,16 @@ package web
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+	"github.com/rackwake/rackwake/internal/operand"
 )
 
 type platformView struct {
@@ -20,15 +20,10 @@ type platformView struct {
 }
 
 type stackView struct {
-	Name     string        `json:"name"`
-	Health   string        `json:"health"`
-	Operands []operandView `json:"operands"`
-}
-
-type operandView struct {
-	Kind    string `json:"kind"`
-	Health  string `json:"health"`
-	Message string `json:"message,omitempty"`
+	Name     string             `json:"name"`
+	Health   string             `json:"health"`
+	Message  string             `json:"message,omitempty"`
+	Operands []operand.Standing `json:"operands"`
 }
 
 type versionView struct {
@@ -49,17 +44,9 @@ func (s *Server) platform(ctx context.Context, u user, _ *http.Request) (view pl
 		return view, err
 	}
 	for _, stack := range stacks.Items {
-		shown := stackView{Name: stack.Namespace + "/" + stack.Name, Health: stack.Status.SystemHealthStatus}
-		for _, ref := range stack.Status.RelatedObjects {
-			if ref.APIVersion == "v1" {
-				continue
-			}
-			operand := &unstructured.Unstructured{Object: map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind}}
-			if u.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, operand) != nil {
-				shown.Operands = append(shown.Operands, operandView{ref.Kind, "unknown", "It is on another cluster, or you may not read it."})
-			} else {
-				shown.Operands = append(shown.Operands, healthOf(operand))
-			}
+		shown := stackView{Name: stack.Namespace + "/" + stack.Name, Health: stack.Status.SystemHealthStatus, Operands: operand.Standings(&stack.Status)}
+		if last := meta.FindStatusCondition(stack.Status.Conditions, hcov1.ConditionReconcileComplete); last != nil && last.Status != metav1.ConditionTrue {
+			shown.Message = last.Message
 		}
 		view.Stacks = append(view.Stacks, shown)
 	}
@@ -72,17 +59,4 @@ func (s *Server) platform(ctx context.Context, u user, _ *http.Request) (view pl
 		view.Versions = append(view.Versions, versionView{version.GetNamespace() + "/" + version.GetName(), spec["configGeneratorName"], version.GetCreationTimestamp().UTC().Format(time.RFC3339), spec["diff"]})
 	}
 	return view, nil
-}
-
-func healthOf(operand *unstructured.Unstructured) operandView {
-	conditions, _, _ := unstructured.NestedSlice(operand.Object, "status", "conditions") // Another shape counts as none.
-	for _, rule := range [][3]string{{"Degraded", "True", "error"}, {"Progressing", "True", "warning"}, {"Available", "False", "error"}, {"Available", "True", "healthy"}} {
-		for _, entry := range conditions {
-			if condition, _ := entry.(map[string]any); condition["type"] == rule[0] && condition["status"] == rule[1] {
-				message, _ := condition["message"].(string)
-				return operandView{operand.GetKind(), rule[2], fmt.Sprintf("%s is %s. %s", rule[0], rule[1], message)}
-			}
-		}
-	}
-	return operandView{operand.GetKind(), "unknown", "It reports no conditions."}
 }

@@ -13,7 +13,8 @@ export function platformPage(main) {
   return async () => {
     const view = await api('platform');
     redraw(stacks, view.stacks, all => all?.map(stack => card([stack.name, ' ', health(stack.health)],
-      table(['Operand', 'Health', 'Detail'], (stack.operands ?? []).map(operand => [operand.kind, health(operand.health), operand.message])),
+      stack.message && h('p.error', {}, stack.message),
+      stack.operands && table(['Operand', 'Health', 'Detail'], stack.operands.map(operand => [operand.kind, health(operand.health), operand.message])),
     )) ?? card('Virtualization', h('p.soft', {}, 'There is no HyperConverged that you can see. One such object runs the KubeVirt stack on a cluster.')));
     redraw(versions, view.versions, all => all && card('OpenStack configuration', all.toSorted((a, b) => b.created.localeCompare(a.created)).map((version, i) =>
       h('details', {open: i === 0 && ''}, h('summary', {}, `${new Date(version.created).toLocaleString()} · ${version.generator} · ${version.name}`), diff(version.diff)))));
