@@ -95,7 +95,7 @@ func TestSlowClientsLargeBodiesAndAFloodAreRefusedWhileHonestHostsInstall(t *tes
 			flood.Go(func() {
 				body, _ := json.Marshal(wire.Registration{Protocol: wire.Protocol, HostID: uuid.NewString(), BootID: rand.Text(), SecretHash: wire.HashSecret("x"), Inventory: sim.Inventory("flood", round*1200+i)})
 				if reply, err := rig.Send(ctx, s.HTTP, http.MethodPost, leaked.HubURL+wire.RegisterPath, bytes.NewReader(body), "Authorization", "Bearer "+leaked.Token); err == nil {
-					count(fmt.Sprint("flood ", reply.Status, " ", reply.Header.Get("Retry-After"))).Add(1)
+					count(fmt.Sprint("flood ", reply.Status, " ", reply.Header.Get("Retry-After") != "")).Add(1)
 				}
 			})
 		}
@@ -109,7 +109,7 @@ func TestSlowClientsLargeBodiesAndAFloodAreRefusedWhileHonestHostsInstall(t *tes
 		flood.Wait()
 	}
 	defer answers.Range(func(what, counter any) bool { t.Log(what, counter.(*atomic.Int64).Load()); return true })
-	for _, what := range []string{"large HTTP/1.1 429", "oversized HTTP/1.1 413", "stranger HTTP/1.1 401", "flood 429 1", "mute ", "headers "} {
+	for _, what := range []string{"large HTTP/1.1 429", "oversized HTTP/1.1 413", "stranger HTTP/1.1 401", "flood 429 true", "mute ", "headers "} {
 		eventually(t, "there is the answer "+what, func() bool { time.Sleep(time.Millisecond); return count(what).Load() > 0 })
 	}
 	check(t, s.Process.Ended())

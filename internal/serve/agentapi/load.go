@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Registrations, inventories and logs are routine, and queue for a few workers.
@@ -17,6 +18,8 @@ const (
 	routineWorkers = 16
 	// One image or host cannot fill the queue.
 	maxQueued, maxQueuedOfOne = 2048, 512
+	// An agent gives up on a request after 30 seconds, and work begun later would be wasted.
+	longestQueueing = 20 * time.Second
 	// Each body has freeBodyBytes to itself. What is over that comes from a shared pool.
 	freeBodyBytes, sharedBodyBytes = 32 << 10, 16 << 20
 )
@@ -66,18 +69,20 @@ func (s *Server) routinely(ctx context.Context, c *call, sender string, limit in
 	if err != nil {
 		return err
 	}
-	leave, err := s.queued.enter(sender, maxQueuedOfOne, maxQueued)
-	if err != nil {
-		return err
+	if leave, err := s.queued.enter(sender, maxQueuedOfOne, maxQueued); err == nil {
+		defer leave()
+		select {
+		case s.workers <- struct{}{}:
+			began := time.Now()
+			defer func() { <-s.workers; s.schedule.worked(time.Since(began)) }()
+			return work(body)
+		case <-ctx.Done():
+			return errBusy
+		case <-time.After(longestQueueing):
+		}
 	}
-	defer leave()
-	select {
-	case s.workers <- struct{}{}:
-		defer func() { <-s.workers }()
-		return work(body)
-	case <-ctx.Done():
-		return errBusy
-	}
+	c.retryAfter = s.schedule.book(sender, time.Now())
+	return errBusy
 }
 
 func readBody(c *call, source io.Reader, limit int64) ([]byte, error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -46,6 +47,7 @@ type Server struct {
 
 	limits        limits
 	queued, polls tally
+	schedule      schedule
 	workers       chan struct{}
 	// Strangers have a pool of their own, so that they cannot starve registered hosts.
 	strangersBytes, hostsBytes atomic.Int64
@@ -76,6 +78,8 @@ type call struct {
 	r      *http.Request
 	key    client.ObjectKey
 	bearer string
+	// retryAfter goes with a refusal that will pass.
+	retryAfter time.Duration
 }
 
 type handler func(context.Context, *call) error
@@ -112,7 +116,7 @@ func (s *Server) handle(serve handler) http.HandlerFunc {
 			s.Log.Warn("cannot answer a host", "agent", c.key, "route", r.Pattern, "error", err)
 		}
 		if answer.status == http.StatusTooManyRequests || answer.status == http.StatusServiceUnavailable {
-			w.Header().Set("Retry-After", "1")
+			w.Header().Set("Retry-After", strconv.Itoa(1+int(c.retryAfter.Seconds())))
 		}
 		if answer.status == http.StatusTooManyRequests {
 			s.Refused.Inc()
