@@ -212,6 +212,17 @@ rules:
   - infraenvs.agent-install.openshift.io
   - installprofiles.rackwake.dev
   - nmstateconfigs.agent-install.openshift.io
+  - openstackbackuprequests.osp-director.openstack.org
+  - openstackbaremetalsets.osp-director.openstack.org
+  - openstackconfiggenerators.osp-director.openstack.org
+  - openstackconfigversions.osp-director.openstack.org
+  - openstackcontrolplanes.osp-director.openstack.org
+  - openstackephemeralheats.osp-director.openstack.org
+  - openstackipsets.osp-director.openstack.org
+  - openstackmacaddresses.osp-director.openstack.org
+  - openstacknetconfigs.osp-director.openstack.org
+  - openstacknets.osp-director.openstack.org
+  - openstackvmsets.osp-director.openstack.org
   - preprovisioningimages.metal3.io
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -367,6 +378,9 @@ rules:
 - apiGroups: [metal3.io]
   resources: [baremetalhosts, preprovisioningimages]
   verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [osp-director.openstack.org]
+  resources: [openstackbackuprequests, openstackbaremetalsets, openstackconfiggenerators, openstackconfigversions, openstackcontrolplanes, openstackephemeralheats, openstackipsets, openstackmacaddresses, openstacknetconfigs, openstacknets, openstackvmsets]
+  verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [rackwake.dev]
   resources: [baseimages, installprofiles]
   verbs: [get, list, watch, create, update, patch, delete]
@@ -407,6 +421,9 @@ rules:
 - apiGroups: [metal3.io]
   resources: [baremetalhosts, preprovisioningimages]
   verbs: [get, list, watch]
+- apiGroups: [osp-director.openstack.org]
+  resources: [openstackbackuprequests, openstackbaremetalsets, openstackconfiggenerators, openstackconfigversions, openstackcontrolplanes, openstackephemeralheats, openstackipsets, openstackmacaddresses, openstacknetconfigs, openstacknets, openstackvmsets]
+  verbs: [get, list, watch]
 - apiGroups: [rackwake.dev]
   resources: [baseimages, installprofiles]
   verbs: [get, list, watch]
@@ -440,6 +457,9 @@ rules:
   verbs: [get, list, watch]
 - apiGroups: [metal3.io]
   resources: [baremetalhosts, preprovisioningimages]
+  verbs: [get, list, watch]
+- apiGroups: [osp-director.openstack.org]
+  resources: [openstackbackuprequests, openstackbaremetalsets, openstackconfiggenerators, openstackconfigversions, openstackcontrolplanes, openstackephemeralheats, openstackipsets, openstackmacaddresses, openstacknetconfigs, openstacknets, openstackvmsets]
   verbs: [get, list, watch]
 - apiGroups: [rackwake.dev]
   resources: [baseimages, installprofiles]

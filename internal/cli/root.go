@@ -44,7 +44,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(append(changeCommands(), hostsCommand(), forgetCommand(), eraseCommand(), powerCommand(), replaceCommand())...)
 	root.AddCommand(whyCommand(), waitCommand(), eventsCommand(), logsCommand(), isoCommand(), doctorCommand(), clusterCommand(), profileCommand())
 	root.AddCommand(pauseCommands()...)
-	root.AddCommand(backupCommand(), restoreCommand(), keysCommand())
+	root.AddCommand(backupCommand(), restoreCommand(), keysCommand(), openstackCommand())
 	if isPlugin() {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl rackwake"}
 	}

@@ -13,6 +13,7 @@ import (
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 )
 
@@ -28,6 +29,7 @@ func NewScheme() *runtime.Scheme {
 		hiveext.AddToScheme,
 		hivev1.AddToScheme,
 		metal3.AddToScheme,
+		ospv1.AddToScheme,
 		v1alpha1.AddToScheme,
 		v1beta1.AddToScheme,
 	)
