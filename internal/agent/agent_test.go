@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/agent/backoff"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -134,6 +135,26 @@ func TestRefusedClaimWritesNothing(t *testing.T) {
 		t.Errorf("it reported %+v", state.Reports)
 	}
 	r.wantUntouched("a")
+}
+
+func TestOfferThatAStaleAnswerHidIsTakenWhenItComesBack(t *testing.T) {
+	r := newRig(t)
+	r.hub.Update(func(s *hubState) { s.Refuse[wire.ActionClaim] = http.StatusServiceUnavailable })
+	image := agenttest.Serve(t, agenttest.Image(t, 512))
+	r.offer(firstAttempt, image)
+	r.boot()
+	r.hears("the claim", func(s hubState) bool { return len(s.Claims) > 0 })
+	r.hub.Update(func(s *hubState) { s.Desired.Install = nil })
+	for r.status.Load().Stage != "" {
+		must(t, backoff.Sleep(r.ctx, time.Millisecond))
+	}
+	r.wantUntouched("a")
+	r.hub.Update(func(s *hubState) { s.Refuse[wire.ActionClaim] = 0 })
+	r.offer(firstAttempt, image)
+	must(t, <-r.ended)
+	if receipt := r.disk(0).Receipt; receipt == nil || !receipt.Complete {
+		t.Errorf("the disk has the receipt %+v", receipt)
+	}
 }
 
 func TestForgottenHostRegistersAgainAsTheSameBoot(t *testing.T) {

@@ -188,6 +188,8 @@ func (b *boot) follow(desired wire.Desired) {
 	offer := desired.Install
 	if a := b.active; a != nil && !a.claimed && (offer == nil || offer.Attempt != a.offer.Attempt) {
 		a.withdraw()
+		// The offer may come back: the answer can be that of a replica that lags.
+		delete(b.seen, a.offer.Attempt)
 	}
 	if offer == nil || b.seen[offer.Attempt] {
 		if b.pending != nil && b.active == nil {

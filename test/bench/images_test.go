@@ -54,7 +54,7 @@ func startBaseline(b *testing.B, hub *rig.Hub, image string) server {
 	keyPath := filepath.Join(b.TempDir(), "key.pem")
 	check(b, os.WriteFile(keyPath, append([]byte(text), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(certificate.PrivateKey))(b)})...), 0o600))
 	hub.HTTP.Transport.(*http.Transport).TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(text))
-	ports := must(rig.FreePorts(2))(b)
+	ports := must(proc.FreePorts(2))(b)
 	command := exec.CommandContext(b.Context(), os.Args[0])
 	command.Env = []string{fmt.Sprintf("%s=%s 127.0.0.1:%s 127.0.0.1:%s %s", baselineVariable, image, ports[0], ports[1], keyPath)}
 	process := must(proc.Start(command))(b)

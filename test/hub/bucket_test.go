@@ -20,7 +20,7 @@ import (
 // startS3 runs SeaweedFS with the bucket "records", and returns its URL.
 func startS3(t *testing.T) (string, *minio.Client) {
 	t.Helper()
-	dir, ports := t.TempDir(), must(rig.FreePorts(8))(t)
+	dir, ports := t.TempDir(), must(proc.FreePorts(8))(t)
 	users := filepath.Join(dir, "users.json")
 	check(t, os.WriteFile(users, []byte(`{"identities":[{"name":"hub","credentials":[{"accessKey":"hub","secretKey":"secret"}],"actions":["Admin"]}]}`), 0o600))
 	args := []string{"-logdir", dir, "server", "-dir", dir, "-ip", "127.0.0.1", "-ip.bind", "127.0.0.1", "-s3", "-s3.config", users, "-s3.port.iceberg", "0", "-filer.localSocket", dir + "/filer", "-s3.localSocket", dir + "/s3", "-master.telemetry=false", "-master.volumeSizeLimitMB", "16", "-volume.max", "20"}

@@ -40,7 +40,7 @@ func TestExamplesApplyAndWorkTogether(t *testing.T) {
 func TestPrometheusLoadsTheAlertsAndAnswersTheDashboard(t *testing.T) {
 	s, dir := newSite(t), t.TempDir()
 	s.boot(s.infraEnv("lab", ""), 0).reaches(v1beta1.StateKnownUnbound)
-	alerts, address := rig.Checkout("examples/monitoring/alerts.yaml"), "127.0.0.1:"+must(rig.FreePorts(1))(t)[0]
+	alerts, address := rig.Checkout("examples/monitoring/alerts.yaml"), "127.0.0.1:"+must(proc.FreePorts(1))(t)[0]
 	config := fmt.Sprintf("{global: {scrape_interval: 1s}, rule_files: [%q], scrape_configs: [{job_name: hub, static_configs: [{targets: [%q]}]}]}", alerts, strings.TrimPrefix(s.AdminURL, "http://"))
 	check(t, os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600))
 	server := must(proc.Start(exec.Command(testenv.Tool(t, "prometheus"), "--config.file", filepath.Join(dir, "config"), "--storage.tsdb.path", filepath.Join(dir, "data"), "--web.listen-address", address)))(t)

@@ -21,6 +21,7 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/ignition"
+	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -107,7 +108,14 @@ func (m *machine) powerOn() {
 			}
 		}})
 	}()
-	t.Cleanup(func() { stop(); <-ended; _ = log.Close() })
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("The log of %s ends:\n%s", m.name, proc.Tail(string(log.Bytes()), 5))
+		}
+		stop()
+		<-ended
+		_ = log.Close()
+	})
 	eventually(t, "the host has registered", func() bool { return len(named) > 0 })
 	m.name = <-named
 }

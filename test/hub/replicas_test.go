@@ -25,6 +25,7 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/peers"
 	"github.com/rackwake/rackwake/internal/presence"
 	"github.com/rackwake/rackwake/internal/testenv"
@@ -43,7 +44,7 @@ func startReplicas(t *testing.T, c *cluster.Cluster, args ...string) (replicas [
 	t.Helper()
 	account := must(os.ReadFile(must(rig.InstallChart(t.Context(), c, t.TempDir()))(t)))(t)
 	service := must(rig.NewRelay(t.Context()))(t)
-	for _, port := range must(rig.FreePorts(2))(t) {
+	for _, port := range must(proc.FreePorts(2))(t) {
 		r := &replica{address: "127.0.0.1:" + port, toAPI: must(rig.NewRelay(t.Context(), c.Address()))(t)}
 		r.fromPeer = must(rig.NewRelay(t.Context(), r.address))(t)
 		path := filepath.Join(t.TempDir(), "kubeconfig")

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -84,7 +85,7 @@ func TestTutorialWorksAsWritten(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "python3")
 	testenv.Tool(t, "sfdisk")
-	dir, ports := t.TempDir(), must(rig.FreePorts(3))(t)
+	dir, ports := t.TempDir(), must(proc.FreePorts(3))(t)
 	environment := []string{
 		"PATH=" + installedPath(t), "HOME=" + dir, rig.ProgramVariable + "=1", "RACKWAKE_DISCOVERY_IMAGE=" + builtInISO,
 		"RACKWAKE_LISTEN=127.0.0.1:" + ports[0], "RACKWAKE_ADMIN_LISTEN=127.0.0.1:" + ports[1],

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -139,7 +140,7 @@ func TestBackupMovesAHubToACluster(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t)
 	// The cluster's hub starts first, so that its own key is the older one.
-	address := "127.0.0.1:" + must(rig.FreePorts(1))(t)[0]
+	address := "127.0.0.1:" + must(proc.FreePorts(1))(t)[0]
 	moved := chartHub(t, c, []string{"--listen", address}, usersOf("admin")...)
 	check(t, moved.Stop())
 

@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -85,24 +84,10 @@ func (o Options) KubeconfigPath() string {
 // LogPath returns the file with all that the hub has printed.
 func (o Options) LogPath() string { return filepath.Join(o.Dir, "hub.log") }
 
-// FreePorts returns loopback ports that nothing listens on.
-func FreePorts(count int) (ports []string, err error) {
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = listener.Close() }()
-		_, port, _ := net.SplitHostPort(listener.Addr().String())
-		ports = append(ports, port)
-	}
-	return ports, nil
-}
-
 // Start returns a hub that is ready.
 func Start(ctx context.Context, options Options) (*Hub, error) {
 	ctrllog.SetLogger(logr.Discard())
-	ports, err := FreePorts(3)
+	ports, err := proc.FreePorts(3)
 	if err != nil {
 		return nil, err
 	}
