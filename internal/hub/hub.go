@@ -67,6 +67,7 @@ func Run(ctx context.Context, server *rest.Config, listeners *Listeners, options
 	defer stopProbing()
 	admin := h.server(listeners.Admin, h.admin(ctx))
 	go func() { _ = admin(probing) }() // Hosts are served without it.
+	go paceCollector(ctx)
 	if err := h.connect(ctx, server); err != nil {
 		return err
 	}
