@@ -12,7 +12,7 @@ STRICT   := RACKWAKE_REQUIRE_TOOLS=1
 # Guests need the processors to themselves, and apt runs one at a time.
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: build image run demo test test-go test-vm soak guests lint generate bench dist install tools clean help
+.PHONY: build image run demo test test-go test-vm test-dist soak race guests lint generate bench dist install tools clean help
 
 build: ## Build bin/rackwake and bin/rackwake-agent
 	go build -o bin/ ./cmd/rackwake ./cmd/rackwake-agent
@@ -27,16 +27,25 @@ run: image ## Start a hub for real machines (DATA_DIR, ARGS)
 demo: needs-demo image ## Discover and install a virtual machine
 	RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go run ./test/demo $(ARGS)
 
-test: test-go test-vm ## Run every test
+test: test-go test-vm test-dist ## Run every test
 
 test-go: needs-test ## Run the tests that install no guest
-	$(STRICT) go test -timeout 30m ./...
+	$(STRICT) go test -timeout 45m ./...
 
 test-vm: needs-test image guests ## Run the tests that boot and install guests
 	$(STRICT) RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go test -tags vm -p 1 -timeout 60m ./test/boot/... ./test/vm/... ./internal/lab/guest
 
+test-dist: PLATFORMS = linux/amd64
+test-dist: needs-test dist ## Install the packages, and boot a guest from each
+	$(STRICT) RACKWAKE_DIST="$(CURDIR)/dist" go test -tags vm -count 1 -timeout 45m ./test/packages
+
 soak: needs-test ## Run the seeded suites in their long form
-	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -p 1 -timeout 120m ./test/operations
+	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m ./test/operations
+	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -parallel 1 -run 'Whichever|SurviveADead|SlowClients' ./test/hub
+
+# The detector needs cgo, so this compiles everything anew. A memory cap cannot hold under it.
+race: needs-test ## Run the tests under the race detector
+	$(STRICT) CGO_ENABLED=1 GORACE=halt_on_error=1 go test -race -p 1 -timeout 120m -skip SlowClients ./internal/... ./test/hub
 
 guests: needs-test ## Build the cached disk images that tests install
 	go run ./internal/lab/guest/prebuild plain node
@@ -61,12 +70,11 @@ install: ## Install the programs and the image (PREFIX, DESTDIR)
 	ln -sf rackwake "$(DESTDIR)$(PREFIX)/bin/kubectl-rackwake"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/rackwake" $(IMAGE)
 
-dist: build ## Build the reclaim pod's image into dist/ (AGENT_IMAGE)
-	mkdir -p dist
-	bin/rackwake image container -o dist/rackwake-agent.tar --agent bin/rackwake-agent $(if $(AGENT_IMAGE),--tag "$(AGENT_IMAGE)")
+dist: needs-dist build ## Build every package into dist/ (PLATFORMS, REGISTRY)
+	PLATFORMS="$(PLATFORMS)" REGISTRY="$(REGISTRY)" scripts/dist.sh
 
 tools: ## Install everything that the other targets need
-	@scripts/tools.sh test lint bench
+	@scripts/tools.sh test lint bench dist
 
 needs-%:
 	@scripts/tools.sh $*

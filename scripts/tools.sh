@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the named jobs lack, and says so first.
-# Usage: tools.sh image|demo|test|lint|bench...
+# Usage: tools.sh image|demo|test|lint|bench|dist...
 set -euo pipefail
 
 tools_dir=${XDG_CACHE_HOME:-$HOME/.cache}/rackwake/tools
@@ -16,9 +16,10 @@ guest_debs=(
 )
 test_debs=(
 	qemu-img:qemu-utils /usr/lib/ipxe/qemu/efi-virtio.rom:ipxe-qemu xorriso:xorriso sgdisk:gdisk
-	xz:xz-utils cpio:cpio ip:iproute2 curl:curl git:git ignition-validate:ignition
+	systemd-analyze:systemd skopeo:skopeo xz:xz-utils cpio:cpio ip:iproute2 curl:curl git:git ignition-validate:ignition
 	chromium:chromium ipmitool:ipmitool ipmi_sim:openipmi dnsmasq:dnsmasq-base /usr/lib/ipxe/snponly.efi:ipxe /usr/lib/python3/dist-packages/sushy:python3-sushy
 )
+dist_debs=(/usr/share/ca-certificates/mozilla:ca-certificates)
 bench_debs=(curl:curl zstd:zstd)
 cluster_condas=(
 	etcd:etcd kube-apiserver:kubernetes-server=1.34 kube-controller-manager:kubernetes-server=1.34
@@ -116,7 +117,8 @@ for job; do
 	test) debs+=("${image_debs[@]}" "${guest_debs[@]}" "${test_debs[@]}") condas+=("${cluster_condas[@]}" "${test_condas[@]}") ;;
 	lint) condas+=("${lint_condas[@]}") ;;
 	bench) debs+=("${bench_debs[@]}") condas+=("${cluster_condas[@]}") ;;
-	*) fail "Unknown job \"$job\"; use image, demo, test, lint or bench." ;;
+	dist) debs+=("${image_debs[@]}" "${dist_debs[@]}") condas+=(helm:kubernetes-helm) ;;
+	*) fail "Unknown job \"$job\"; use image, demo, test, lint, bench or dist." ;;
 	esac
 done
 install_debs "${debs[@]}"

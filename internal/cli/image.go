@@ -34,18 +34,22 @@ func imageCommand() *cobra.Command {
 }
 
 func containerCommand() *cobra.Command {
-	var output, agent, architecture, tag string
-	command := &cobra.Command{Use: "container -o FILE.tar", Short: "Build the reclaim pod's image as an OCI archive", Example: "  rackwake image container --tag registry.example.com/rackwake-agent:1", Args: cobra.NoArgs}
+	var output, agent, hubRoot, architecture, tag string
+	command := &cobra.Command{Use: "container -o FILE.tar", Short: "Build the reclaim pod's image, or the hub's, as an OCI archive", Example: "  rackwake image container --tag registry.example.com/rackwake-agent:1", Args: cobra.NoArgs}
 	flags := command.Flags()
 	flags.StringVarP(&output, "output", "o", "rackwake-agent.tar", "archive `file` to write")
 	flags.StringVar(&agent, "agent", "", "static rackwake-agent `file` (default: the one beside this program)")
+	flags.StringVar(&hubRoot, "hub-root", "", "`directory` that holds usr/bin/rackwake, to pack as the hub's image instead")
+	command.MarkFlagsMutuallyExclusive("agent", "hub-root")
 	flags.StringVar(&architecture, "arch", arch.X86_64, "`architecture`: x86_64 or aarch64")
 	flags.StringVar(&tag, "tag", "localhost/rackwake-agent:latest", "the image's full `name`")
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		if err := findAgent(&agent, architecture); err != nil {
-			return err
+	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+		var archive []byte
+		if hubRoot != "" {
+			archive, err = image.HubContainer(hubRoot, architecture, tag)
+		} else if err = findAgent(&agent, architecture); err == nil {
+			archive, err = image.AgentContainer(agent, architecture, tag)
 		}
-		archive, err := image.AgentContainer(agent, architecture, tag)
 		if err == nil {
 			err = os.WriteFile(output, archive, 0o644)
 		}

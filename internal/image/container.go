@@ -8,7 +8,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 )
@@ -28,16 +31,39 @@ func AgentContainer(agentPath, architecture, reference string) ([]byte, error) {
 	return Container("rackwake-agent", agent, target.debian, reference)
 }
 
-// Container packs one static program as an OCI archive that "docker load" also
-// reads. Equal input gives equal bytes.
-func Container(name string, program []byte, goarch, reference string) ([]byte, error) {
-	match := referencePattern.FindStringSubmatch(reference)
-	if match == nil {
-		return nil, fmt.Errorf("%q is not an image's full name; give one like registry.example.com/rackwake-agent:1.0", reference)
+// hubProgram is where a package's tree has the hub.
+const hubProgram = "usr/bin/rackwake"
+
+// HubContainer returns the hub's image, whose root is this folder.
+func HubContainer(root, architecture, reference string) ([]byte, error) {
+	target, err := targetFor(architecture)
+	if err != nil {
+		return nil, err
 	}
+	if _, err := readStatic(filepath.Join(root, hubProgram), target, "hub", "rackwake"); err != nil {
+		return nil, err
+	}
+	layer, err := tarOfTree(root)
+	if err != nil {
+		return nil, err
+	}
+	return archiveOf(layer, hubProgram, target.debian, reference)
+}
+
+// Container packs one static program.
+func Container(name string, program []byte, goarch, reference string) ([]byte, error) {
 	layer, err := tarOf(map[string][]byte{name: program}, 0o755)
 	if err != nil {
 		return nil, err
+	}
+	return archiveOf(layer, name, goarch, reference)
+}
+
+// archiveOf makes an OCI archive that "docker load" also reads. Equal input gives equal bytes.
+func archiveOf(layer []byte, name, goarch, reference string) ([]byte, error) {
+	match := referencePattern.FindStringSubmatch(reference)
+	if match == nil {
+		return nil, fmt.Errorf("%q is not an image's full name; give one like registry.example.com/rackwake-agent:1.0", reference)
 	}
 	var packed bytes.Buffer
 	compressor := gzip.NewWriter(&packed)
@@ -87,4 +113,45 @@ func tarOf(files map[string][]byte, mode int64) ([]byte, error) {
 	}
 	err := archive.Close()
 	return out.Bytes(), err
+}
+
+// tarOfTree leaves out owners and times, and lets any user read.
+func tarOfTree(root string) ([]byte, error) {
+	var out bytes.Buffer
+	archive, tree := tar.NewWriter(&out), os.DirFS(root)
+	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		header, content := &tar.Header{Name: name, Mode: 0o644}, []byte(nil)
+		if info.Mode()&0o100 != 0 {
+			header.Mode = 0o755
+		}
+		switch {
+		case entry.IsDir():
+			header.Typeflag = tar.TypeDir
+		case entry.Type() == fs.ModeSymlink:
+			header.Typeflag = tar.TypeSymlink
+			header.Linkname, err = fs.ReadLink(tree, name)
+		case entry.Type().IsRegular():
+			content, err = fs.ReadFile(tree, name)
+		default:
+			err = fmt.Errorf("%s is not a file, a folder or a link", name)
+		}
+		if header.Size = int64(len(content)); err == nil {
+			err = archive.WriteHeader(header)
+		}
+		if err == nil {
+			_, err = archive.Write(content)
+		}
+		return err
+	})
+	if err = errors.Join(err, archive.Close()); err != nil {
+		return nil, fmt.Errorf("cannot pack %s: %w", root, err)
+	}
+	return out.Bytes(), nil
 }

@@ -53,27 +53,31 @@ func (t target) packages() []string {
 
 // readAgent refuses a program that the image's kernel could not start.
 func readAgent(path string, t target) ([]byte, error) {
-	remedy := fmt.Sprintf("build it with: CGO_ENABLED=0 GOOS=linux GOARCH=%s go build ./cmd/rackwake-agent", t.debian)
+	return readStatic(path, t, "agent", "rackwake-agent")
+}
+
+func readStatic(path string, t target, role, command string) ([]byte, error) {
+	remedy := fmt.Sprintf("build it with: CGO_ENABLED=0 GOOS=linux GOARCH=%s go build ./cmd/%s", t.debian, command)
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the agent: %w; %s", err, remedy)
+		return nil, fmt.Errorf("cannot read the %s: %w; %s", role, err, remedy)
 	}
 	program, err := elf.NewFile(bytes.NewReader(data))
 	if err != nil || program.Type != elf.ET_EXEC && program.Type != elf.ET_DYN {
-		return nil, fmt.Errorf("the agent %s is not a whole Linux program; %s", path, remedy)
+		return nil, fmt.Errorf("the %s %s is not a whole Linux program; %s", role, path, remedy)
 	}
 	if program.Machine != t.machine {
-		return nil, fmt.Errorf("the agent %s is for another architecture (%s) than %s; %s", path, program.Machine, t.name, remedy)
+		return nil, fmt.Errorf("the %s %s is for another architecture (%s) than %s; %s", role, path, program.Machine, t.name, remedy)
 	}
 	var loaded uint64
 	for _, segment := range program.Progs {
 		loaded = max(loaded, segment.Off+segment.Filesz)
 		if segment.Type == elf.PT_INTERP {
-			return nil, fmt.Errorf("the agent %s is not static, and the image has no C library; %s", path, remedy)
+			return nil, fmt.Errorf("the %s %s is not static, and the image has no C library; %s", role, path, remedy)
 		}
 	}
 	if program.Class != elf.ELFCLASS64 || loaded < elfHeaderSize || loaded > uint64(len(data)) {
-		return nil, fmt.Errorf("the agent %s is not a whole Linux program; %s", path, remedy)
+		return nil, fmt.Errorf("the %s %s is not a whole Linux program; %s", role, path, remedy)
 	}
 	return withoutSections(data[:loaded]), nil
 }
