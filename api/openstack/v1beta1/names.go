@@ -126,6 +126,7 @@ const (
 const (
 	ReasonConfigured            = "Configured"
 	ReasonReserved              = "Reserved"
+	ReasonReserving             = "Reserving"
 	ReasonMACAddressesCreated   = "MACAddressesCreated"
 	ReasonInvalidSpec           = "InvalidSpec"
 	ReasonAmbiguous             = "Ambiguous"
