@@ -26,7 +26,7 @@ type browser struct {
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
 	// No name resolves, so the browser can reach nothing but the hub.
-	ctx, stop := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.NoSandbox,
+	ctx, stop := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Tool(t, "chromium")),
 		chromedp.WindowSize(1280, 900), chromedp.WSURLReadTimeout(patience), chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	t.Cleanup(stop)
 	ctx, _ = chromedp.NewContext(ctx)
@@ -93,6 +93,12 @@ func TestBrowserSeesAHostArriveApprovesItAndWatchesItInstall(t *testing.T) {
 	b.sees("There is no HyperConverged")
 	s.add(`{apiVersion: hco.kubevirt.io/v1, kind: HyperConverged, metadata: {name: kubevirt-hyperconverged}, spec: {}}`)
 	b.sees("default/kubevirt-hyperconverged", "KubeVirt is not available", "CDI is not available")
+	s.add(`{apiVersion: osp-director.openstack.org/v1beta1, kind: OpenStackConfigVersion, metadata: {name: n5b7h}, spec: {hash: n5b7h, configGeneratorName: default, ctlplaneExports: "",
+  diff: "--- a/vars.yaml\n+++ b/vars.yaml\n@@ -2 +2 @@\n-mtu: 1500\n+mtu: <b>9000</b>\n"}}`)
+	b.sees("default/n5b7h", "-mtu: 1500")
+	if added := ask(b, chromedp.Evaluate[string](`document.querySelector("pre .good").textContent`)); added != "+mtu: <b>9000</b>" {
+		t.Errorf("the diff marks %q as added", added)
+	}
 	b.photograph("platform")
 	b.click("nav", "Fleet")
 	b.sees("Boot a machine")

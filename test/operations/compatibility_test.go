@@ -1,0 +1,130 @@
+package operations_test
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/testenv"
+	"github.com/rackwake/rackwake/internal/version"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+const releasesDir = "testdata/releases"
+
+// facts say what a release's stored files held.
+type facts struct {
+	CA, ImagePath, ImageDigest string
+	// Installed maps each installed host to its attempt.
+	Installed map[string]string
+	// Objects are the user's, as the API server gave them.
+	Objects []*unstructured.Unstructured
+	// Conversation came after the files were stored.
+	Conversation conversation
+}
+
+func runTar(t *testing.T, args ...string) {
+	t.Helper()
+	if out, err := exec.CommandContext(t.Context(), testenv.Tool(t, "tar"), args...).CombinedOutput(); err != nil {
+		t.Fatalf("tar: %v: %s", err, out)
+	}
+}
+
+// recordRelease stores a hub with one installed host, and the objects of stored.yaml.
+func recordRelease(t *testing.T, dir string) {
+	s := startHub(t, rig.Options{})
+	env := s.furnish()
+	config, image := s.bootConfig(env), s.mount(env)
+	m := s.newMachine(config, 0).boot()
+	m.install()
+	objects := must(rig.Objects(namespace, string(must(os.ReadFile("testdata/stored.yaml"))(t))))(t)
+	for _, object := range objects {
+		check(t, s.Create(t.Context(), object))
+	}
+	stored := facts{
+		CA: config.HubCA, ImagePath: must(url.Parse(image.url))(t).Path, ImageDigest: fmt.Sprintf("%x", sha256.Sum256(image.content)),
+		Installed: map[string]string{m.name: m.record().Attempt.ID}, Objects: objects,
+	}
+	s.run("backup", filepath.Join(dir, "hub.backup"))
+	check(t, s.Stop())
+	check(t, os.WriteFile(filepath.Join(s.Dir, "discovery.iso"), must(os.ReadFile(builtInISO))(t), 0o600))
+	runTar(t, "-C", s.Dir, "--sparse", "--owner=0", "--group=0", "--exclude=data/kubeconfig", "--exclude=data/api/port", "-czf", filepath.Join(dir, "files.tar.gz"), "data", "discovery.iso")
+	check(t, s.Resume(t.Context()))
+	stored.Conversation = s.recordConversation(config, 1)
+	check(t, os.WriteFile(filepath.Join(dir, "facts.json"), must(json.MarshalIndent(stored, "", " "))(t), 0o600))
+}
+
+func checkRelease(t *testing.T, dir string) {
+	var stored facts
+	check(t, json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "facts.json")))(t), &stored))
+	for _, source := range []string{"backup", "data directory"} {
+		t.Run(source, func(t *testing.T) {
+			options := rig.Options{Dir: t.TempDir()}
+			address := "127.0.0.1:" + must(proc.FreePorts(1))(t)[0]
+			options.Args = []string{"--listen", address, "--discovery-image", filepath.Join(options.Dir, "discovery.iso")}
+			runTar(t, "-C", options.Dir, "--no-same-owner", "-xf", filepath.Join(dir, "files.tar.gz"))
+			if source == "backup" {
+				check(t, os.RemoveAll(filepath.Join(options.Dir, "data")))
+			}
+			s := startHub(t, options)
+			if source == "backup" {
+				s.run("restore", filepath.Join(dir, "hub.backup"), "--yes")
+			}
+			s.serves(stored, "https://"+address)
+		})
+	}
+}
+
+func (s *site) serves(stored facts, hubURL string) {
+	t, web := s.t, trusting(s.t, stored.CA)
+	for _, old := range stored.Objects {
+		now := old.DeepCopy()
+		check(t, s.Get(t.Context(), client.ObjectKeyFromObject(old), now))
+		for _, field := range []string{"spec", "data"} {
+			holdsAllOf(t, old.GetKind()+"."+field, now.Object[field], old.Object[field])
+		}
+	}
+	for name, attempt := range stored.Installed {
+		agent := await(s, name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateInstalled })
+		if record := must(hoststore.RecordOf(agent))(t); record.Attempt.ID != attempt || len(agent.Status.Inventory.Disks) == 0 {
+			t.Errorf("the installed host has the record %+v and the disks %v", record, agent.Status.Inventory.Disks)
+		}
+	}
+	var image rig.Reply
+	eventually(t, "the old image is served under the old CA", func() bool {
+		image, _ = rig.Fetch(t.Context(), web, hubURL+stored.ImagePath)
+		return image.Status == http.StatusOK
+	})
+	if fmt.Sprintf("%x", sha256.Sum256(image.Body)) != stored.ImageDigest {
+		t.Error("the old URL gives other bytes")
+	}
+	s.replay(stored.Conversation, hubURL, web)
+}
+
+func TestEveryReleaseIsRestoredAndServed(t *testing.T) {
+	t.Parallel()
+	current := filepath.Join(releasesDir, version.Version)
+	if _, err := os.Stat(current); err != nil {
+		if os.Getenv("RACKWAKE_RECORD_RELEASE") != "1" {
+			t.Fatalf("%s is absent; run this test with RACKWAKE_RECORD_RELEASE=1, and commit it", current)
+		}
+		recorded := t.TempDir()
+		recordRelease(t, recorded)
+		check(t, os.CopyFS(current, os.DirFS(recorded)))
+	}
+	for _, release := range must(os.ReadDir(releasesDir))(t) {
+		t.Run(release.Name(), func(t *testing.T) { checkRelease(t, filepath.Join(releasesDir, release.Name())) })
+	}
+}
