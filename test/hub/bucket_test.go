@@ -14,7 +14,6 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/testenv"
-	"github.com/rackwake/rackwake/test/rig"
 )
 
 // startS3 runs SeaweedFS with the bucket "records", and returns its URL.
