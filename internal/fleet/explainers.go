@@ -33,6 +33,7 @@ var Explainers = []Explainer{
 		err := c.Get(ctx, key, stack)
 		return whyHyperConverged(stack), err
 	}},
+	{[]string{"osbmset", "osbmsets", "osbms", "openstackbaremetalset", "openstackbaremetalsets"}, explainBaremetalSet},
 }
 
 func whyHyperConverged(stack *hcov1.HyperConverged) Explanation {

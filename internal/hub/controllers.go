@@ -12,18 +12,23 @@ import (
 
 	"github.com/rackwake/rackwake/internal/controller/agent"
 	"github.com/rackwake/rackwake/internal/controller/baremetalhost"
+	"github.com/rackwake/rackwake/internal/controller/baremetalset"
 	"github.com/rackwake/rackwake/internal/controller/baseimage"
 	"github.com/rackwake/rackwake/internal/controller/classification"
 	"github.com/rackwake/rackwake/internal/controller/cluster"
 	"github.com/rackwake/rackwake/internal/controller/hostimage"
 	"github.com/rackwake/rackwake/internal/controller/hyperconverged"
 	"github.com/rackwake/rackwake/internal/controller/infraenv"
+	"github.com/rackwake/rackwake/internal/controller/overcloud"
 )
 
 // assistedLease is held by the assisted installer's controllers.
 const assistedLease = "77190dcb.agent-install.openshift.io"
 
 const metal3Lease = "baremetal-operator"
+
+// directorLease is held by the OpenStack director operator.
+const directorLease = "576d6738.openstack.org"
 
 type controllerEntry struct {
 	name string
@@ -59,6 +64,10 @@ func controllers() []controllerEntry {
 		{"baseimage", "", func(_ context.Context, h *hub) error { return baseimage.Setup(h.mgr, h.images.Bases) }},
 		{"preprovisioningimage", assistedLease, func(ctx context.Context, h *hub) error {
 			return (&hostimage.Controller{Provider: hostimage.Overlays{Images: h.images}, Images: h.images, Hosts: h.hosts}).Setup(ctx, h.mgr)
+		}},
+		{overcloud.Name, directorLease, func(_ context.Context, h *hub) error { return overcloud.Setup(h.mgr) }},
+		{baremetalset.Name, directorLease, func(ctx context.Context, h *hub) error {
+			return (&baremetalset.Controller{Inputs: h.targets.Inputs, Machines: h.machines, Pause: h.pause}).Setup(ctx, h.mgr)
 		}},
 		{hyperconverged.Name, "", func(_ context.Context, h *hub) error {
 			return hyperconverged.Setup(h.mgr, hyperconverged.Options{Settings: h.Virtualization, Clusters: h.targets.Spokes, Metrics: metrics.Registry})

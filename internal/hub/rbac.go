@@ -7,4 +7,4 @@ package hub
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch,namespace=hub
 
 // The Leases of upstream's controllers, wherever they are.
-// +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=list,resourceNames="77190dcb.agent-install.openshift.io";baremetal-operator
+// +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=list,resourceNames="77190dcb.agent-install.openshift.io";baremetal-operator;"576d6738.openstack.org"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/usertext"
@@ -37,6 +38,13 @@ func Steer(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Reco
 		fixedCluster = host.ClusterKey(env.Spec.ClusterRef, env.Namespace)
 	}
 	notes, spec := machine.Annotations, &agent.Spec
+	// An OpenStackBaremetalSet names and binds the hosts that it has claimed.
+	if agent.Labels[ospv1.HostnameLabel] != "" {
+		notes = maps.Clone(notes)
+		for _, name := range []string{metal3.HostnameAnnotation, metal3.ClusterAnnotation, v1alpha1.InstallProfileAnnotation} {
+			delete(notes, name)
+		}
+	}
 	labels := withPrefix(notes, metal3.AgentLabelAnnotationPrefix)
 	labels[v1beta1.BareMetalHostLabel] = machine.Name
 	if err := host.CheckLabels(labels); err != nil {

@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/discovery"
 	"github.com/rackwake/rackwake/internal/firstboot"
@@ -16,6 +19,7 @@ import (
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/netconfig"
 	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -32,7 +36,7 @@ func (r *Resolver) firstBoot(ctx context.Context, h *hoststore.Host, profile *v1
 	if in.UserData, err = r.userData(ctx, profile); err != nil {
 		return nil, err
 	}
-	if in.Network, err = r.Networks(ctx, out.InfraEnv, h, profile.Spec.FirstBoot); err != nil {
+	if in.Network, err = r.network(ctx, out.InfraEnv, h, profile.Spec.FirstBoot); err != nil {
 		return nil, err
 	}
 	if profile.Spec.FirstBoot == v1alpha1.FirstBootIgnition {
@@ -54,6 +58,20 @@ func (r *Resolver) firstBoot(ctx context.Context, h *hoststore.Host, profile *v1
 		in.Pointer, err = r.pointer(ctx, h.Agent, out.Cluster)
 	}
 	return in, err
+}
+
+// network gives a host of an OpenStackBaremetalSet its reserved address, in place of the one it had in discovery.
+func (r *Resolver) network(ctx context.Context, env *v1beta1.InfraEnv, h *hoststore.Host, format v1alpha1.FirstBoot) ([]wire.File, error) {
+	if h.Agent.Labels[ospv1.HostnameLabel] == "" || format != v1alpha1.FirstBootCloudInit {
+		return r.Networks(ctx, env, h, format)
+	}
+	var reserved netconfig.Host
+	if json.Unmarshal([]byte(h.Agent.Annotations[v1alpha1.InstalledNetworkAnnotation]), &reserved) != nil ||
+		len(reserved.Interfaces) != 1 || reserved.Interfaces[0].Type != netconfig.Ethernet {
+		return nil, kube.Waiting(0, "the host waits for its address from the OpenStackBaremetalSet %.80q; if there is no such set, remove the Agent's label %s",
+			h.Agent.Labels[ospv1.OwnerNameLabel], ospv1.HostnameLabel)
+	}
+	return []wire.File{reserved.CloudInit()}, nil
 }
 
 func (r *Resolver) joinPoint(ctx context.Context, cluster Cluster) (*firstboot.Kubeadm, error) {

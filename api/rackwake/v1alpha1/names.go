@@ -5,6 +5,8 @@ const (
 	// InstallProfileAnnotation, on an Agent or else its ClusterDeployment, names
 	// an InstallProfile in the annotated object's namespace.
 	InstallProfileAnnotation = "rackwake.dev/install-profile"
+	// InstalledNetworkAnnotation, on an Agent that an OpenStackBaremetalSet has claimed, is the network of its installed system. The hub writes it.
+	InstalledNetworkAnnotation = "rackwake.dev/installed-network"
 	// ReleaseAttemptAnnotation, on an Agent, lists install attempts (separated by
 	// commas) that may be overwritten.
 	ReleaseAttemptAnnotation = "rackwake.dev/release-attempt"

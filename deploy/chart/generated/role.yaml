@@ -69,6 +69,7 @@ rules:
 - apiGroups:
   - coordination.k8s.io
   resourceNames:
+  - 576d6738.openstack.org
   - 77190dcb.agent-install.openshift.io
   - baremetal-operator
   resources:
@@ -160,10 +161,44 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - osp-director.openstack.org
+  resources:
+  - openstackbaremetalsets
+  - openstackcontrolplanes
+  - openstacknetconfigs
+  verbs:
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - osp-director.openstack.org
+  resources:
+  - openstackbaremetalsets/status
+  - openstackcontrolplanes/status
+  - openstackipsets/status
+  - openstackmacaddresses/status
+  - openstacknetconfigs/status
+  - openstacknets/status
+  - openstackvmsets/status
+  verbs:
+  - patch
+- apiGroups:
+  - osp-director.openstack.org
+  resources:
+  - openstackipsets
+  - openstackmacaddresses
+  - openstacknets
+  - openstackvmsets
+  verbs:
+  - create
+  - delete
+  - list
+  - patch
+  - watch
+- apiGroups:
   - rackwake.dev
   resources:
   - baseimages
-  - installprofiles
   verbs:
   - list
   - watch
@@ -173,6 +208,17 @@ rules:
   - baseimages/status
   verbs:
   - patch
+- apiGroups:
+  - rackwake.dev
+  resources:
+  - installprofiles
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
