@@ -9,6 +9,8 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/host"
 )
@@ -156,5 +158,18 @@ func TestBMCOfAnotherMachineIsNotUsed(t *testing.T) {
 		if record, err := f.Identified(other); !strings.Contains(fmt.Sprint(err), says) || (record.Booted == "") != (err == nil) {
 			t.Errorf("%q gives %+v, %v", serial, record, err)
 		}
+	}
+}
+
+func TestAnnotationsLeaveTheHostOfASetItsNameAndProfile(t *testing.T) {
+	machine := &metal3.BareMetalHost{ObjectMeta: metav1.ObjectMeta{Name: "m", Annotations: map[string]string{
+		metal3.HostnameAnnotation: "h", v1alpha1.InstallProfileAnnotation: "", metal3.RoleAnnotation: "worker",
+	}}}
+	agent := &v1beta1.Agent{Spec: v1beta1.AgentSpec{Hostname: "compute-0"}, ObjectMeta: metav1.ObjectMeta{
+		Labels: map[string]string{ospv1.HostnameLabel: "compute-0"}, Annotations: map[string]string{v1alpha1.InstallProfileAnnotation: "osbmset-compute"},
+	}}
+	err := Steer(machine, agent, host.Record{}, nil)
+	if err != nil || agent.Spec.Hostname != "compute-0" || agent.Spec.Role != "worker" || len(agent.Annotations) != 1 || len(machine.Annotations) != 3 {
+		t.Errorf("the Agent is %+v: %v", agent, err)
 	}
 }

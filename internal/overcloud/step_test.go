@@ -1,0 +1,165 @@
+package overcloud
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/testenv"
+)
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		check(t, err)
+		return value
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func refuses(t *testing.T, err error, cause string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), cause) {
+		t.Errorf("the error is %v, and should say %q", err, cause)
+	}
+}
+
+func exampleText(t *testing.T) string {
+	var parts []string
+	for _, name := range []string{"netconfig", "controlplane", "baremetalsets"} {
+		parts = append(parts, string(must(os.ReadFile("../../examples/openstack/"+name+".yaml"))(t)))
+	}
+	return strings.Join(parts, "---\n")
+}
+
+func read(text string) (*Manifests, error) {
+	return ReadManifests([]File{{"site.yaml", []byte(text)}}, "")
+}
+
+func exampleObjects(t *testing.T) Objects { return must(read(exampleText(t)))(t).Objects }
+
+// storeSome keeps a random part of a step, as a hub does that is killed or meets a conflict.
+func storeSome(random *rand.Rand, before Objects) (after Objects) {
+	next, old := Step(before, Facts{}), map[string]Object{}
+	for _, object := range before.All() {
+		old[ID(object)] = object
+	}
+	for _, object := range next.All() {
+		if random.IntN(3) == 0 {
+			object = old[ID(object)]
+		}
+		if object != nil && (!leaving(object) || len(object.GetFinalizers()) > 0) {
+			after.Add(object)
+		}
+	}
+	return after
+}
+
+func editSomething(random *rand.Rand, o *Objects) {
+	role := []string{"Compute", "Ceph", "Networker"}[random.IntN(3)]
+	set := ensure(&o.BaremetalSets, strings.ToLower(role), &o.NetConfigs[0])
+	if random.IntN(6) == 0 {
+		set.DeletionTimestamp, set.Finalizers = &metav1.Time{}, nil
+		return
+	}
+	set.Spec = ospv1.BaremetalSetSpec{RoleName: role, Count: random.IntN(6), Networks: []string{"ctlplane", "tenant", "storage"}[:1+random.IntN(3)]}
+	metav1.SetMetaDataAnnotation(&set.ObjectMeta, ospv1.DeleteHostsAnnotation, fmt.Sprint(set.Name, "-", random.IntN(6)))
+}
+
+func TestNothingMovesOrIsGivenTwiceHoweverStepsAreCut(t *testing.T) {
+	for seed := range uint64(testenv.Rounds(10, 500)) {
+		random, objects := rand.New(rand.NewPCG(seed, 0)), exampleObjects(t)
+		valueOf, holderOf := map[string]string{}, map[string]string{}
+		note := func(port, value string) {
+			if valueOf[port] != "" && valueOf[port] != value || holderOf[value] != "" && holderOf[value] != port {
+				t.Fatalf("seed %d: %s got %s; it had %q, and that was held by %q", seed, port, value, valueOf[port], holderOf[value])
+			}
+			valueOf[port], holderOf[value] = value, port
+		}
+		for range 150 {
+			if random.IntN(8) == 0 {
+				editSomething(random, &objects)
+			}
+			objects = storeSome(random, objects)
+			for i, net := range objects.Nets {
+				for host, e := range readBook(&objects.Nets[i]) {
+					note(host+" on "+net.Name, e.IP)
+				}
+			}
+			for _, record := range objects.MACAddresses {
+				for _, role := range record.Spec.RoleReservations {
+					for host, macs := range role.Reservations {
+						note(host, macs.Reservations["datacentre"])
+					}
+				}
+			}
+		}
+		objects = must(Settle(objects))(t)
+		for _, set := range objects.BaremetalSets {
+			if hosts := objects.Hosts(set.Spec.RoleName); len(hosts) != set.Spec.Count {
+				t.Fatalf("seed %d: %s has the count %d and the hosts %v", seed, set.Name, set.Spec.Count, hosts)
+			}
+		}
+		if len(valueOf) < 30 {
+			t.Fatalf("seed %d: only %d things were given out", seed, len(valueOf))
+		}
+	}
+}
+
+func TestThePoolSkipsWhatNoHostMayHave(t *testing.T) {
+	o := exampleObjects(t)
+	o.ControlPlanes, o.BaremetalSets = nil, o.BaremetalSets[1:]
+	o.BaremetalSets[0].Spec.Count = 3
+	spec := &o.NetConfigs[0].Spec
+	spec.Networks[0].Subnets[0].IPv4 = ospv1.AddressBlock{CIDR: "10.1.0.0/16", AllocationStart: "10.1.0.255", AllocationEnd: "10.1.1.9", Gateway: "10.1.1.1"}
+	spec.Reservations = map[string]ospv1.StaticReservation{"later-0": {IPReservations: map[string]string{"ctlplane": "10.1.1.3"}}}
+	var got []string
+	for _, reservation := range Named(must(Settle(o))(t).Nets, "ctlplane").Spec.RoleReservations["Compute"].Reservations {
+		got = append(got, reservation.IP)
+	}
+	if !slices.Equal(got, []string{"10.1.0.255", "10.1.1.2", "10.1.1.4"}) {
+		t.Errorf("the hosts have %v", got)
+	}
+}
+
+func TestAnEditThatWouldHarmAHostIsRefusedAndLosesNothing(t *testing.T) {
+	settled := must(Settle(exampleObjects(t)))(t)
+	heldMAC := settled.MACAddresses[0].Status.MACReservations["compute-0"].Reservations
+	for cause, edit := range map[string]func(*ospv1.NetConfigSpec){
+		"192.168.25.12 is held by compute-0": func(spec *ospv1.NetConfigSpec) {
+			spec.Reservations = map[string]ospv1.StaticReservation{"other": {IPReservations: map[string]string{"ctlplane": "192.168.25.12"}}}
+		},
+		heldMAC["datacentre"] + " is held by compute-0": func(spec *ospv1.NetConfigSpec) {
+			spec.Reservations = map[string]ospv1.StaticReservation{"other": {MACReservations: heldMAC}}
+		},
+		"no longer a host's address in the subnet tenant": func(spec *ospv1.NetConfigSpec) {
+			spec.Networks[5].Subnets[0].IPv4 = ospv1.AddressBlock{CIDR: "172.21.0.0/24", AllocationStart: "172.21.0.10", AllocationEnd: "172.21.0.20"}
+		},
+		"the subnet tenant was removed": func(spec *ospv1.NetConfigSpec) { spec.Networks = spec.Networks[:5] },
+		"write 10.0.0.0/24":             func(spec *ospv1.NetConfigSpec) { spec.Networks[1].Subnets[0].IPv4.CIDR = "10.0.0.1/24" },
+		"swap them":                     func(spec *ospv1.NetConfigSpec) { spec.Networks[1].Subnets[0].IPv4.AllocationEnd = "10.0.0.9" },
+		"would share the OpenStackNet":  func(spec *ospv1.NetConfigSpec) { spec.Networks[1].Subnets[0].Name = "Internal_API" },
+		"isControlPlane on exactly one": func(spec *ospv1.NetConfigSpec) { spec.Networks[1].IsControlPlane = true },
+		"letters, digits":               func(spec *ospv1.NetConfigSpec) { spec.Networks[1].Name = "{{ x }}" },
+	} {
+		o := settled.DeepCopy()
+		edit(&o.NetConfigs[0].Spec)
+		o, err := Settle(o)
+		refuses(t, err, cause)
+		if got, want := fmt.Sprint(reservationsIn(&o)), fmt.Sprint(reservationsIn(&settled)); got != want {
+			t.Errorf("%s: the reservations became %s", cause, got)
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package openstack_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/tripleo"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+// renderCommand needs no hub. It returns standard output, and standard error.
+func renderCommand(t *testing.T, input string, args ...string) (string, string, error) {
+	var complaints strings.Builder
+	command := rig.Options{Dir: t.TempDir()}.Command(t.Context(), append([]string{"openstack", "render"}, args...)...)
+	command.Stdin, command.Stderr = strings.NewReader(input), &complaints
+	out, err := command.Output()
+	return string(out), complaints.String(), err
+}
+
+func TestRenderPrintsWhatTheHubsReservationsGive(t *testing.T) {
+	t.Parallel()
+	s, dir := newSite(t), t.TempDir()
+	for _, name := range []string{"baremetalsets.yaml", "controlplane.yaml", "netconfig.yaml"} {
+		s.add(example(t, name))
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte(example(t, name)), 0o600))
+	}
+	check(t, os.WriteFile(filepath.Join(dir, "._netconfig.yaml"), []byte{0, 5, 22, 7}, 0o600))
+	s.hostAddresses(6)
+	s.planeSays(ospv1.ReasonProvisioned)
+	out, complaints, err := renderCommand(t, "", "-f", dir)
+	if err != nil || complaints != "" {
+		t.Fatal(err, complaints)
+	}
+	for name, text := range must(tripleo.Render(tripleo.Inputs{Objects: *s.overcloudObjects()}))(t) {
+		contains(t, out, "--- # "+name+"\n"+text)
+	}
+	contains(t, out, "ComputeCount: 2", "ControllerCount: 1")
+}
+
+func TestRenderWarnsAndRefusesOnStandardError(t *testing.T) {
+	t.Parallel()
+	clean := example(t, "netconfig.yaml") + "---\n" + example(t, "baremetalsets.yaml")
+	generator := "---\n{apiVersion: " + ospv1.GroupVersion.String() + ", kind: OpenStackConfigGenerator, metadata: {name: g}, spec: {enableFencing: true}}"
+	out, complaints, err := renderCommand(t, clean+generator, "-f", "-", "--show", "fencing.yaml")
+	if err != nil || out != "parameter_defaults:\n  EnableFencing: false\n" || !strings.Contains(complaints, "fencing is off") {
+		t.Errorf("it printed %q and %q: %v", out, complaints, err)
+	}
+	for cause, c := range map[string]struct{ input, args string }{
+		"the pool of the subnet ctlplane":       {strings.Replace(clean, "count: 2", "count: 300", 1), "-f -"},
+		"cannot use standard input: document 3": {strings.Replace(clean, "count: 2", "count: [", 1), "-f -"},
+		"no OpenStackNetConfig":                 {"", "-f -"},
+		"absent.yaml: no such file":             {clean, "-f - absent.yaml"},
+		"choose one of fencing.yaml":            {clean, "-f - --show fencing"},
+		"is not an IP address":                  {clean, "-f - --openstack-api-service-ip api"},
+	} {
+		out, complaints, err := renderCommand(t, c.input, strings.Fields(c.args)...)
+		if contains(t, complaints, cause); err == nil || out != "" {
+			t.Errorf("%s: it printed %q: %v", cause, out, err)
+		}
+	}
+}
