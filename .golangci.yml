@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [vm, bench, pins]
+  build-tags: [vm, bench]
 
 linters:
   default: standard

@@ -6,7 +6,7 @@ CACHE    := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rackwake
 DATA_DIR ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/rackwake
 PREFIX   ?= /usr/local
 IMAGE    := bin/discovery-x86_64.iso
-TAGS     := vm,bench,pins
+TAGS     := vm,bench
 STRICT   := RACKWAKE_REQUIRE_TOOLS=1
 
 # Guests need the processors to themselves, and apt runs one at a time.

@@ -33,10 +33,18 @@ rules:
   resources:
   - configmaps
   verbs:
+  - create
   - get
   - list
   - patch
   - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  - services
+  verbs:
+  - list
 - apiGroups:
   - ""
   resources:
@@ -89,6 +97,14 @@ rules:
   - customresourcedefinitions
   verbs:
   - create
+  - get
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - create
+  - delete
   - get
 - apiGroups:
   - coordination.k8s.io
@@ -159,6 +175,12 @@ rules:
   - list
   - watch
 - apiGroups:
+  - kubevirt.io
+  resources:
+  - virtualmachineinstances
+  verbs:
+  - list
+- apiGroups:
   - metal3.io
   resources:
   - baremetalhosts
@@ -187,6 +209,14 @@ rules:
 - apiGroups:
   - osp-director.openstack.org
   resources:
+  - openstackbackuprequests
+  - openstackconfiggenerators
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - osp-director.openstack.org
+  resources:
   - openstackbaremetalsets
   - openstackcontrolplanes
   - openstacknetconfigs
@@ -198,7 +228,9 @@ rules:
   - osp-director.openstack.org
   resources:
   - openstackbaremetalsets/status
+  - openstackconfiggenerators/status
   - openstackcontrolplanes/status
+  - openstackephemeralheats/status
   - openstackipsets/status
   - openstackmacaddresses/status
   - openstacknetconfigs/status
@@ -206,6 +238,26 @@ rules:
   - openstackvmsets/status
   verbs:
   - patch
+- apiGroups:
+  - osp-director.openstack.org
+  resources:
+  - openstackconfigversions
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+- apiGroups:
+  - osp-director.openstack.org
+  resources:
+  - openstackephemeralheats
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
 - apiGroups:
   - osp-director.openstack.org
   resources:

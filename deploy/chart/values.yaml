@@ -52,6 +52,11 @@ dataSizeLimit: 20Gi
 # Lets a HyperConverged run its stack on this cluster, and not only on imported ones.
 localVirtualization: true
 
+# The image in which OpenStack generators run as Jobs, and the folder of the templates in it.
+openstack:
+  image: ""
+  templates: ""
+
 # Subjects, as in a ClusterRoleBinding, who get a role in every namespace.
 users:
   admin: []

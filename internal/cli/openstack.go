@@ -23,7 +23,7 @@ func openstackCommand() *cobra.Command {
 		Use: "openstack", Short: "Generate and compare the configuration of an OpenStack overcloud", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(renderCommand())
+	command.AddCommand(renderCommand(), generateCommand(), versionsCommand(), versionDiffCommand())
 	return command
 }
 

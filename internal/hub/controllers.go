@@ -16,6 +16,7 @@ import (
 	"github.com/rackwake/rackwake/internal/controller/baseimage"
 	"github.com/rackwake/rackwake/internal/controller/classification"
 	"github.com/rackwake/rackwake/internal/controller/cluster"
+	"github.com/rackwake/rackwake/internal/controller/configgenerator"
 	"github.com/rackwake/rackwake/internal/controller/hostimage"
 	"github.com/rackwake/rackwake/internal/controller/hyperconverged"
 	"github.com/rackwake/rackwake/internal/controller/infraenv"
@@ -68,6 +69,9 @@ func controllers() []controllerEntry {
 		{overcloud.Name, directorLease, func(_ context.Context, h *hub) error { return overcloud.Setup(h.mgr) }},
 		{baremetalset.Name, directorLease, func(ctx context.Context, h *hub) error {
 			return (&baremetalset.Controller{Inputs: h.targets.Inputs, Machines: h.machines, Pause: h.pause}).Setup(ctx, h.mgr)
+		}},
+		{configgenerator.Name, directorLease, func(ctx context.Context, h *hub) error {
+			return configgenerator.Setup(ctx, h.mgr, h.live, h.OpenStack, h.DataDir, h.Log)
 		}},
 		{hyperconverged.Name, "", func(_ context.Context, h *hub) error {
 			return hyperconverged.Setup(h.mgr, hyperconverged.Options{Settings: h.Virtualization, Clusters: h.targets.Spokes, Metrics: metrics.Registry})

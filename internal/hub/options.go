@@ -3,10 +3,12 @@ package hub
 import (
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/rackwake/rackwake/internal/controller/configgenerator"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/operand"
@@ -45,6 +47,7 @@ type Options struct {
 	MaxInstalls, MaxReclaims int
 	DrainTimeout             time.Duration
 	Virtualization           operand.Settings
+	OpenStack                configgenerator.Settings
 	Log                      *slog.Logger
 }
 
@@ -68,6 +71,9 @@ func (o *Options) Check() error {
 	}
 	if o.MaxInstalls < 0 || o.MaxReclaims < 0 || o.DrainTimeout < 0 {
 		return fmt.Errorf("--max-installs, --max-reclaims and --drain-timeout cannot be negative")
+	}
+	if _, err := netip.ParseAddr(o.OpenStack.APIServiceIP); err != nil && o.OpenStack.APIServiceIP != "" {
+		return fmt.Errorf("--openstack-api-service-ip is %q, which is not an IP address", o.OpenStack.APIServiceIP)
 	}
 	if o.NetbootInterface != "" && o.HTTPListen == "" {
 		return fmt.Errorf("--netboot-interface needs --http-listen, since iPXE cannot check the hub's certificate")

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -22,6 +23,7 @@ func NewScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(
 		apiextensionsv1.AddToScheme,
+		batchv1.AddToScheme,
 		coordinationv1.AddToScheme,
 		corev1.AddToScheme,
 		eventsv1.AddToScheme,

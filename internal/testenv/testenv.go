@@ -33,12 +33,18 @@ func Missing(t testing.TB, reason error) {
 // RACKWAKE_CONFORMANCE_DATA, and skips the test when none is named.
 func ConformanceData(t testing.TB) string {
 	t.Helper()
-	dir := os.Getenv("RACKWAKE_CONFORMANCE_DATA")
+	return Folder(t, "RACKWAKE_CONFORMANCE_DATA")
+}
+
+// Folder returns the folder of outside files that a variable names, and skips the test when it names none.
+func Folder(t testing.TB, variable string) string {
+	t.Helper()
+	dir := os.Getenv(variable)
 	if dir == "" {
-		t.Skip("RACKWAKE_CONFORMANCE_DATA names no folder of sample files")
+		t.Skip(variable + " names no folder")
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		t.Fatalf("RACKWAKE_CONFORMANCE_DATA is %q, which is not a folder", dir)
+		t.Fatalf("%s is %q, which is not a folder", variable, dir)
 	}
 	return dir
 }

@@ -14,7 +14,8 @@ const module = "github.com/rackwake/rackwake/"
 var layers = []string{
 	"api internal/wire internal/version",
 	"internal/arch internal/usertext internal/token internal/csr internal/netconfig internal/ignition internal/iso internal/blob internal/image internal/agent " +
-		"internal/host internal/firstboot internal/discovery internal/operand internal/overcloud internal/tripleo internal/gitrepo internal/heat internal/bmc internal/rack internal/site",
+		"internal/host internal/firstboot internal/discovery internal/operand internal/overcloud internal/tripleo internal/bmc internal/rack internal/site " +
+		"internal/child internal/gitrepo internal/heat internal/templatetree internal/playbook internal/generate internal/runinputs",
 	"internal/kube internal/brakes internal/peers internal/presence internal/hoststore internal/keyring internal/spoke internal/overlay internal/bases internal/target internal/envimage internal/timeline internal/fleet",
 	"internal/controller internal/serve internal/backup",
 	"internal/hub internal/standalone internal/cli",

@@ -179,3 +179,13 @@ type EphemeralHeatStatus struct {
 	Active     bool       `json:"active"`
 	Conditions Conditions `json:"conditions,omitempty"`
 }
+
+// Annotations that say what an OpenStackConfigVersion was made from.
+const (
+	// RepositoryAnnotation is a digest of the repository's URL.
+	RepositoryAnnotation = "rackwake.dev/git-repository"
+	// CommitAnnotation is the branch's commit.
+	CommitAnnotation = "rackwake.dev/git-commit"
+	// DiffBaseAnnotation is what the tag "latest" named, or empty.
+	DiffBaseAnnotation = "rackwake.dev/git-diff-base"
+)

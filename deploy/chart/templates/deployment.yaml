@@ -12,6 +12,8 @@
   "HTTP_LISTEN" (ternary (printf ":%d" $http) "" (gt $http 0))
   "HUB_NAMESPACE" .Release.Namespace
   "LOG_FORMAT" "json"
+  "OPENSTACK_IMAGE" .Values.openstack.image
+  "OPENSTACK_TEMPLATES" .Values.openstack.templates
   "RECORD_STORE" .Values.records.store
   "S3_ENDPOINT" .Values.records.s3Endpoint
 }}

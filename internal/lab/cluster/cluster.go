@@ -25,7 +25,7 @@ import (
 type Options struct {
 	// Dir takes data, keys and logs. When empty, a temporary folder does, and Stop removes it.
 	Dir string
-	// Controllers runs kube-controller-manager: garbage collection, namespaces,
+	// Controllers runs kube-controller-manager: garbage collection, namespaces, Jobs,
 	// service accounts, node health, certificate signing and bootstrap tokens.
 	Controllers bool
 	// Kubeadm supplies what "kubeadm join" reads, and implies Controllers.

@@ -111,7 +111,7 @@ func (c *Cluster) controllerArguments() []string {
 		"--secure-port=0",
 		"--leader-elect=false",
 		"--controllers=bootstrapsigner,tokencleaner,csrsigning,csrapproving,nodelifecycle," +
-			"serviceaccount,root-ca-cert-publisher,garbagecollector,namespace,clusterrole-aggregation",
+			"serviceaccount,root-ca-cert-publisher,garbagecollector,namespace,clusterrole-aggregation,job",
 		"--cluster-signing-cert-file=" + c.path(caCertFile),
 		"--cluster-signing-key-file=" + c.path(caKeyFile),
 		"--root-ca-file=" + c.path(caCertFile),

@@ -8,9 +8,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/operand"
 )
 
@@ -50,13 +50,12 @@ func (s *Server) platform(ctx context.Context, u user, _ *http.Request) (view pl
 		}
 		view.Stacks = append(view.Stacks, shown)
 	}
-	versions := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "osp-director.openstack.org/v1beta1", "kind": "OpenStackConfigVersionList"}}
-	if err := u.List(ctx, versions); err != nil && !absent(err) {
+	var versions ospv1.OpenStackConfigVersionList
+	if err := u.List(ctx, &versions); err != nil && !absent(err) {
 		return view, err
 	}
 	for _, version := range versions.Items {
-		spec, _, _ := unstructured.NestedStringMap(version.Object, "spec") // Another shape shows as empty.
-		view.Versions = append(view.Versions, versionView{version.GetNamespace() + "/" + version.GetName(), spec["configGeneratorName"], version.GetCreationTimestamp().UTC().Format(time.RFC3339), spec["diff"]})
+		view.Versions = append(view.Versions, versionView{version.GetNamespace() + "/" + version.GetName(), version.Spec.ConfigGeneratorName, version.GetCreationTimestamp().UTC().Format(time.RFC3339), version.Spec.Diff})
 	}
 	return view, nil
 }

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+
+	"github.com/spf13/cobra"
+
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/overcloud"
+)
+
+// overcloudFiles holds the flags of a command that reads an overcloud's manifests.
+type overcloudFiles struct {
+	paths                              []string
+	namespace, generator, apiServiceIP string
+}
+
+func (f *overcloudFiles) addFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "manifest `file`, a directory of them, or - for standard input; more may follow")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "`namespace` of the overcloud, if the files name several")
+	flags.StringVar(&f.generator, "generator", "", "`name` of the OpenStackConfigGenerator, if the files have several")
+	flags.StringVar(&f.apiServiceIP, "openstack-api-service-ip", "", "cluster `address` of Kubernetes' API, to which virtual machines get a route")
+}
+
+// read returns the objects with their names and addresses reserved, and the generator if there is one.
+// It takes arguments as more files, since that is what a shell makes of "-f *.yaml".
+func (f *overcloudFiles) read(command *cobra.Command) (*overcloud.Manifests, *ospv1.OpenStackConfigGenerator, error) {
+	if _, err := netip.ParseAddr(f.apiServiceIP); err != nil && f.apiServiceIP != "" {
+		return nil, nil, usageError{fmt.Errorf("--openstack-api-service-ip is %.80q, which is not an IP address", f.apiServiceIP)}
+	}
+	manifests, err := readOvercloudManifests(command, append(f.paths, command.Flags().Args()...), f.namespace)
+	if err != nil {
+		return nil, nil, err
+	}
+	generator, err := manifests.Generator(f.generator)
+	if err != nil {
+		return nil, nil, err
+	}
+	if generator != nil {
+		generator.Spec.Debug.SkipWaiting = true // Files describe no running machine.
+	}
+	switch {
+	case len(manifests.NetConfigs) > 0:
+		manifests.Objects, err = overcloud.Settle(manifests.Objects)
+	case generator == nil || generator.Spec.Debug.TripleoDeployConfigOverride == "":
+		err = errors.New("the files have no OpenStackNetConfig; add one, or correct --namespace")
+	}
+	return manifests, generator, err
+}

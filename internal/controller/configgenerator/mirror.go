@@ -1,0 +1,186 @@
+package configgenerator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/generate"
+	"github.com/rackwake/rackwake/internal/gitrepo"
+	"github.com/rackwake/rackwake/internal/kube"
+)
+
+const (
+	listTimeout   = 30 * time.Second
+	mirrorTimeout = 5 * time.Minute
+)
+
+// mirror makes the ConfigVersions match the repository, and reports whether the wanted version is among them.
+func (r *reconciler) mirror(ctx context.Context, g *generator, w *work) (bool, *state) {
+	failed := func(err error) (bool, *state) {
+		return false, at(ospv1.StateError, ospv1.ReasonGitSyncError, "%v", err)
+	}
+	// Versions are listed first, so that one which another generator adds meanwhile is not taken for gone.
+	stored := &metav1.PartialObjectMetadataList{}
+	stored.SetGroupVersionKind(ospv1.GroupVersion.WithKind("OpenStackConfigVersionList"))
+	if err := r.live.List(ctx, stored, client.InNamespace(g.Namespace)); err != nil {
+		return false, trouble(ospv1.ReasonGitSyncError, err)
+	}
+	listing, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	refs, err := w.repository.List(listing)
+	if err != nil {
+		return failed(err)
+	}
+	if err := r.pinHostKey(ctx, w); err != nil {
+		return false, trouble(ospv1.ReasonGitSyncError, fmt.Errorf("cannot keep the host key in the Secret %s: %w", w.gitSecret.Name, err))
+	}
+	m := &mirroring{reconciler: r, g: g, work: w, refs: refs, foreign: map[string]string{}}
+	stale, err := m.sort(ctx, stored.Items)
+	if err != nil {
+		return false, trouble(ospv1.ReasonGitSyncError, err)
+	}
+	if len(stale) > 0 {
+		if err := m.refresh(ctx, stale); err != nil {
+			return failed(err)
+		}
+	}
+	if r.memoryOf(g).foreign = m.foreign; m.foreign[w.hash] != "" {
+		return failed(fmt.Errorf("the branch %s of %s is not a generated version; delete it", w.hash, w.repository))
+	}
+	return refs.Branches[w.hash] != "", nil
+}
+
+// pinHostKey keeps a key that was trusted on first use where users can see and change it.
+func (r *reconciler) pinHostKey(ctx context.Context, w *work) error {
+	line := w.repository.FirstHostKey()
+	if line == "" {
+		return nil
+	}
+	pinned := w.gitSecret.DeepCopy()
+	pinned.Data[gitrepo.KnownHostsKey], w.request.Remote.KnownHosts = []byte(line), line
+	return r.live.Patch(ctx, pinned, kube.LockedPatch(w.gitSecret))
+}
+
+type mirroring struct {
+	*reconciler
+	g       *generator
+	work    *work
+	refs    gitrepo.Refs
+	foreign map[string]string
+}
+
+// marks say what a version was made from.
+func (m *mirroring) marks(branch string) map[string]string {
+	return map[string]string{
+		ospv1.RepositoryAnnotation: m.work.repository.ID(), ospv1.CommitAnnotation: m.refs.Branches[branch], ospv1.DiffBaseAnnotation: m.refs.Tags[generate.DeployedTag],
+	}
+}
+
+// sort deletes the versions whose branch is gone, and returns the branches that must be read.
+func (m *mirroring) sort(ctx context.Context, stored []metav1.PartialObjectMetadata) (stale []string, err error) {
+	settled := map[string]bool{}
+	for _, version := range stored {
+		marks, wanted := version.Annotations, m.marks(version.Name)
+		switch from := marks[ospv1.RepositoryAnnotation]; {
+		case from != wanted[ospv1.RepositoryAnnotation]:
+			// Two generators with equal inputs and two repositories must not take it from each other.
+			settled[version.Name] = from != "" && version.Labels[ospv1.OwnerNameLabel] != fit(m.g.Name, validation.DNS1123LabelMaxLength)
+		case wanted[ospv1.CommitAnnotation] == "":
+			gone := &ospv1.OpenStackConfigVersion{ObjectMeta: metav1.ObjectMeta{Namespace: version.Namespace, Name: version.Name}}
+			err = errors.Join(err, client.IgnoreNotFound(m.live.Delete(ctx, gone)))
+		default:
+			settled[version.Name] = marks[ospv1.CommitAnnotation] == wanted[ospv1.CommitAnnotation] && marks[ospv1.DiffBaseAnnotation] == wanted[ospv1.DiffBaseAnnotation]
+		}
+	}
+	for _, branch := range slices.Sorted(maps.Keys(m.refs.Branches)) {
+		switch id := m.refs.Branches[branch]; {
+		case settled[branch] || branch == "master" || branch == "main" || len(validation.IsDNS1123Subdomain(branch)) > 0:
+		case m.memoryOf(m.g).foreign[branch] == id:
+			m.foreign[branch] = id
+		default:
+			stale = append(stale, branch)
+		}
+	}
+	return stale, err
+}
+
+func (m *mirroring) refresh(ctx context.Context, branches []string) error {
+	ctx, cancel := context.WithTimeout(ctx, mirrorTimeout)
+	defer cancel()
+	dir, err := m.temporaryFolder()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	var ids []string
+	for _, branch := range branches {
+		ids = append(ids, m.refs.Branches[branch])
+	}
+	tag := m.refs.Tags[generate.DeployedTag]
+	if tag != "" {
+		ids = append(ids, tag)
+	}
+	store, err := m.work.repository.Fetch(ctx, dir, ids)
+	if err != nil {
+		return err
+	}
+	var deployed *gitrepo.Commit
+	if tag != "" {
+		if deployed, err = store.Commit(tag); err != nil {
+			return fmt.Errorf("the tag %s: %w", generate.DeployedTag, err)
+		}
+	}
+	for _, branch := range branches {
+		// One bad branch holds up no other.
+		if failure := m.refreshOne(ctx, store, branch, deployed); failure != nil && err == nil {
+			err = fmt.Errorf("cannot mirror the branch %s: %w", branch, failure)
+		}
+	}
+	return err
+}
+
+func (m *mirroring) refreshOne(ctx context.Context, store *gitrepo.Store, branch string, deployed *gitrepo.Commit) error {
+	commit, err := store.Commit(m.refs.Branches[branch])
+	if err != nil {
+		return err
+	}
+	content, err := generate.ReadVersion(branch, commit)
+	if content == nil || err != nil {
+		m.foreign[branch] = m.refs.Branches[branch]
+		return err
+	}
+	found := &ospv1.OpenStackConfigVersion{ObjectMeta: metav1.ObjectMeta{Namespace: m.g.Namespace, Name: branch}}
+	if err := m.live.Get(ctx, client.ObjectKeyFromObject(found), found); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	next := found.DeepCopy()
+	// The director operator kept these two in the object alone.
+	next.Spec = ospv1.ConfigVersionSpec{
+		Hash: branch, ConfigGeneratorName: cmp.Or(content.Generator, found.Spec.ConfigGeneratorName), CtlplaneExports: cmp.Or(content.Exports, found.Spec.CtlplaneExports),
+	}
+	if deployed != nil {
+		if next.Spec.Diff, err = generate.Diff(ctx, deployed, commit, m.work.request.Secrets(), generate.MaxDiffBytes); err != nil {
+			return err
+		}
+	}
+	for key, value := range m.marks(branch) {
+		metav1.SetMetaDataAnnotation(&next.ObjectMeta, key, value)
+	}
+	metav1.SetMetaDataLabel(&next.ObjectMeta, ospv1.OwnerNameLabel, fit(m.g.Name, validation.DNS1123LabelMaxLength))
+	if found.ResourceVersion == "" {
+		// Another generator of the same repository may have been quicker.
+		return client.IgnoreAlreadyExists(m.live.Create(ctx, next))
+	}
+	return m.live.Patch(ctx, next, client.MergeFrom(found))
+}

@@ -1,0 +1,90 @@
+package generate_test
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/rackwake/rackwake/internal/generate"
+	"github.com/rackwake/rackwake/internal/gitrepo"
+	"github.com/rackwake/rackwake/internal/gitrepo/gittest"
+	"github.com/rackwake/rackwake/internal/templatetree"
+)
+
+// It goes by reflection, so that an input which is added later cannot be forgotten.
+func TestEveryInputChangesTheHash(t *testing.T) {
+	seen := map[string]string{new(generate.Inputs).Hash(): "nothing"}
+	for field := range reflect.TypeFor[generate.Inputs]().Fields() {
+		var in generate.Inputs
+		for _, value := range []any{"x", []byte("x"), []string{"x"}, templatetree.Tree{"x": nil}} {
+			if reflect.TypeOf(value) == field.Type {
+				reflect.ValueOf(&in).Elem().FieldByIndex(field.Index).Set(reflect.ValueOf(value))
+			}
+		}
+		if other := seen[in.Hash()]; other != "" {
+			t.Errorf("%s gives the hash of %s", field.Name, other)
+		}
+		seen[in.Hash()] = field.Name
+	}
+	rooted, climbing := generate.Inputs{StockEnvironments: []string{"x"}}, generate.Inputs{StockEnvironments: []string{"../../x"}}
+	if rooted.Hash() != climbing.Hash() {
+		t.Error("heatEnvs can leave the environments folder")
+	}
+}
+
+func TestAJobRefusesInputsThatChangedAfterItWasAskedFor(t *testing.T) {
+	request, mounts := generate.Request{Inputs: generate.Inputs{Environments: templatetree.Tree{"a.yaml": []byte("old")}}}, t.TempDir()
+	for text, want := range map[string]error{"old": nil, "new": generate.ErrInputsChanged} {
+		if err := (templatetree.Tree{generate.EnvironmentsMount + "/a.yaml": []byte(text)}).Write(mounts); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := generate.Decode(request.Encode(true), mounts); !errors.Is(err, want) {
+			t.Errorf("with the %s file: %v", text, err)
+		}
+	}
+}
+
+func TestMaskHidesSecretsInEveryForm(t *testing.T) {
+	mask := (&generate.Inputs{
+		Passwords:    []byte("parameter_defaults: {RabbitCookie: c00kie-jar, MigrationSshKey: {private_key: \"first-line\\nsecond-line\"}}"),
+		Environments: templatetree.Tree{"a.yaml": []byte(`parameter_defaults: {LdapPassword: "p@ss \"it's\"", NtpServer: ntp.example.com}`)},
+	}).Secrets().Mask()
+	for line, want := range map[string]string{
+		"cookie=c00kie-jar;":              "cookie=********;",
+		"    second-line":                 "    ********",
+		`"bind": "p@ss \"it's\""`:         `"bind": "********"`,
+		`bind: 'p@ss "it''s"'`:            `bind: '********'`,
+		"mysql://u:p%40ss+%22it%27s%22@h": "mysql://u:********@h",
+		"  nova::db_password: unknown":    "  nova::db_password: ********",
+		"server: ntp.example.com":         "server: ntp.example.com",
+	} {
+		if got := mask(line); got != want {
+			t.Errorf("%s became %s", line, got)
+		}
+	}
+}
+
+func TestDiffDropsOnlyTheNoiseOfServerIDs(t *testing.T) {
+	repository, err := gitrepo.Open(gitrepo.Remote{URL: gittest.New(t).Dir}, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var commits []*gitrepo.Commit
+	for _, name := range []string{"a", "b"} {
+		id, err := repository.Create(t.Context(), gitrepo.Branch{Name: name, Subject: name, Files: map[string][]byte{
+			"tripleo-ansible/play.yaml":   []byte("bootstrap_server_id: " + strings.Repeat(name, 32) + "\nreal: " + name + "\n"),
+			"tripleo-ansible/ansible.cfg": []byte(name),
+		}})
+		store, fetchErr := repository.Fetch(t.Context(), "", nil)
+		commit, openErr := store.Commit(id)
+		if err := errors.Join(err, fetchErr, openErr); err != nil {
+			t.Fatal(err)
+		}
+		commits = append(commits, commit)
+	}
+	got, err := generate.Diff(t.Context(), commits[0], commits[1], &generate.Secrets{}, 0)
+	if _, hunks, _ := strings.Cut(got, "@@"); err != nil || hunks != " -2 +2 @@\n-real: a\n+real: b\n" || strings.Contains(got, "ansible.cfg") {
+		t.Errorf("got %v:\n%s", err, got)
+	}
+}

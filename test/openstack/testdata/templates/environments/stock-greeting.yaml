@@ -1,0 +1,3 @@
+parameter_defaults:
+  Greeting: from the stock file
+  Motto: from the stock file

@@ -1,0 +1,2 @@
+resource_registry:
+  OS::TripleO::Server: OS::Heat::None
