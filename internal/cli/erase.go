@@ -46,6 +46,9 @@ func eraseCommand() *cobra.Command {
 		if overwrite {
 			method = wire.EraseOverwrite
 		}
+		if len(names) == 0 {
+			return usageError{errors.New("--disk is empty; name a disk")}
+		}
 		hosts, err := s.pick(ctx, args)
 		if err != nil {
 			return err

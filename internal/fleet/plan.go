@@ -156,16 +156,22 @@ func (p *Plan) name() error {
 	return nil
 }
 
-// FindDisk takes a disk's ID, path, name or serial number.
-func (h *Host) FindDisk(text string) (*wire.Disk, error) {
-	var names []string
+// FindDisk takes a disk's ID, path, name or serial number, if that means one disk. A RAID controller's volumes may share a serial number.
+func (h *Host) FindDisk(text string) (found *wire.Disk, err error) {
+	var names, matches []string
 	for i := range h.Inventory.Disks {
 		disk := &h.Inventory.Disks[i]
-		if names = append(names, disk.Name); host.NamesDisk(text, disk) || disk.Name == text || disk.Serial == text {
-			return disk, nil
+		if names = append(names, disk.Name); host.NamesDisk(text, disk) || text != "" && (disk.Name == text || disk.Serial == text) {
+			found, matches = disk, append(matches, disk.Name)
 		}
 	}
-	return nil, fmt.Errorf("%s has no disk %q; it has %s", h.Title(), text, strings.Join(names, ", "))
+	switch len(matches) {
+	case 0:
+		return nil, fmt.Errorf("%s has no disk %q; it has %s", h.Title(), text, strings.Join(names, ", "))
+	case 1:
+		return found, nil
+	}
+	return nil, fmt.Errorf("%q matches %d disks of %s; name one of %s", text, len(matches), h.Title(), strings.Join(matches, ", "))
 }
 
 // showDisk also pins the disk that it shows, so that no other can be chosen after the yes.
