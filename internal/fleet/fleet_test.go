@@ -34,3 +34,24 @@ func TestADiskIsNeverGuessed(t *testing.T) {
 		}
 	}
 }
+
+func TestPrintedIDsFindTheirHosts(t *testing.T) {
+	hosts := []*Host{hostWithID("lab", "00000000-0000-0000-0000-ac1f6b000001"), hostWithID("lab", "00000000-0000-0000-0000-ac1f6b000002")}
+	for _, h := range hosts {
+		h.Agent.Status.Conditions = []v1beta1.Condition{{Type: v1beta1.ConditionConnected, Status: metav1.ConditionTrue}}
+		h.Agent.Status.DebugInfo.State = v1beta1.StateKnownUnbound
+		fix := h.Why().Fixes[0]
+		for _, text := range []string{strings.Fields(fix)[2], h.Row().Name} {
+			if found, err := Find(hosts, text); found != h {
+				t.Errorf("%q does not find the host of %q: %v", text, fix, err)
+			}
+		}
+	}
+	elsewhere := hostWithID("edge", hosts[0].ID())
+	hosts = append(hosts, elsewhere)
+	_, ambiguous := Find(hosts, elsewhere.ID())
+	listed := strings.Fields(strings.Split(fmt.Sprint(ambiguous), "\n")[2])[0]
+	if found, err := Find(hosts, listed); found != elsewhere {
+		t.Errorf("%q is listed as a match, and gives %v", listed, err)
+	}
+}

@@ -117,13 +117,8 @@ func (h *Host) Name() string {
 	return h.ID()
 }
 
-// ID is short, is safe in a command, and finds the host.
-func (h *Host) ID() string {
-	if name := h.Object().GetName(); h.Agent != nil && len(name) == 36 {
-		return name[:13]
-	}
-	return h.Object().GetName()
-}
+// ID is safe in a command, and finds the host. It is never shortened, since one maker's UUIDs often begin alike.
+func (h *Host) ID() string { return h.Object().GetName() }
 
 // Disk returns the disk that an install writes, or nil.
 func (h *Host) Disk() *wire.Disk {
@@ -141,12 +136,12 @@ func (h *Host) marks() []string {
 	return marks
 }
 
-// Find returns the one host with this name, serial number or MAC, else with an ID that begins so.
+// Find returns the one host with this name, serial number, MAC or NAMESPACE/ID, else with an ID that begins so.
 func Find(hosts []*Host, text string) (*Host, error) {
 	mac, isMAC := site.ParseMAC(text)
 	var exact, begun []*Host
 	for _, h := range hosts {
-		names := []string{h.Name(), h.Object().GetName(), h.Inventory.SystemVendor.SerialNumber}
+		names := []string{h.Name(), h.ID(), h.Object().GetNamespace() + "/" + h.ID(), h.Inventory.SystemVendor.SerialNumber}
 		if h.Machine != nil {
 			names = append(names, h.Machine.Name)
 		}
