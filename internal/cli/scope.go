@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
@@ -75,14 +76,14 @@ func (s *scope) open() error {
 func (s *scope) list(ctx context.Context) ([]*fleet.Host, error) {
 	selector, err := labels.Parse(s.selector)
 	if err != nil {
-		return nil, fmt.Errorf("--selector: %w", err)
+		return nil, usageError{fmt.Errorf("--selector: %w", err)}
 	}
 	return fleet.List(ctx, s.api, s.namespace, selector)
 }
 
 // pick returns the named hosts, or with a selector and no name, all that match. It never returns none.
 func (s *scope) pick(ctx context.Context, names []string) ([]*fleet.Host, error) {
-	if len(names) == 0 && s.selector == "" {
+	if len(names) == 0 && strings.TrimSpace(s.selector) == "" {
 		return nil, usageError{errors.New("name a host, or give --selector")}
 	}
 	hosts, err := s.list(ctx)

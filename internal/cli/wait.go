@@ -60,7 +60,9 @@ func waitCommand() *cobra.Command {
 		journeys := map[string]*journey{}
 		var waiting, failed []*fleet.Host
 		err := s.follow(ctx, names, func(hosts []*fleet.Host) (bool, error) {
-			waiting, failed = nil, nil
+			if waiting, failed = nil, nil; len(hosts) == 0 {
+				return false, fmt.Errorf("no host matches %s any more", s.selector)
+			}
 			for _, h := range hosts {
 				if h.Agent != nil && h.Agent.Status.DebugInfo.State == v1beta1.StateError {
 					failed = append(failed, h)

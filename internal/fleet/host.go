@@ -86,7 +86,7 @@ func List(ctx context.Context, c client.Reader, namespace string, selector label
 		return nil, err
 	}
 	Pair(pointers(agents.Items), pointers(machines.Items), func(agent *v1beta1.Agent, machine *metal3.BareMetalHost) {
-		if h := HostOf(agent, machine); selector.Matches(labels.Set(h.Object().GetLabels())) {
+		if h := HostOf(agent, machine); selector.Matches(h.labels()) {
 			hosts = append(hosts, h)
 		}
 	})
@@ -102,6 +102,14 @@ func (h *Host) Object() client.Object {
 		return h.Agent
 	}
 	return h.Machine
+}
+
+// labels include the BareMetalHost's, so that a host does not leave a selection by appearing. The Agent's win.
+func (h *Host) labels() labels.Set {
+	if h.Machine == nil {
+		return h.Agent.Labels
+	}
+	return labels.Merge(h.Machine.Labels, h.Object().GetLabels())
 }
 
 // Name is what people call the host.

@@ -148,3 +148,26 @@ func TestWhyNamesTheBlockAndItsFix(t *testing.T) {
 		s.prints(1, "why nobody", "its console shows")
 	})
 }
+
+func TestWaitKeepsItsSelectionAsHostsComeAndGo(t *testing.T) {
+	s := newSite(t)
+	env := s.infraEnv("lab", "")
+	m := s.boot(env, 0)
+	m.reaches(v1beta1.StateKnownUnbound)
+	s.add(fmt.Sprintf(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: node-1, labels: {row: "3", %s: lab}}, spec: {online: true, bootMACAddress: %q}}`,
+		v1beta1.InfraEnvLabel, m.inventory.Interfaces[0].MACAddress))
+	m.await(func(a *v1beta1.Agent) bool { return a.Labels[v1beta1.BareMetalHostLabel] == "node-1" })
+	s.prints(3, "wait -l row=3 --timeout 1s", "1 host not installed")
+
+	waiting := s.Command(t.Context(), "wait", "-n", s.namespace, "-l", "row=3", "--timeout", patience.String())
+	var complaints strings.Builder
+	waiting.Stderr = &complaints
+	progress := must(waiting.StdoutPipe())(t)
+	check(t, waiting.Start())
+	must(progress.Read(make([]byte, 1)))(t)
+	m.powerOff()
+	s.prints(0, "forget -l row=3 --yes")
+	if err := waiting.Wait(); err == nil || !strings.Contains(complaints.String(), "no host matches row=3 any more") {
+		t.Errorf("with its host gone, wait ends with %v and %q", err, complaints.String())
+	}
+}
