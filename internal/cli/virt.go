@@ -24,12 +24,7 @@ import (
 const virtSettingsHelp = "\n\nIt reads the variables that the hub does, such as KVM_EMULATION, so set them alike."
 
 func virtCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "virt", Short: "Preview what a HyperConverged does", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	command.AddCommand(virtRenderCommand(), virtDiffCommand())
-	return command
+	return group("virt", "Preview what a HyperConverged does", virtRenderCommand(), virtDiffCommand())
 }
 
 // virtInput holds the flags that name manifests.
@@ -89,10 +84,10 @@ func virtRenderCommand() *cobra.Command {
 	command.Flags().BoolVar(&assumed.OpenShift, "openshift", false, "assume OpenShift")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if assumed.Old = generation == "2019"; !assumed.Old && generation != "current" {
-			return fmt.Errorf("--operators is %q; use current or 2019", generation)
+			return usageError{fmt.Errorf("--operators is %q; use current or 2019", generation)}
 		}
 		if min(assumed.ControlPlanes, assumed.Workers) < 0 {
-			return errors.New("--control-planes and --workers cannot be negative")
+			return usageError{errors.New("--control-planes and --workers cannot be negative")}
 		}
 		return in.each(command, stockNamespace, func(object *operand.Manifest, settings operand.Settings) error {
 			model, err := operand.Fold(object.HyperConverged)
@@ -121,7 +116,7 @@ func virtRenderCommand() *cobra.Command {
 func virtDiffCommand() *cobra.Command {
 	var (
 		in   virtInput
-		conn connection
+		conn = connection{findsLocal: true}
 	)
 	command := &cobra.Command{Use: "diff -f FILE", Short: "Show how applying a manifest would change the operands", Example: "  rackwake virt diff -f hco.yaml", Args: cobra.NoArgs}
 	in.addFlags(command, "the context's")
