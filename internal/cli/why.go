@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/internal/fleet"
@@ -56,13 +57,16 @@ func (s *scope) explain(ctx context.Context, text string) (string, fleet.Explana
 	if err != nil {
 		return "", fleet.Explanation{}, err
 	}
-	if !named {
+	// A serial number may have a slash too.
+	if !named || !slices.ContainsFunc(fleet.Explainers, func(e fleet.Explainer) bool { return slices.Contains(e.Names, strings.ToLower(kind)) }) {
 		h, err := fleet.Find(hosts, text)
 		if err == nil {
 			return h.Title(), h.Why(), nil
 		} else if _, absent := errors.AsType[fleet.NotFound](err); !absent {
 			return "", fleet.Explanation{}, err
 		}
+	}
+	if !named {
 		name = text
 	}
 	var kinds []string
@@ -70,7 +74,7 @@ func (s *scope) explain(ctx context.Context, text string) (string, fleet.Explana
 		if kinds = append(kinds, candidate.Names[0]); named && !slices.Contains(candidate.Names, strings.ToLower(kind)) {
 			continue
 		}
-		why, err := candidate.Explain(ctx, s.api, client.ObjectKey{Namespace: cmp.Or(s.namespace, "default"), Name: name}, hosts)
+		why, err := candidate.Explain(ctx, anyNamespace{s.api}, client.ObjectKey{Namespace: s.namespace, Name: name}, hosts)
 		if named || !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) {
 			return candidate.Names[0] + "/" + name, why, err
 		}
@@ -79,4 +83,33 @@ func (s *scope) explain(ctx context.Context, text string) (string, fleet.Explana
 		return "", fleet.Explanation{}, usageError{fmt.Errorf("the kind %q is not one of %s", kind, strings.Join(kinds, ", "))}
 	}
 	return "", fleet.Explanation{}, fmt.Errorf("%w.\nIf it has booted, its console shows its addresses and its last error, and \"rackwake doctor\" checks the hub's side", fleet.NotFound(text))
+}
+
+// anyNamespace takes a key with no namespace for the one object of that name.
+type anyNamespace struct{ client.Client }
+
+func (c anyNamespace) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	if key.Namespace != "" {
+		return c.Client.Get(ctx, key, object, options...)
+	}
+	kind, err := c.GroupVersionKindFor(object)
+	if err != nil {
+		return err
+	}
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	if err := c.List(ctx, list, client.MatchingFields{"metadata.name": key.Name}); err != nil {
+		return err
+	}
+	var namespaces []string
+	for _, item := range list.Items {
+		namespaces = append(namespaces, item.Namespace)
+	}
+	switch len(namespaces) {
+	case 0:
+		return apierrors.NewNotFound(schema.GroupResource{Group: kind.Group, Resource: kind.Kind}, key.Name)
+	case 1:
+		return c.Client.Get(ctx, client.ObjectKey{Namespace: namespaces[0], Name: key.Name}, object, options...)
+	}
+	return fmt.Errorf("the %s %s is in the namespaces %s; choose one with -n", kind.Kind, key.Name, strings.Join(namespaces, ", "))
 }

@@ -24,7 +24,7 @@ var Explainers = []Explainer{
 		env := &v1beta1.InfraEnv{}
 		err := c.Get(ctx, key, env)
 		own := slices.DeleteFunc(slices.Clone(hosts), func(h *Host) bool {
-			return h.Agent == nil || h.Agent.Namespace != key.Namespace || h.Record.InfraEnv != key.Name
+			return h.Agent == nil || h.Agent.Namespace != env.Namespace || h.Record.InfraEnv != key.Name
 		})
 		return WhyInfraEnv(env, len(own)), err
 	}},

@@ -171,3 +171,16 @@ func TestWaitKeepsItsSelectionAsHostsComeAndGo(t *testing.T) {
 		t.Errorf("with its host gone, wait ends with %v and %q", err, complaints.String())
 	}
 }
+
+func TestWhyFindsWhatItIsAskedAbout(t *testing.T) {
+	s := newSite(t)
+	name := "only-in-" + s.namespace
+	s.boot(s.infraEnv(name, ""), 0, func(i *wire.Inventory) { i.SystemVendor.SerialNumber = "/7K2M9Q1/CN7475/" }).reaches(v1beta1.StateKnownUnbound)
+	s.prints(0, "why /7K2M9Q1/CN7475/", "Nobody has said what it is for")
+	s.prints(0, "why -A infraenv/"+name, "it has 1 host")
+	s.prints(1, "why -A infraenv/absent", `"absent" not found`)
+	s.prints(2, "why pod/absent", "is not one of infraenv")
+	other := siteOn(t, s.Hub)
+	other.infraEnv(name, "")
+	s.prints(1, "why -A "+name, other.namespace, "choose one with -n")
+}
