@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
@@ -35,23 +34,4 @@ var Explainers = []Explainer{
 		return whyHyperConverged(stack), err
 	}},
 	{[]string{"osbmset", "osbmsets", "osbms", "openstackbaremetalset", "openstackbaremetalsets"}, explainBaremetalSet},
-}
-
-func whyHyperConverged(stack *hcov1.HyperConverged) Explanation {
-	if len(stack.Status.Conditions) == 0 {
-		return blocked("No controller has looked at it.", nil, "rackwake doctor")
-	}
-	var evidence []string
-	fix := "kubectl get pods -n " + stack.Namespace + "    # on the cluster that runs the operands"
-	for _, c := range stack.Status.Conditions {
-		if bad := c.Type == "Degraded" || c.Type == "Progressing"; (c.Status == metav1.ConditionTrue) == bad && c.Type != "TaintedConfiguration" {
-			if evidence = append(evidence, c.Type+" is "+string(c.Status)+" ("+c.Reason+"): "+c.Message); c.Type == "ReconcileComplete" {
-				fix = kubectl(stack, "edit", "hco", "")
-			}
-		}
-	}
-	if evidence == nil {
-		return Explanation{Summary: "Nothing blocks it. Every operand is available."}
-	}
-	return blocked("The stack is not as it should be.", evidence, fix)
 }
