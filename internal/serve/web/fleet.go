@@ -46,39 +46,56 @@ type fleetView struct {
 
 var seed = maphash.MakeSeed()
 
-func (s *Server) hosts(ctx context.Context, u user, r *http.Request) (fleetView, error) {
-	agents, err := visible(ctx, &s.rights, u, s.Agents.All(), &v1beta1.AgentList{})
-	if err != nil {
-		return fleetView{}, err
+// snapshot is the cache at one moment. A later one has a higher revision.
+type snapshot struct {
+	agents   []*v1beta1.Agent
+	machines []*metal3.BareMetalHost
+	revision int64
+}
+
+func (t *table) snapshot(agents func() []*v1beta1.Agent, machines func() []*metal3.BareMetalHost) snapshot {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.clock = max(t.clock+1, time.Now().UnixMicro())
+	return snapshot{agents(), machines(), t.clock}
+}
+
+func (s *Server) hosts(ctx context.Context, u user, r *http.Request) (view fleetView, err error) {
+	seen := s.table.snapshot(s.Agents.All, s.Machines.All)
+	if seen.agents, err = visible(ctx, &s.rights, u, seen.agents, &v1beta1.AgentList{}); err != nil {
+		return view, err
 	}
-	machines, err := visible(ctx, &s.rights, u, s.Machines.All(), &metal3.BareMetalHostList{})
-	if err != nil {
-		return fleetView{}, err
+	if seen.machines, err = visible(ctx, &s.rights, u, seen.machines, &metal3.BareMetalHostList{}); err != nil {
+		return view, err
 	}
-	t, now := &s.table, time.Now()
+	return s.table.view(seen, r.URL.Query().Get("since"), r.URL.Query().Get("members")), nil
+}
+
+// view answers a page that has an earlier view's revision and members.
+func (t *table) view(seen snapshot, knownRevision, knownMembers string) fleetView {
+	now := time.Now()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.sweep(now)
-	t.clock = max(t.clock+1, now.UnixMicro())
 	var entries []*entry
 	var members uint64
-	fleet.Pair(agents, machines, func(agent *v1beta1.Agent, machine *metal3.BareMetalHost) {
+	fleet.Pair(seen.agents, seen.machines, func(agent *v1beta1.Agent, machine *metal3.BareMetalHost) {
 		e := t.rows[pair{agent, machine}]
 		if e == nil {
-			e = &entry{row: fleet.HostOf(agent, machine).Row(), made: t.clock}
+			e = &entry{row: fleet.HostOf(agent, machine).Row(), made: seen.revision}
 			t.rows[pair{agent, machine}] = e
 		}
 		e.asked, entries, members = now, append(entries, e), members+maphash.String(seed, e.row.Namespace+"/"+e.row.ID)
 	})
-	view := fleetView{Revision: strconv.FormatInt(t.clock, 10), Members: strconv.FormatUint(members, 16), Rows: []fleet.Row{}}
-	since, _ := strconv.ParseInt(r.URL.Query().Get("since"), 10, 64) // With none, every row is new.
-	view.Whole = view.Members != r.URL.Query().Get("members")
+	view := fleetView{Revision: strconv.FormatInt(seen.revision, 10), Members: strconv.FormatUint(members, 16), Rows: []fleet.Row{}}
+	since, _ := strconv.ParseInt(knownRevision, 10, 64) // With none, every row is new.
+	view.Whole = view.Members != knownMembers
 	for _, e := range entries {
 		if view.Whole || e.made > since {
 			view.Rows = append(view.Rows, e.row)
 		}
 	}
-	return view, nil
+	return view
 }
 
 func (t *table) sweep(now time.Time) {
