@@ -143,7 +143,7 @@ func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
 	mine, theirs := own.boot(own.infraEnv("lab", ""), 0), other.boot(other.infraEnv("lab", ""), 0)
 	mine.reaches(v1beta1.StateKnownUnbound)
 	kubectl(t, c, "", "-n", own.namespace, "create", "serviceaccount", "viewer")
-	kubectl(t, c, "", "-n", own.namespace, "create", "role", "viewer", "--verb=get,list", "--resource=agents")
+	kubectl(t, c, "", "-n", own.namespace, "create", "role", "viewer", "--verb=get,list", "--resource=agents,hyperconvergeds")
 	kubectl(t, c, "", "-n", own.namespace, "create", "rolebinding", "viewer", "--role=viewer", "--serviceaccount="+own.namespace+":viewer")
 	token := "Bearer " + strings.TrimSpace(kubectl(t, c, "", "-n", own.namespace, "create", "token", "viewer"))
 	ask := func(path, body string, headers ...string) string {
@@ -155,11 +155,18 @@ func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
 	if list, images := ask("hosts", ""), ask("images", ""); strings.Contains(list, theirs.name) || images != "200 []\n" {
 		t.Errorf("the viewer sees %s and %s", list, images)
 	}
+	for _, s := range []*site{own, other} {
+		s.add(`{apiVersion: hco.kubevirt.io/v1, kind: HyperConverged, metadata: {name: virt}, spec: {}}`)
+	}
+	if stacks := ask("platform", ""); !strings.Contains(stacks, `"name":"`+own.namespace+"/virt") || strings.Contains(stacks, `"name":"`+other.namespace+"/virt") {
+		t.Errorf("the viewer sees %s", stacks)
+	}
 	path := "hosts/" + own.namespace + "/" + mine.name
 	_, lines, _ := strings.Cut(ask(path, `{"approve":true}`), `"lines":`)
 	lines, _, _ = strings.Cut(lines, `,"dangerous"`)
 	for _, c := range [][2]string{
 		{ask("hosts", "", "Authorization", ""), "401"}, {ask("images", "", "Authorization", "Bearer wrong"), "401"},
+		{ask("hosts", "", "Authorization", "Bearer  wrong"), "401"},
 		{ask("hosts/"+other.namespace+"/"+theirs.name+"/log", ""), "403"},
 		{ask(path, `{"approve":true,"confirmed":`+lines+"}"), "403"},
 		{ask(path, `{"approve":true,"confirmed":["something else"]}`), "400"},

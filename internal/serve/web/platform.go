@@ -38,12 +38,25 @@ func absent(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || meta.IsNoMatchError(err)
 }
 
+// stacks lists as the hub, since a user with one namespace cannot list them all, and then drops what the user may not list.
+func (s *Server) stacks(ctx context.Context, u user) ([]*hcov1.HyperConverged, error) {
+	var list hcov1.HyperConvergedList
+	if err := s.Own.List(ctx, &list); err != nil {
+		return nil, err
+	}
+	all := make([]*hcov1.HyperConverged, len(list.Items))
+	for i := range all {
+		all[i] = &list.Items[i]
+	}
+	return visible(ctx, &s.rights, u, all, &hcov1.HyperConvergedList{})
+}
+
 func (s *Server) platform(ctx context.Context, u user, _ *http.Request) (view platformView, err error) {
-	var stacks hcov1.HyperConvergedList
-	if err := u.List(ctx, &stacks); err != nil && !absent(err) {
+	stacks, err := s.stacks(ctx, u)
+	if err != nil && !absent(err) {
 		return view, err
 	}
-	for _, stack := range stacks.Items {
+	for _, stack := range stacks {
 		shown := stackView{Name: stack.Namespace + "/" + stack.Name, Health: stack.Status.SystemHealthStatus, Operands: operand.Standings(&stack.Status)}
 		if last := meta.FindStatusCondition(stack.Status.Conditions, hcov1.ConditionReconcileComplete); last != nil && last.Status != metav1.ConditionTrue {
 			shown.Message = last.Message

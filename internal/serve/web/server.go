@@ -99,7 +99,7 @@ func (s *Server) knowsHost(header string) bool {
 func (s *Server) userOf(r *http.Request) (user, error) {
 	token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	switch {
-	case token == "":
+	case token == "" || strings.Contains(token, " "): // The API server would take a blank first word for an anonymous user.
 		return user{}, apierrors.NewUnauthorized("sign in with a token")
 	case subtle.ConstantTimeCompare([]byte(token), []byte(s.OwnerToken)) == 1:
 		return user{s.Own, token}, nil
