@@ -143,6 +143,7 @@ func TestComplaintsAndRecovery(t *testing.T) {
 	h.await("hco", "Available", "False/HCODegraded", "no handler")
 	h.await("hco", "Upgradeable", "False/HCODegraded")
 	h.awaitUpgradeableMetric(0)
+	h.awaitUnhealthyInMetric("KubeVirt")
 	h.setStatus(cdi, `{conditions: [{type: Available, status: Unknown, message: silent}, {type: Degraded, status: "True", message: no proxy}]}`)
 	h.setStatus(network, `{conditions: [{type: Available, status: "False", message: no multus}, {type: Progressing, status: "True", message: pulling}]}`)
 	h.await("hco", "Degraded", "True/CDIDegraded: CDI is degraded: no proxy; KubeVirt is degraded: no handler")
@@ -155,6 +156,7 @@ func TestComplaintsAndRecovery(t *testing.T) {
 	h.await("hco", "Degraded", "False/ReconcileCompleted")
 	h.await("hco", "Progressing", "False/ReconcileCompleted")
 	h.awaitUpgradeableMetric(1)
+	h.awaitUnhealthyInMetric()
 }
 
 func TestCRDsComeAndGo(t *testing.T) {

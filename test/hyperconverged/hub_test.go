@@ -210,6 +210,29 @@ func (h *hub) awaitUpgradeableMetric(want float64) {
 	})
 }
 
+// awaitUnhealthyInMetric waits until the operands whose gauge is 0 are these.
+func (h *hub) awaitUnhealthyInMetric(want ...string) {
+	h.t.Helper()
+	eventually(h.t, func() error {
+		families, err := h.metrics.Gather()
+		must(h.t, err)
+		var got []string
+		for _, family := range families {
+			for _, metric := range family.GetMetric() {
+				for _, label := range metric.GetLabel() {
+					if label.GetName() == "operand" && metric.GetGauge().GetValue() == 0 {
+						got = append(got, label.GetValue())
+					}
+				}
+			}
+		}
+		if !slices.Equal(got, want) {
+			return fmt.Errorf("the metric has %q as unhealthy, not %q", got, want)
+		}
+		return nil
+	})
+}
+
 func related(object *hcov1.HyperConverged) string {
 	var kinds []string
 	for _, reference := range object.Status.RelatedObjects {
