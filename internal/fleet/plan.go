@@ -87,12 +87,12 @@ func (h *Host) Plan(ctx context.Context, c client.Reader, change Change) (*Plan,
 	p := &Plan{host: h, change: change, agent: h.Agent.DeepCopy(), machine: h.Machine.DeepCopy()}
 	if change.Unbind {
 		p.unbind()
-		return p, nil
+		return p, p.checkFixedCluster(ctx, c)
 	}
 	if h.Record.Committed() && change != (Change{Approve: true}) {
 		return nil, fmt.Errorf("%s is installed, or is being; to install it anew, first run \"rackwake unbind %s\"", h.Title(), h.ID())
 	}
-	if err := errors.Join(p.bind(ctx, c), p.name()); err != nil {
+	if err := errors.Join(p.bind(ctx, c), p.checkFixedCluster(ctx, c), p.name()); err != nil {
 		return nil, err
 	}
 	if change.Approve {
@@ -142,6 +142,17 @@ func (p *Plan) bind(ctx context.Context, c client.Reader) error {
 	p.steer(metal3.ClusterAnnotation, key.String())
 	p.say("Bind %s to the cluster %s.", p.host.Title(), key)
 	return exists("ClusterDeployment", key, &hivev1.ClusterDeployment{}, "rackwake cluster import")
+}
+
+// checkFixedCluster refuses what the hub would. For someone who may not read the InfraEnv, the hub still does.
+func (p *Plan) checkFixedCluster(ctx context.Context, c client.Reader) error {
+	env := &v1beta1.InfraEnv{}
+	if (p.change.Unbind || p.change.Cluster != "") && c.Get(ctx, client.ObjectKey{Namespace: p.agent.Namespace, Name: p.host.Record.InfraEnv}, env) == nil {
+		if fixed := host.ClusterKey(env.Spec.ClusterRef, env.Namespace); fixed != "" && fixed != host.WantedCluster(p.agent) {
+			return fmt.Errorf("the InfraEnv %s binds its hosts to %s for good; to use %s elsewhere, forget it and boot it from another image", env.Name, fixed, p.host.Title())
+		}
+	}
+	return nil
 }
 
 func (p *Plan) name() error {

@@ -184,3 +184,18 @@ func TestWhyFindsWhatItIsAskedAbout(t *testing.T) {
 	other.infraEnv(name, "")
 	s.prints(1, "why -A "+name, other.namespace, "choose one with -n")
 }
+
+func TestAHostThatIsBoundForGoodIsNotUnbound(t *testing.T) {
+	s := newSite(t)
+	for _, name := range []string{"edge", "core"} {
+		s.prints(0, "cluster import "+name+" --from-kubeconfig "+s.KubeconfigPath())
+	}
+	m := s.boot(s.infraEnv("lab", "clusterRef: {name: edge}"), 0)
+	m.await(func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State != "" })
+	s.prints(1, "unbind --yes "+m.name, "/edge for good")
+	s.prints(1, "bind --cluster core "+m.name, "/edge for good")
+	if cluster := m.agent().Spec.ClusterDeploymentName; cluster == nil || cluster.Name != "edge" {
+		t.Errorf("the host is bound to %v", cluster)
+	}
+	s.prints(0, "bind --cluster edge "+m.name, "Done")
+}
