@@ -73,16 +73,17 @@ func eraseCommand() *cobra.Command {
 		if agreed, err := yes.given(command, lines, true); !agreed {
 			return err
 		}
-		ids := make([]string, len(hosts))
+		// One host's refusal must not hide that others are being erased.
+		ids, failures := make([]string, len(hosts)), make([]error, len(hosts))
 		for i, h := range hosts {
-			if ids[i], err = s.startErasure(ctx, h, pins[i], method); err != nil {
-				return err
+			ids[i], failures[i] = s.startErasure(ctx, h, pins[i], method)
+		}
+		for i, h := range hosts {
+			if failures[i] == nil {
+				failures[i] = s.finishErasure(command, h, ids[i])
 			}
 		}
-		for i, h := range hosts {
-			err = errors.Join(err, s.finishErasure(command, h, ids[i]))
-		}
-		return err
+		return errors.Join(failures...)
 	})
 	yes.addFlags(command)
 	command.Flags().StringSliceVar(&names, "disk", nil, "`disk` to erase, by ID, name or serial number; repeat it for more")

@@ -199,3 +199,12 @@ func TestAHostThatIsBoundForGoodIsNotUnbound(t *testing.T) {
 	}
 	s.prints(0, "bind --cluster edge "+m.name, "Done")
 }
+
+func TestEraseTellsTheOutcomeOfEachHost(t *testing.T) {
+	s := newSite(t)
+	env := s.infraEnv("lab", "")
+	free, busy := s.boot(env, 0), s.boot(env, 1, func(i *wire.Inventory) { i.Disks[1].Mounted = true })
+	free.reaches(v1beta1.StateKnownUnbound)
+	busy.reaches(v1beta1.StateKnownUnbound)
+	s.prints(1, "erase --disk sdb --yes "+free.name+" "+busy.name, "Erased 1 disk of "+free.inventory.Hostname, "mounted partition")
+}
