@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/brakes"
@@ -46,6 +47,7 @@ func doctorCommand() *cobra.Command {
 		if err := s.examineObjects(command.Context(), &found, health); err != nil {
 			found.add("objects", false, "failed", "%v", err)
 		}
+		s.examineStacks(command.Context(), &found)
 		failed := slices.ContainsFunc(found, func(row []string) bool { return row[1] == "failed" })
 		if printTable(command.OutOrStdout(), found); failed {
 			return errors.New("a check failed")
@@ -132,4 +134,15 @@ func (s *scope) examineObjects(ctx context.Context, found *findings, health *fle
 		found.add("cluster "+cluster.Namespace+"/"+cluster.Name, ready, "failed", "%s", message)
 	}
 	return err
+}
+
+// examineStacks also covers target clusters that no host joins. Someone who may not list stacks gets no rows.
+func (s *scope) examineStacks(ctx context.Context, found *findings) {
+	var stacks hcov1.HyperConvergedList
+	_ = s.api.List(ctx, &stacks)
+	for _, stack := range stacks.Items {
+		if c := meta.FindStatusCondition(stack.Status.Conditions, hcov1.ConditionReconcileComplete); c != nil {
+			found.add("hco "+stack.Namespace+"/"+stack.Name, c.Status == "True", "failed", "%s", c.Message)
+		}
+	}
 }

@@ -35,6 +35,7 @@ func TestExamplesApplyAndWorkTogether(t *testing.T) {
 		return a.Labels["rack"] == "1" && a.Labels["agentclassification.agent-install.openshift.io/memory"] == "much"
 	})
 	s.prints(0, "why hco/kubevirt-hyperconverged", "edge-admin-kubeconfig", "rackwake cluster import")
+	s.prints(1, "doctor", "hco "+s.namespace+"/kubevirt-hyperconverged", "Error while reconciling")
 	diff := s.Command(t.Context(), "virt", "diff", "-f", "-")
 	diff.Env, diff.Stdin = append(diff.Env, "KUBECONFIG=", "HOME="+t.TempDir()), strings.NewReader("{apiVersion: hco.kubevirt.io/v1, kind: HyperConverged, metadata: {name: own}}")
 	contains(t, string(must(diff.CombinedOutput())(t)), "0 of 0 operands would change")
