@@ -34,13 +34,14 @@ func TestBadManifestsAreRefusedByCause(t *testing.T) {
 	clean := exampleText(t)
 	for cause, text := range map[string]string{
 		`document 4: OpenStackBaremetalSet/compute: unknown field "spec.cuont"`: strings.Replace(clean, "count: 2", "cuont: 2", 1),
-		"put the value in quotes":   strings.Replace(clean, `"17.1"`, "17.1", 1),
-		"already set":               strings.Replace(clean, "count: 2", "count: 2\n  count: 3", 1),
-		"no kind named":             strings.Replace(clean, "kind: OpenStackNetConfig", "kind: OpenstackNetConfig", 1),
-		"in the files twice":        clean + "---\n" + clean,
-		"needs apiVersion and kind": "parameter_defaults: {}",
-		"larger than 16 MiB":        strings.Repeat("#", MaxManifestBytes+1),
-		"namespaces a, b":           strings.NewReplacer("name: networks", "name: networks\n  namespace: a", "name: overcloud", "name: overcloud\n  namespace: b").Replace(clean),
+		"put the value in quotes":    strings.Replace(clean, `"17.1"`, "17.1", 1),
+		`"\x1b[2J" cannot be a name`: strings.Replace(clean, "name: networks", `name: "\e[2J"`, 1),
+		"already set":                strings.Replace(clean, "count: 2", "count: 2\n  count: 3", 1),
+		"no kind named":              strings.Replace(clean, "kind: OpenStackNetConfig", "kind: OpenstackNetConfig", 1),
+		"in the files twice":         clean + "---\n" + clean,
+		"needs apiVersion and kind":  "parameter_defaults: {}",
+		"larger than 16 MiB":         strings.Repeat("#", MaxManifestBytes+1),
+		"namespaces a, b":            strings.NewReplacer("name: networks", "name: networks\n  namespace: a", "name: overcloud", "name: overcloud\n  namespace: b").Replace(clean),
 	} {
 		_, err := read(text)
 		refuses(t, err, cause)

@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 	kubejson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
@@ -191,6 +192,12 @@ func decodeObject(header metav1.TypeMeta, document []byte) (Object, error) {
 	}
 	// A status, perhaps in another operator's form, is never applied.
 	unknown = slices.DeleteFunc(unknown, func(err error) bool { return strings.Contains(err.Error(), `"status.`) })
+	// Messages show names unquoted from here on.
+	for _, name := range []string{object.GetName(), object.GetNamespace()} {
+		if name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return nil, fmt.Errorf("%s: %.80q cannot be a name or a namespace; use lower-case letters, digits, hyphens and dots", kind.Kind, name)
+		}
+	}
 	if len(unknown) > 0 {
 		return nil, fmt.Errorf("%s: %w; correct its name or its indentation", ID(object), unknown[0])
 	}

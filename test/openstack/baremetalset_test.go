@@ -210,12 +210,15 @@ func TestAHostIsReplacedOnlyWhenAPersonSaysSo(t *testing.T) {
 	if profile := hosts[1].agent().Annotations[v1alpha1.InstallProfileAnnotation]; profile != "" {
 		t.Errorf("the host was bound to %s again", profile)
 	}
+	hosts[1].bootDiscovery()
+	await(s, hosts[1].name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateKnownUnbound })
+	s.operate("bind", "compute-1", "--profile", "osbmset-compute", "--yes", "-n", s.namespace)
+	contains(t, string(hosts[1].written()["network-config"]), "192.168.25.11/24")
+	hosts[1].callHome()
+	s.hostSetSays("compute", ospv1.ReasonProvisioned)
 
 	next := s.simulate(lab, 3, "spec: {approved: false}")
-	out, err := s.run("replace", spare.name, next.name, "--assume-off", "--yes", "-n", s.namespace, "--kubeconfig", s.KubeconfigPath())
-	if err != nil {
-		t.Fatal(err, out)
-	}
+	s.operate("replace", "compute-0", next.name, "--assume-off", "--yes", "-n", s.namespace)
 	contains(t, string(next.written()["network-config"]), "192.168.25.10/24")
 	await(s, "compute", func(set *ospv1.OpenStackBaremetalSet) bool {
 		return set.Status.BaremetalHosts["compute-0"].HostRef == next.name

@@ -2,17 +2,19 @@ package openstack_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/tripleo"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
-// renderCommand needs no hub. It returns standard output, and standard error.
-func renderCommand(t *testing.T, input string, args ...string) (string, string, error) {
+// runRender needs no hub. It returns standard output, and standard error.
+func runRender(t *testing.T, input string, args ...string) (string, string, error) {
 	var complaints strings.Builder
 	command := rig.Options{Dir: t.TempDir()}.Command(t.Context(), append([]string{"openstack", "render"}, args...)...)
 	command.Stdin, command.Stderr = strings.NewReader(input), &complaints
@@ -30,7 +32,7 @@ func TestRenderPrintsWhatTheHubsReservationsGive(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, "._netconfig.yaml"), []byte{0, 5, 22, 7}, 0o600))
 	s.hostAddresses(6)
 	s.planeSays(ospv1.ReasonProvisioned)
-	out, complaints, err := renderCommand(t, "", "-f", dir)
+	out, complaints, err := runRender(t, "", "-f", dir)
 	if err != nil || complaints != "" {
 		t.Fatal(err, complaints)
 	}
@@ -38,13 +40,23 @@ func TestRenderPrintsWhatTheHubsReservationsGive(t *testing.T) {
 		contains(t, out, "--- # "+name+"\n"+text)
 	}
 	contains(t, out, "ComputeCount: 2", "ControllerCount: 1")
+
+	// With the records among the files, an address that only history explains is kept.
+	s.edit(&s.overcloudObjects().BaremetalSets[0], "{metadata: {annotations: {"+ospv1.DeleteHostsAnnotation+": compute-0}}, spec: {count: 1}}")
+	s.hostAddresses(5)
+	kubectl := exec.CommandContext(t.Context(), testenv.Tool(t, "kubectl"), "get", "osnetconfig,osnet,osmacaddress,osipset,osctlplane,osvmset,osbmset", "-o", "yaml", "-n", s.namespace)
+	kubectl.Env = []string{"HOME=" + dir, "KUBECONFIG=" + s.KubeconfigPath()}
+	out, complaints, err = runRender(t, string(must(kubectl.Output())(t)), "-f", "-")
+	if contains(t, out, "compute-0: compute-1", "192.168.25.13/24"); err != nil || strings.Contains(out, "192.168.25.12") {
+		t.Errorf("%v %s\n%s", err, complaints, out)
+	}
 }
 
 func TestRenderWarnsAndRefusesOnStandardError(t *testing.T) {
 	t.Parallel()
 	clean := example(t, "netconfig.yaml") + "---\n" + example(t, "baremetalsets.yaml")
 	generator := "---\n{apiVersion: " + ospv1.GroupVersion.String() + ", kind: OpenStackConfigGenerator, metadata: {name: g}, spec: {enableFencing: true}}"
-	out, complaints, err := renderCommand(t, clean+generator, "-f", "-", "--show", "fencing.yaml")
+	out, complaints, err := runRender(t, clean+generator, "-f", "-", "--show", "fencing.yaml")
 	if err != nil || out != "parameter_defaults:\n  EnableFencing: false\n" || !strings.Contains(complaints, "fencing is off") {
 		t.Errorf("it printed %q and %q: %v", out, complaints, err)
 	}
@@ -56,7 +68,7 @@ func TestRenderWarnsAndRefusesOnStandardError(t *testing.T) {
 		"choose one of fencing.yaml":            {clean, "-f - --show fencing"},
 		"is not an IP address":                  {clean, "-f - --openstack-api-service-ip api"},
 	} {
-		out, complaints, err := renderCommand(t, c.input, strings.Fields(c.args)...)
+		out, complaints, err := runRender(t, c.input, strings.Fields(c.args)...)
 		if contains(t, complaints, cause); err == nil || out != "" {
 			t.Errorf("%s: it printed %q: %v", cause, out, err)
 		}

@@ -1,0 +1,63 @@
+package openstack_test
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/testenv"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+// operate runs a command on the site's hub that must succeed.
+func (s *site) operate(args ...string) {
+	s.t.Helper()
+	if out, err := s.run(append(args, "--kubeconfig", s.KubeconfigPath())...); err != nil {
+		s.t.Fatalf("%v: %v: %s", args, err, out)
+	}
+}
+
+func TestAnOvercloudOutlivesItsHubAndNeedsOnlyTheChartsRights(t *testing.T) {
+	testenv.Tool(t, "helm")
+	if err := cluster.Available(); err != nil {
+		testenv.Missing(t, err)
+	}
+	c := must(cluster.Start(t.Context(), cluster.Options{}))(t)
+	t.Cleanup(c.Stop)
+	account := must(rig.InstallChart(t.Context(), c, t.TempDir()))(t)
+	s := ownSite(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: account, Args: []string{"--advertise", "127.0.0.1"}})
+	hosts := s.provisionedSet(s.bootableInfraEnv(), 2)
+	s.add(example(t, "controlplane.yaml"))
+	plane, addresses := s.planeSays(ospv1.ReasonProvisioned), s.hostAddresses(5)
+	set, file := s.hostSetSays("compute", ospv1.ReasonProvisioned), filepath.Join(t.TempDir(), "backup")
+	s.operate("backup", file)
+
+	restored := ownSite(t, rig.Options{})
+	restored.operate("restore", file, "--yes")
+	restored.planeSays(ospv1.ReasonProvisioned)
+	if got := restored.hostSetSays("compute", ospv1.ReasonProvisioned).Status.BaremetalHosts; !reflect.DeepEqual(got, set.Status.BaremetalHosts) {
+		t.Errorf("the restored set has %v", got)
+	}
+	if !reflect.DeepEqual(restored.hostAddresses(5), addresses) || !reflect.DeepEqual(restored.passwordsSecret().Data, s.passwordsSecret().Data) {
+		t.Error("the restored addresses, MACs or passwords differ")
+	}
+
+	s.operate("pause")
+	check(t, s.Delete(t.Context(), set))
+	s.hostSetSays("compute", ospv1.ReasonPaused)
+	hosts[0].staysInstalledAs("compute-0")
+	s.operate("resume")
+	hosts[0].isReleased()
+	check(t, s.Delete(t.Context(), plane))
+	check(t, s.Delete(t.Context(), &s.overcloudObjects().NetConfigs[0]))
+	eventually(t, "every object is gone", func() bool { return len(s.overcloudObjects().All()) == 0 })
+	for line := range strings.Lines(string(must(os.ReadFile(s.LogPath()))(t))) {
+		if strings.Contains(line, "forbidden") {
+			t.Errorf("the chart's role lacks a right: %s", line)
+		}
+	}
+}
