@@ -16,6 +16,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/fleet"
@@ -99,7 +100,10 @@ func (r *replacement) plan(ctx context.Context) (lines []string, plan *fleet.Pla
 			}
 		}
 	}
-	if r.network == nil {
+	if old.Agent.Labels[ospv1.HostnameLabel] != "" {
+		r.network = nil
+		lines = append(lines, "Its OpenStackBaremetalSet gives the spare its addresses.")
+	} else if r.network == nil {
 		lines = append(lines, "It has no NMStateConfig, so its address stays with the DHCP server.")
 	} else if cards := r.spareCards(); len(cards) < len(r.network.Spec.Interfaces) || old.Record.InfraEnv != spare.Record.InfraEnv {
 		return nil, nil, fmt.Errorf("to take over the NMStateConfig %s, %s needs %d cards with a link, and the InfraEnv %s", r.network.Name, spare.Title(), len(r.network.Spec.Interfaces), old.Record.InfraEnv)

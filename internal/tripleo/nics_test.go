@@ -43,7 +43,7 @@ func cards(t *testing.T, list string) (summary []string) {
 			e.Name += "+" + member.Name
 		}
 		for _, address := range e.Addresses {
-			e.Name += "=" + strings.NewReplacer(`"`, "", "get_param:", "").Replace(string(address["ip_netmask"]))
+			e.Name += "=" + strings.NewReplacer(`"get_param":`, "", `"`, "").Replace(string(address["ip_netmask"]))
 		}
 		summary = append(summary, e.Name)
 	}

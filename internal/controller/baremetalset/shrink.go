@@ -27,7 +27,7 @@ func (r *round) leavers() (leaving []string) {
 	listed := overcloud.MarkedHosts(r.set)
 	for _, name := range slices.Backward(names(r.claims)) {
 		switch h := r.members[name]; {
-		case r.leaving(), h == nil && slices.Contains(listed, name), h != nil && marked(h) && !r.binds(h):
+		case r.leaving(), h == nil && slices.Contains(listed, name) && !r.hasSuccessor(name), h != nil && marked(h) && !r.binds(h):
 			leaving = append(leaving, name)
 		case h != nil && marked(h):
 			spare = append(spare, name)
@@ -37,9 +37,15 @@ func (r *round) leavers() (leaving []string) {
 	return append(leaving, spare[:min(excess, len(spare))]...)
 }
 
-// spareStrays leaves out an Agent that is about to take a member's place, as in "rackwake replace".
+// succeeds is true of a stray that is about to take over a claim, as in "rackwake replace".
+func (r *round) succeeds(h *hoststore.Host) bool { return r.claims[nameOf(h)] != "" && !marked(h) }
+
+func (r *round) hasSuccessor(name string) bool {
+	return slices.ContainsFunc(r.strays, func(h *hoststore.Host) bool { return nameOf(h) == name && r.succeeds(h) })
+}
+
 func (r *round) spareStrays() []*hoststore.Host {
-	return slices.DeleteFunc(slices.Clone(r.strays), func(h *hoststore.Host) bool { return r.members[nameOf(h)] != nil && !marked(h) })
+	return slices.DeleteFunc(slices.Clone(r.strays), r.succeeds)
 }
 
 func (r *round) shrink(ctx context.Context) error {

@@ -157,7 +157,8 @@ func (r *round) survey(ctx context.Context, reader client.Reader, agents []*v1be
 	for _, h := range others {
 		name := nameOf(h)
 		_, reserved := r.reserved[name]
-		if r.members[name] == nil && name != "" && (r.binds(h) || reserved && !marked(h) && !r.leaving()) {
+		// A successor counts once a person has bound it, to a disk that they were shown.
+		if r.members[name] == nil && name != "" && (r.binds(h) || reserved && r.claims[name] == "" && !marked(h) && !r.leaving()) {
 			r.members[name], r.claims[name] = h, h.Key().String()
 		} else {
 			r.strays = append(r.strays, h)
