@@ -73,7 +73,7 @@ func (h *simulatedHost) agent() *v1beta1.Agent {
 func (h *simulatedHost) written() map[string][]byte {
 	h.site.t.Helper()
 	await(h.site, h.name, func(a *v1beta1.Agent) bool {
-		return string(a.Status.Progress.CurrentStage) == string(wire.StageRebooting)
+		return a.Status.Progress.CurrentStage == string(wire.StageRebooting)
 	})
 	return must(h.BootFiles())(h.site.t)
 }

@@ -58,7 +58,7 @@ func Setup(mgr manager.Manager) error {
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	facts, err := r.settle(ctx, request.Name)
 	switch {
-	case ctx.Err() != nil:
+	case errors.Is(err, context.Canceled):
 	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
 		return reconcile.Result{RequeueAfter: raceRetry}, nil
 	case err != nil:
