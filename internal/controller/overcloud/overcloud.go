@@ -65,7 +65,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	case facts.Passwords != nil:
 		// No watch reports a Secret that lacks our label.
-		return reconcile.Result{RequeueAfter: kube.MissingRetry}, nil
+		return reconcile.Result{RequeueAfter: kube.MissingRetry}, nil //nolint:nilerr // The status has the problem.
 	}
 	return reconcile.Result{}, nil
 }
