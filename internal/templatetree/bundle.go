@@ -20,6 +20,8 @@ var (
 	// oddByte would need quoting in some YAML scalar.
 	oddByte      = regexp.MustCompile(`[^A-Za-z0-9_./-]`)
 	documentMark = regexp.MustCompile(`(?m)^(---|\.\.\.)[ \t]*(#.*)?$`)
+	// tightKey is as in {get_attr:[a, b]}, which Heat's parser takes and ours does not. Train's templates have it.
+	tightKey = regexp.MustCompile(`([{,]\s*\w+)\w:([\[{])`)
 	// lineBreak is what the YAML parser counts as one.
 	lineBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
 )
@@ -110,6 +112,10 @@ func (b *bundler) template(name string) error {
 	b.followed[name] = true
 	top, err := Parse(name, b.tree[name])
 	if err != nil {
+		// This copy only serves to find references, so a key may lose a letter to keep every position.
+		top, _ = Parse(name, tightKey.ReplaceAll(b.tree[name], []byte("$1: $2")))
+	}
+	if top == nil {
 		return err
 	}
 	return b.follow(name, string(b.tree[name]), templateReferences(top))

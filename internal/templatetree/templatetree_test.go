@@ -109,12 +109,12 @@ func TestOverlayCannotReplaceTheExpander(t *testing.T) {
 func TestBundleFollowsReferencesAndKeepsScalars(t *testing.T) {
 	bundle, err := treeOf(
 		"overcloud.yaml", "resources:\n  a: {type: 'sub/a.yaml'}\n",
-		"sub/a.yaml", "mode: 0644\nflag: on\nscript: {get_file: ../my script.sh}\n", "my script.sh", "echo", "sub/b.yaml", "b: 1\n", "unused.yaml", "",
+		"sub/a.yaml", "mode: 0644\nflag: on\nscript: {get_attr:[a], get_file: ../my script.sh}\n", "my script.sh", "echo", "sub/b.yaml", "b: 1\n", "unused.yaml", "",
 		"env/e.yaml", "---\nresource_registry:\n  OS::B: ../sub/b.yaml\n  OS::C: OS::Heat::None\n  resources: {x: {hooks: pre-create}}\nparameter_defaults:\n  # nothing\n",
 	).Bundle("overcloud.yaml", []string{"env/e.yaml"})
 	want := map[string]string{
 		"overcloud.yaml": "resources:\n  a: {type: 'sub/a.yaml'}\n", "my+20script.sh": "echo", "sub/b.yaml": "b: 1\n",
-		"sub/a.yaml": "mode: 0644\nflag: on\nscript: {get_file: my+20script.sh}\n",
+		"sub/a.yaml": "mode: 0644\nflag: on\nscript: {get_attr:[a], get_file: my+20script.sh}\n",
 		"env/e.yaml": "\nresource_registry:\n  OS::B: sub/b.yaml\n  OS::C: OS::Heat::None\n  resources: {x: {hooks: pre-create}}\n#parameter_defaults:\n  # nothing\n",
 	}
 	if err != nil || !maps.Equal(bundle.Files, want) {
