@@ -165,16 +165,16 @@ type Cleanup struct {
 
 // DecodeRecord reads a stored record. After an error the host must be left alone.
 func DecodeRecord(text string) (Record, error) {
-	var head struct {
-		Version int `json:"version"`
-	}
 	var record Record
-	err := json.Unmarshal([]byte(text), &head)
-	if err == nil && head.Version > RecordVersion {
-		return Record{}, fmt.Errorf("the host's record has version %d and this hub reads up to %d; upgrade the hub", head.Version, RecordVersion)
+	err := json.Unmarshal([]byte(text), &record)
+	if err != nil {
+		// A later version may have fields of other types, at which decoding stops.
+		_ = json.Unmarshal([]byte(text), &struct {
+			Version *int `json:"version"`
+		}{&record.Version})
 	}
-	if err == nil {
-		err = json.Unmarshal([]byte(text), &record)
+	if record.Version > RecordVersion {
+		return Record{}, fmt.Errorf("the host's record has version %d and this hub reads up to %d; upgrade the hub", record.Version, RecordVersion)
 	}
 	if err == nil && (record.Version < 1 || record.Attempt != nil && !record.Attempt.Phase.known()) {
 		err = fmt.Errorf("unknown version or phase")
