@@ -138,6 +138,8 @@ func compare(b *testing.B, c *http.Client, ours, baseline server, suffix string)
 		return milliseconds(median(times[0])), milliseconds(median(times[1]))
 	}
 	held := func(s server) float64 {
+		// A hub that has just started is about to give memory back, which would hide what is added.
+		time.Sleep(5 * time.Second)
 		// The first download loads the code and the image, which is no cost of the others.
 		drain(b, open(b, c, s.secure, "bytes=0-1048575"), 1<<20)
 		before := memory(b, s.pid, "VmRSS")
