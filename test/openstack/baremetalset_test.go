@@ -278,3 +278,21 @@ func TestABaremetalSetNamesItsMistakes(t *testing.T) {
 	h.callHome()
 	s.hostSetSays("compute", ospv1.ReasonProvisioned)
 }
+
+func TestAHostThatIsGivenUpIsNotTakenBack(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	lab := s.bootableInfraEnv()
+	old := s.provisionedSet(lab, 1)[0]
+	s.edit(old.agent(), "metadata: {annotations: {"+v1alpha1.InstallProfileAnnotation+": null}}")
+	s.hostSetSays("compute", ospv1.ReasonInstallFailed, "to give it up")
+	old.bootDiscovery()
+	s.edit(await(s, old.name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateKnownUnbound }), markForDeletion)
+	s.hostSetSays("compute", ospv1.ReasonInsufficientHosts, "1 marked for deletion")
+
+	spare := s.simulate(lab, 1, approvedCompute)
+	spare.callHome()
+	if got := s.hostSetSays("compute", ospv1.ReasonProvisioned).Status.BaremetalHosts["compute-0"].HostRef; got != spare.name {
+		t.Errorf("compute-0 is %s", got)
+	}
+}

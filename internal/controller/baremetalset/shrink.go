@@ -98,7 +98,7 @@ func (r *round) unbind(ctx context.Context, h *hoststore.Host) error {
 	return r.change(ctx, h, next)
 }
 
-// disown takes off an Agent all that the set put on it.
+// disown takes the set's labels, name and network off an Agent.
 func (r *round) disown(ctx context.Context, h *hoststore.Host) error {
 	if r.binds(h) {
 		if err := r.unbind(ctx, h); err != nil {
@@ -113,7 +113,10 @@ func (r *round) disown(ctx context.Context, h *hoststore.Host) error {
 		delete(next.Labels, label)
 	}
 	delete(next.Labels, ospv1.HostnameLabel)
-	delete(next.Annotations, ospv1.DeleteHostAnnotation)
+	// A set that is short of hosts would take an unmarked one back at once, and erase it.
+	if len(r.claims) >= r.wanted() {
+		delete(next.Annotations, ospv1.DeleteHostAnnotation)
+	}
 	delete(next.Annotations, v1alpha1.InstalledNetworkAnnotation)
 	return r.change(ctx, h, next)
 }
