@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
@@ -19,6 +21,32 @@ func (s *site) operate(args ...string) {
 	if out, err := s.run(append(args, "--kubeconfig", s.KubeconfigPath())...); err != nil {
 		s.t.Fatalf("%v: %v: %s", args, err, out)
 	}
+}
+
+func TestASetThatIsDeletedDuringAPauseErasesNoMoreHosts(t *testing.T) {
+	t.Parallel()
+	s := ownSite(t, rig.Options{})
+	lab := s.bootableInfraEnv()
+	set := func() *ospv1.OpenStackBaremetalSet {
+		return await(s, "compute", func(*ospv1.OpenStackBaremetalSet) bool { return true })
+	}
+	installed := s.provisionedSet(lab, 1)[0]
+	// A mistake in its spec keeps the second host from its install, as the cap on installs would.
+	queued := s.simulate(lab, 1, approvedCompute)
+	s.edit(queued.agent(), "spec: {installerArgs: 'not a list'}")
+	s.edit(set(), "spec: {count: 2}")
+	await(s, queued.name, func(a *v1beta1.Agent) bool { return a.Annotations[v1alpha1.InstallProfileAnnotation] != "" })
+
+	s.operate("pause")
+	s.edit(queued.agent(), "spec: {installerArgs: null}")
+	check(t, s.Delete(t.Context(), set()))
+	await(s, queued.name, func(a *v1beta1.Agent) bool { return a.Annotations[v1alpha1.InstallProfileAnnotation] == "" })
+	s.hostSetSays("compute", ospv1.ReasonPaused)
+	installed.staysInstalledAs("compute-0")
+	s.operate("resume")
+	installed.isReleased()
+	await(s, queued.name, func(a *v1beta1.Agent) bool { return a.Labels[ospv1.HostnameLabel] == "" })
+	queued.staysUntouched(t)
 }
 
 func TestAnOvercloudOutlivesItsHubAndNeedsOnlyTheChartsRights(t *testing.T) {

@@ -48,6 +48,19 @@ func (r *round) spareStrays() []*hoststore.Host {
 	return slices.DeleteFunc(slices.Clone(r.strays), r.succeeds)
 }
 
+// spareUnwritten unbinds the leavers whose install has not begun. It does not wait for
+// the end of a pause, since that is also when their disks would be erased.
+func (r *round) spareUnwritten(ctx context.Context) error {
+	for _, name := range r.leavers() {
+		if h := r.members[name]; h != nil && r.binds(h) && !h.Record.Committed() {
+			if err := r.unbind(ctx, h); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (r *round) shrink(ctx context.Context) error {
 	for _, name := range r.leavers() {
 		h := r.members[name]

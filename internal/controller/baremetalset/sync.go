@@ -110,6 +110,9 @@ func (r *round) act(ctx context.Context) error {
 	if err := r.survey(ctx, r.live, agents); err != nil || !r.hasWork(unready == nil) {
 		return err
 	}
+	if err := r.spareUnwritten(ctx); err != nil {
+		return err
+	}
 	if err := r.Pause.Forbids(ctx); err != nil {
 		return r.explain(err, ospv1.ReasonPaused)
 	}
