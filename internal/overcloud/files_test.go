@@ -75,3 +75,14 @@ func TestPasswordsHaveTheFormsThatTripleOExpects(t *testing.T) {
 		t.Error("a complete file was changed")
 	}
 }
+
+func TestCompletingPasswordsLosesNoneOfAJoinedFile(t *testing.T) {
+	const admin, nova = "parameter_defaults: {AdminPassword: my-admin}\n", "parameter_defaults: {NovaPassword: my-nova}\n"
+	if text := must(Passwords([]byte("---\n# Passwords\n---\n" + admin + "---\n")))(t); !bytes.Contains(text, []byte("AdminPassword: my-admin")) {
+		t.Error("a password between empty documents was replaced")
+	}
+	for cause, text := range map[string]string{"second YAML document": admin + "---\n" + nova, "repeats a section": admin + nova} {
+		_, err := Passwords([]byte(text))
+		refuses(t, err, cause)
+	}
+}

@@ -2,6 +2,7 @@ package overcloud
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
@@ -9,6 +10,7 @@ import (
 	"encoding/binary"
 	"encoding/pem"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -69,14 +71,13 @@ func Passwords(existing []byte) ([]byte, error) {
 
 // readPasswords keeps nodes, so that a value such as 0123 is written back as it was.
 func readPasswords(text []byte) (document, parameters *yaml.Node, err error) {
-	document = &yaml.Node{}
-	if yaml.Unmarshal(usertext.Clean(text), document) != nil {
-		return nil, nil, errors.New("it is not valid YAML; correct it")
-	}
-	if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
-		document = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{mapping()}}
+	if document, err = soleDocument(text); err != nil {
+		return nil, nil, err
 	}
 	root := document.Content[0]
+	if root.Kind == yaml.MappingNode && root.Decode(&map[string]yaml.Node{}) != nil {
+		return nil, nil, errors.New("it repeats a section; put all passwords under one parameter_defaults")
+	}
 	if len(root.Content) == 0 && root.Kind == yaml.MappingNode {
 		root.Content = []*yaml.Node{{Kind: yaml.ScalarNode, Value: "parameter_defaults"}, mapping()}
 	}
@@ -89,6 +90,25 @@ func readPasswords(text []byte) (document, parameters *yaml.Node, err error) {
 		}
 	}
 	return nil, nil, errors.New("it has no parameter_defaults; put the passwords under that key")
+}
+
+// soleDocument reads to the end, since whatever it left unread would be missing from the completed file.
+func soleDocument(text []byte) (*yaml.Node, error) {
+	var found *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(usertext.Clean(text))); ; {
+		next := &yaml.Node{}
+		switch err := decoder.Decode(next); {
+		case errors.Is(err, io.EOF):
+			return cmp.Or(found, &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{mapping()}}), nil
+		case err != nil:
+			return nil, errors.New("it is not valid YAML; correct it")
+		case next.Content[0].Tag == "!!null":
+		case found != nil:
+			return nil, errors.New("it has a second YAML document; put all passwords under one parameter_defaults")
+		default:
+			found = next
+		}
+	}
 }
 
 type passwordMaker func() (*yaml.Node, error)
