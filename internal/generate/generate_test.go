@@ -88,3 +88,20 @@ func TestDiffDropsOnlyTheNoiseOfServerIDs(t *testing.T) {
 		t.Errorf("got %v:\n%s", err, got)
 	}
 }
+
+func TestAPasswordThatIsReadAsYAMLSyntaxIsMasked(t *testing.T) {
+	inputs := func(value string) generate.Inputs {
+		return generate.Inputs{
+			Rendered:     templatetree.Tree{generate.RenderedFile: nil},
+			Environments: templatetree.Tree{"a.yaml": []byte("parameter_defaults:\n  LdapPassword: " + value + "\n")},
+		}
+	}
+	report := new(generate.Pipeline).Run(t.Context(), &generate.Request{Inputs: inputs("*hunter22")})
+	if !strings.Contains(report.Failure, "a.yaml is not valid YAML: unknown anchor '********'") {
+		t.Errorf("the failure is %q", report.Failure)
+	}
+	tagged := inputs("!hunter22")
+	if got := tagged.Secrets().Mask()("no constructor for the tag '!hunter22'"); got != "no constructor for the tag '********'" {
+		t.Errorf("the message is %q", got)
+	}
+}

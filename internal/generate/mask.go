@@ -24,6 +24,7 @@ var (
 	secretName = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|key|keys|cookie|credentials?|kek|salt)[0-9]*$`)
 	// passwordLine also catches a password that no environment file holds.
 	passwordLine = regexp.MustCompile(`(?i)^([\s-]*["']?[\w:.-]*(?:password|passwd|passphrase)["']?\s*(?::\s|=)\s*)\S.*$`)
+	starredValue = regexp.MustCompile(`(\w+)["']?:\s+\*([\w-]+)`)
 )
 
 // Secrets gathers the values that must not be shown.
@@ -36,9 +37,17 @@ func (s *Secrets) AddPasswords(file []byte) { s.addFile(file, true) }
 func (s *Secrets) AddEnvironment(file []byte) { s.addFile(file, false) }
 
 func (s *Secrets) addFile(file []byte, all bool) {
-	// A file that does not parse never reaches Heat, and the parser's messages quote no value.
-	if top, err := templatetree.Parse("", usertext.Clean(file)); err == nil {
+	file = usertext.Clean(file)
+	top, err := templatetree.Parse("", file)
+	if err == nil {
 		s.addNode(top, all, map[*yaml.Node]bool{})
+		return
+	}
+	// A bare password that begins with a star is read as an alias, which the parser's message names.
+	for _, match := range starredValue.FindAllSubmatch(file, -1) {
+		if all || secretName.Match(match[1]) {
+			s.add(string(match[2]))
+		}
 	}
 }
 
@@ -62,6 +71,10 @@ func (s *Secrets) addNode(node *yaml.Node, secret bool, seen map[*yaml.Node]bool
 	case yaml.ScalarNode:
 		if tag := node.ShortTag(); secret && tag != "!!bool" && tag != "!!null" {
 			s.add(node.Value)
+			// A bare password that begins with "!" is read as a tag, which Heat's refusal names.
+			if !strings.HasPrefix(tag, "!!") {
+				s.add(tag)
+			}
 		}
 	}
 }
