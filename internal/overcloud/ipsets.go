@@ -82,6 +82,9 @@ func (s *step) reserveForHosts(set *ospv1.OpenStackBaremetalSet) *Problem {
 	if problem := cmp.Or(s.blocked, s.layout.checkHosts(set)); problem != nil {
 		return problem
 	}
+	if problem := s.checkClaimedStay(set, claims); problem != nil {
+		return problem
+	}
 	s.keepIPSets(set, ospv1.IPSetSpec{
 		RoleName: set.Spec.RoleName, HostCount: set.Spec.Count, Networks: set.Spec.Networks,
 		AddToPredictableIPs: new(true), DeletedHosts: surplus(s.Hosts(set.Spec.RoleName), set.Spec.Count, MarkedHosts(set), claims),
@@ -98,6 +101,21 @@ func (l *Layout) checkHosts(set *ospv1.OpenStackBaremetalSet) *Problem {
 		return invalid("networks lists no subnet of the control-plane network; add %s", l.ControlPlane.Subnets[0].Name)
 	}
 	return problem
+}
+
+// checkClaimedStay keeps the address that a machine was installed with from going to another.
+func (s *step) checkClaimedStay(set *ospv1.OpenStackBaremetalSet, claims map[string]string) *Problem {
+	listed, _ := s.layout.resolve(set.Spec.Networks) // checkHosts has seen the problem.
+	for _, subnet := range s.layout.ControlPlane.Subnets {
+		if slices.Contains(listed, subnet) {
+			continue
+		}
+		held := slices.DeleteFunc(readBook(Named(s.Nets, NetName(subnet.Name))).hosts(), func(host string) bool { return claims[host] == "" })
+		if len(held) > 0 {
+			return failed(ospv1.ReasonInUse, "networks lacks %s, which has the address of %s; put it back, or remove those hosts first", subnet.Name, Few(held))
+		}
+	}
+	return nil
 }
 
 // surplus picks the names above a count that no machine has: marked ones first, then the highest.

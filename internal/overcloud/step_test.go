@@ -163,3 +163,20 @@ func TestAnEditThatWouldHarmAHostIsRefusedAndLosesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAClaimedHostKeepsItsControlPlaneAddress(t *testing.T) {
+	o := exampleObjects(t)
+	control := &o.NetConfigs[0].Spec.Networks[0]
+	control.Subnets = append(control.Subnets, ospv1.Subnet{Name: "leaf", IPv4: ospv1.AddressBlock{CIDR: "192.168.26.0/24", AllocationStart: "192.168.26.10", AllocationEnd: "192.168.26.20"}})
+	o = must(Settle(o))(t)
+	set, before := Named(o.BaremetalSets, "compute"), fmt.Sprint(reservationsIn(&o))
+	set.Spec.Networks[0], set.Annotations[ospv1.ClaimsAnnotation] = "leaf", `{"compute-1":"openstack/agent"}`
+	refused, err := Settle(o)
+	if refuses(t, err, "networks lacks ctlplane, which has the address of compute-1;"); fmt.Sprint(reservationsIn(&refused)) != before {
+		t.Errorf("the reservations became %v", reservationsIn(&refused))
+	}
+	delete(set.Annotations, ospv1.ClaimsAnnotation)
+	if moved := must(Settle(o))(t); moved.reservedHosts("Compute")["compute-1"].IPAddresses["leaf"] != "192.168.26.11/24" {
+		t.Errorf("with no machine, the hosts have %v", moved.reservedHosts("Compute"))
+	}
+}
