@@ -266,3 +266,14 @@ func TestAGeneratorSaysWhatItWaitsFor(t *testing.T) {
 		t.Errorf("the conditions are %+v", g.Status.Conditions)
 	}
 }
+
+func TestAStateFromBeforeASetGrewStartsNoRun(t *testing.T) {
+	// With its controller off, a set keeps the status that the test gives it.
+	w := newWorkshop(t, "--controllers", "overcloud,openstackconfiggenerator")
+	for _, name := range []string{"controller", "compute"} {
+		status := `{"status":{"provisioningStatus":{"state":"Provisioned","readyCount":1}}}`
+		check(t, w.Status().Patch(t.Context(), &ospv1.OpenStackBaremetalSet{ObjectMeta: w.meta(name)}, client.RawPatch("application/merge-patch+json", []byte(status))))
+	}
+	w.add(example(t, "generator.yaml"))
+	w.reaches("Initializing/WaitingNodesProvisioned", "OpenStackBaremetalSet/compute is not provisioned: 1 of its 2 hosts")
+}

@@ -160,16 +160,20 @@ func awaitControlPlane(g *generator, objects overcloud.Objects) *state {
 }
 
 func awaitNodes(g *generator, objects overcloud.Objects) (halt *state) {
-	await := func(set overcloud.Object, role string, progress ospv1.Progress) {
-		if halt == nil && !g.Spec.Debug.SkipWaiting && tripleo.Includes(g.Spec, role) && progress.State != ospv1.StateProvisioned && progress.State != ospv1.StateEmpty {
+	await := func(set overcloud.Object, role string, count int, progress ospv1.Progress) {
+		switch {
+		case halt != nil || g.Spec.Debug.SkipWaiting || !tripleo.Includes(g.Spec, role):
+		case progress.State != ospv1.StateProvisioned && progress.State != ospv1.StateEmpty:
 			halt = at(ospv1.StateInitializing, ospv1.ReasonWaitingNodesProvisioned, "%s", unready(set, progress))
+		case progress.ReadyCount < count: // The state is from before the count was raised.
+			halt = at(ospv1.StateInitializing, ospv1.ReasonWaitingNodesProvisioned, "%s is not provisioned: %d of its %d hosts are ready", overcloud.ID(set), progress.ReadyCount, count)
 		}
 	}
 	for i, set := range objects.VMSets {
-		await(&objects.VMSets[i], set.Spec.RoleName, set.Status.ProvisioningStatus)
+		await(&objects.VMSets[i], set.Spec.RoleName, set.Spec.VMCount, set.Status.ProvisioningStatus)
 	}
 	for i, set := range objects.BaremetalSets {
-		await(&objects.BaremetalSets[i], set.Spec.RoleName, set.Status.ProvisioningStatus)
+		await(&objects.BaremetalSets[i], set.Spec.RoleName, set.Spec.Count, set.Status.ProvisioningStatus)
 	}
 	return halt
 }
