@@ -14,7 +14,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,7 +42,7 @@ type work struct {
 }
 
 func (r *reconciler) gather(ctx context.Context, g *generator) (*work, *state) {
-	objects, err := r.neighbours(ctx, g.Namespace)
+	objects, err := kube.ListOvercloud(ctx, r.cached, g.Namespace)
 	if err != nil {
 		return nil, trouble(ospv1.ReasonCtlPlaneNotFound, err)
 	}
@@ -119,20 +118,6 @@ func unrendered(err error) *state {
 		}
 	}
 	return halt
-}
-
-func (r *reconciler) neighbours(ctx context.Context, namespace string) (objects overcloud.Objects, err error) {
-	for _, list := range []client.ObjectList{
-		&ospv1.OpenStackNetConfigList{}, &ospv1.OpenStackNetList{}, &ospv1.OpenStackIPSetList{}, &ospv1.OpenStackMACAddressList{},
-		&ospv1.OpenStackControlPlaneList{}, &ospv1.OpenStackVMSetList{}, &ospv1.OpenStackBaremetalSetList{},
-	} {
-		err = errors.Join(err, r.cached.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy), meta.EachListItem(list, func(item runtime.Object) error {
-			objects.Add(item.(overcloud.Object))
-			return nil
-		}))
-	}
-	// In order, so that a message names the same object each time.
-	return objects.DeepCopy(), err
 }
 
 func awaitControlPlane(g *generator, objects overcloud.Objects) *state {

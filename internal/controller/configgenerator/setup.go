@@ -106,11 +106,7 @@ func Setup(ctx context.Context, mgr manager.Manager, live client.Client, setting
 	})
 	// Several at once, so that a repository that does not answer stalls no other generator.
 	build := builder.ControllerManagedBy(mgr).Named(Name).For(&generator{}).WatchesRawSource(&waker).WithOptions(controller.Options{MaxConcurrentReconciles: 4})
-	for _, kind := range []client.Object{
-		&corev1.ConfigMap{}, &corev1.Secret{}, &ospv1.OpenStackEphemeralHeat{}, &ospv1.OpenStackBackupRequest{},
-		&ospv1.OpenStackNetConfig{}, &ospv1.OpenStackNet{}, &ospv1.OpenStackIPSet{}, &ospv1.OpenStackMACAddress{},
-		&ospv1.OpenStackControlPlane{}, &ospv1.OpenStackVMSet{}, &ospv1.OpenStackBaremetalSet{},
-	} {
+	for _, kind := range append(kube.OvercloudKinds(), &corev1.ConfigMap{}, &corev1.Secret{}, &ospv1.OpenStackEphemeralHeat{}, &ospv1.OpenStackBackupRequest{}) {
 		build = build.Watches(kind, wake)
 	}
 	return errors.Join(build.Complete(frame), mgr.Add(r.children))
