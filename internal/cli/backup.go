@@ -68,7 +68,7 @@ func replaceFile(path string, write func(io.Writer) error) error {
 		path = target
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is not a plain file; name one, or - for standard output")
+		return errors.New("it is not a plain file; name one")
 	}
 	folder, err := os.Open(filepath.Dir(path))
 	if err != nil {

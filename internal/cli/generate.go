@@ -167,25 +167,11 @@ func (g *generation) readPasswords(manifests *overcloud.Manifests) ([]byte, erro
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", g.passwords, err)
 	}
-	if string(complete) != string(kept) {
-		err = writeWhole(g.passwords, complete)
+	if string(complete) == string(kept) {
+		return kept, nil
 	}
-	return complete, err
-}
-
-// writeWhole replaces a private file, or the one to which a link leads, so that a crash leaves the old or the new.
-func writeWhole(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	if err := replaceFile(g.passwords, func(w io.Writer) error { _, err := w.Write(complete); return err }); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", g.passwords, err)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".rackwake-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return complete, nil
 }

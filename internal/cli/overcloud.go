@@ -3,7 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -49,4 +54,55 @@ func (f *overcloudFiles) read(command *cobra.Command) (*overcloud.Manifests, *os
 		err = errors.New("the files have no OpenStackNetConfig; add one, or correct --namespace")
 	}
 	return manifests, generator, err
+}
+
+// readOvercloudManifests takes what "kubectl apply -f" does: files, the manifests at the top of directories, and "-".
+func readOvercloudManifests(command *cobra.Command, paths []string, namespace string) (*overcloud.Manifests, error) {
+	var files []overcloud.File
+	for _, path := range paths {
+		names, err := manifestsAt(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			file, err := readManifestFile(command.InOrStdin(), name)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, file)
+		}
+	}
+	return overcloud.ReadManifests(files, namespace)
+}
+
+func manifestsAt(path string) (names []string, err error) {
+	if info, _ := os.Stat(path); path == "-" || info == nil || !info.IsDir() { // Opening it gives the error.
+		return []string{path}, nil
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		// Editors and macOS leave hidden companions beside a file.
+		if name := entry.Name(); !entry.IsDir() && name[0] != '.' && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
+			names = append(names, filepath.Join(path, name))
+		}
+	}
+	if err == nil && len(names) == 0 {
+		err = fmt.Errorf("the directory %s has no .yaml, .yml or .json file", path)
+	}
+	return names, err
+}
+
+// readManifestFile reads one byte past the limit, which is enough to have the file refused.
+func readManifestFile(source io.Reader, path string) (overcloud.File, error) {
+	name := "standard input"
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return overcloud.File{}, err
+		}
+		defer file.Close()
+		name, source = path, file
+	}
+	data, err := io.ReadAll(io.LimitReader(source, overcloud.MaxManifestBytes+1))
+	return overcloud.File{Name: name, Data: data}, err
 }
