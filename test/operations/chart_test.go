@@ -130,7 +130,7 @@ func installAsUsers(s *site, c *cluster.Cluster) {
 }
 
 func checkRights(t *testing.T, c *cluster.Cluster) {
-	const hub = rig.HubNamespace + ":rackwake"
+	const hub, osp = rig.HubNamespace + ":rackwake", "osp-director.openstack.org/"
 	for line, want := range map[string]bool{
 		hub + " delete coordination.k8s.io/leases rackwake-system":            true,
 		hub + " update coordination.k8s.io/leases kube-system":                false,
@@ -148,6 +148,10 @@ func checkRights(t *testing.T, c *cluster.Cluster) {
 		"default:viewer list /secrets rackwake-system":                        false,
 		"default:viewer watch hco.kubevirt.io/hyperconvergeds site":           true,
 		"default:viewer patch agent-install.openshift.io/infraenvs site":      false,
+		"default:viewer list " + osp + "openstackconfiggenerators site":       true,
+		"default:viewer list " + osp + "openstackconfigversions site":         false,
+		"default:approver get " + osp + "openstackconfigversions site":        false,
+		"default:admin list " + osp + "openstackconfigversions site":          true,
 		"default:stranger list agent-install.openshift.io/agents site":        false,
 		"default:approver patch agent-install.openshift.io/agents everywhere": true,
 	} {

@@ -13,10 +13,10 @@ app.kubernetes.io/name: rackwake
 {{- end }}
 {{- end }}
 
-{{/* Rules with these verbs on each of the hub's kinds. */}}
+{{/* Rules with these verbs on each of the hub's kinds, but for the CRD named in "except". */}}
 {{- define "rackwake.kinds" -}}
 {{- $groups := dict }}
-{{- range splitList "\n" (trim (.root.Files.Get "generated/crds.txt")) }}
+{{- range without (splitList "\n" (trim (.root.Files.Get "generated/crds.txt"))) .except }}
 {{- $parts := splitn "." 2 . }}
 {{- $_ := set $groups $parts._1 (append (default list (get $groups $parts._1)) $parts._0) }}
 {{- end }}

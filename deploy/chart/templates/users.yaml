@@ -7,7 +7,9 @@ metadata:
   labels: { {{- include "rackwake.labels" $ -}} }
 rules:
 {{- $verbs := ternary "get, list, watch, create, update, patch, delete" "get, list, watch" (eq $role "admin") }}
-{{- include "rackwake.kinds" (dict "root" $ "verbs" $verbs) }}
+{{- /* A version's exports hold the overcloud's passwords. */}}
+{{- $except := ternary "" "openstackconfigversions.osp-director.openstack.org" (eq $role "admin") }}
+{{- include "rackwake.kinds" (dict "root" $ "verbs" $verbs "except" $except) }}
 - apiGroups: ["", events.k8s.io]
   resources: [events]
   verbs: [get, list, watch]
