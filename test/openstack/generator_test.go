@@ -14,6 +14,8 @@ import (
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/gitrepo"
+	"github.com/rackwake/rackwake/internal/gitrepo/gittest"
+	"github.com/rackwake/rackwake/test/rig"
 )
 
 func TestManifestsBecomeVersionsWithDiffs(t *testing.T) {
@@ -276,4 +278,34 @@ func TestAStateFromBeforeASetGrewStartsNoRun(t *testing.T) {
 	}
 	w.add(example(t, "generator.yaml"))
 	w.reaches("Initializing/WaitingNodesProvisioned", "OpenStackBaremetalSet/compute is not provisioned: 1 of its 2 hosts")
+}
+
+func TestASetOfSimulatedHostsLeadsToAVersion(t *testing.T) {
+	t.Parallel()
+	needHeat(t)
+	s := ownSite(t, rig.Options{Args: []string{"--openstack-templates", smallTree}})
+	w, lab := &workshop{site: s, git: gittest.New(t)}, s.bootableInfraEnv()
+	s.addDeploymentKey()
+	s.addHostSet("Compute", 2, "")
+	s.add(gitSecret(w.git.SSH()), example(t, "netconfig.yaml"), example(t, "controlplane.yaml"), example(t, "generator.yaml"))
+	hosts := []*simulatedHost{s.simulate(lab, 0, approvedCompute)}
+	hosts[0].callHome()
+	hosts = append(hosts, s.simulate(lab, 1, approvedCompute))
+	w.reaches("Initializing/WaitingNodesProvisioned", "waiting for compute-1 to be installed")
+	if refs := w.git.Git("for-each-ref"); refs != "" {
+		t.Fatalf("before the last host has called home, the repository has %s", refs)
+	}
+	hosts[1].callHome()
+	hash := w.finishes("")
+	contains(t, await(s, hash, func(*ospv1.OpenStackConfigVersion) bool { return true }).Spec.CtlplaneExports, "compute-0", "compute-1")
+
+	// Ansible is sent to the name and the address that are on each disk.
+	inventory := filepath.Join(t.TempDir(), "inventory.yaml")
+	check(t, os.WriteFile(inventory, []byte(w.git.Git("show", hash+":tripleo-ansible/tripleo-ansible-inventory.yaml")), 0o600))
+	variables := hostVariables(t, inventory)
+	for i, h := range hosts {
+		name, files := fmt.Sprint("compute-", i), must(h.BootFiles())(t)
+		contains(t, string(files["meta-data"]), `"local-hostname":"`+name+`"`)
+		contains(t, string(files["network-config"]), fmt.Sprintf(`"%s/24"`, variables[name]["ansible_host"]))
+	}
 }
