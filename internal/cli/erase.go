@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,7 +27,10 @@ const hubPatience = time.Minute
 func (s *scope) awaitHost(ctx context.Context, h *fleet.Host, met func(*fleet.Host) bool) (fresh *fleet.Host, err error) {
 	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		fresh, err = fleet.Get(ctx, s.api, client.ObjectKeyFromObject(h.Object()))
-		return err == nil && met(fresh), err
+		if apierrors.IsNotFound(err) {
+			return false, err
+		}
+		return !s.readFailed(ctx, err) && met(fresh), nil
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("nothing has happened to %s in time; see \"rackwake why %s\"", h.Title(), h.ID())

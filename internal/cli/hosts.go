@@ -117,13 +117,6 @@ func hostTable(rows []fleet.Row, namespaces, wide bool) [][]string {
 	return table
 }
 
-func (s *scope) pickOrAll(ctx context.Context, names []string) ([]*fleet.Host, error) {
-	if len(names) == 0 {
-		return s.list(ctx)
-	}
-	return s.pick(ctx, names)
-}
-
 // follow shows the hosts, and again after each change, until that reports the end.
 func (s *scope) follow(ctx context.Context, names []string, show func([]*fleet.Host) (done bool, err error)) error {
 	ctx, cancel := context.WithCancel(ctx)
@@ -131,11 +124,15 @@ func (s *scope) follow(ctx context.Context, names []string, show func([]*fleet.H
 	changed := make(chan struct{}, 1)
 	for watching := false; ; watching = true {
 		began := time.Now()
-		hosts, err := s.pickOrAll(ctx, names)
-		if err != nil {
+		hosts, err := s.list(ctx)
+		if err != nil && !s.answered {
 			return cmp.Or(ctx.Err(), err)
 		}
-		if done, err := show(hosts); done || err != nil {
+		if s.readFailed(ctx, err) {
+			began = time.Now() // The time until a failure says nothing of the fleet's size.
+		} else if hosts, err = findEach(hosts, names); err != nil {
+			return err
+		} else if done, err := show(hosts); done || err != nil {
 			return err
 		}
 		if !watching {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -22,6 +23,9 @@ type scope struct {
 	namespace, selector string
 	everywhere          bool
 	api                 client.WithWatch
+	stderr              io.Writer
+	// answered is set once the hosts have been listed, and cutOff while a wait cannot read them.
+	answered, cutOff bool
 }
 
 // command returns a command that runs once the scope is open.
@@ -30,6 +34,7 @@ func (s *scope) command(use, summary, example string, args cobra.PositionalArgs,
 		if err := s.open(); err != nil {
 			return err
 		}
+		s.stderr = command.ErrOrStderr()
 		return run(command, args)
 	}}
 	s.addFlags(command.Flags())
@@ -78,7 +83,18 @@ func (s *scope) list(ctx context.Context) ([]*fleet.Host, error) {
 	if err != nil {
 		return nil, usageError{fmt.Errorf("--selector: %w", err)}
 	}
-	return fleet.List(ctx, s.api, s.namespace, selector)
+	hosts, err := fleet.List(ctx, s.api, s.namespace, selector)
+	s.answered = s.answered || err == nil
+	return hosts, err
+}
+
+// readFailed is for a wait, which outlasts a restart of the API server. It warns once for each run of failures.
+func (s *scope) readFailed(ctx context.Context, err error) bool {
+	if err != nil && !s.cutOff && ctx.Err() == nil {
+		_, _ = fmt.Fprintf(s.stderr, "Warning: cannot read the hosts, and will keep trying: %v\n", err)
+	}
+	s.cutOff = err != nil
+	return s.cutOff
 }
 
 // pick returns the named hosts, or with a selector and no name, all that match. It never returns none.
@@ -90,10 +106,17 @@ func (s *scope) pick(ctx context.Context, names []string) ([]*fleet.Host, error)
 	if err == nil && len(names) == 0 && len(hosts) == 0 {
 		err = fmt.Errorf("no host matches %s", s.selector)
 	}
-	if err != nil || len(names) == 0 {
-		return hosts, err
+	if err != nil {
+		return nil, err
 	}
-	var picked []*fleet.Host
+	return findEach(hosts, names)
+}
+
+// findEach returns all the hosts if there is no name.
+func findEach(hosts []*fleet.Host, names []string) (picked []*fleet.Host, _ error) {
+	if len(names) == 0 {
+		return hosts, nil
+	}
 	for _, name := range names {
 		h, err := fleet.Find(hosts, name)
 		if err != nil {

@@ -1,0 +1,65 @@
+package hub_test
+
+import (
+	"bufio"
+	"context"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+// follower is a running command whose output is piped.
+type follower struct {
+	*exec.Cmd
+	t     *testing.T
+	lines *bufio.Scanner
+}
+
+func (s *site) follower(args ...string) *follower {
+	s.t.Helper()
+	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	command := s.Command(ctx, append(args, "-n", s.namespace)...)
+	lines := bufio.NewScanner(must(command.StdoutPipe())(s.t))
+	command.Stderr = command.Stdout
+	check(s.t, command.Start())
+	s.t.Cleanup(func() { cancel(); _ = command.Wait() })
+	return &follower{command, s.t, lines}
+}
+
+// says reads up to a line that has all the texts, and returns the lines before it.
+func (f *follower) says(texts ...string) string {
+	f.t.Helper()
+	var earlier strings.Builder
+	for f.lines.Scan() {
+		if holdsAll(f.lines.Text(), texts) {
+			return earlier.String()
+		}
+		earlier.WriteString(f.lines.Text() + "\n")
+	}
+	f.t.Fatalf("the command ended with no line that has %q:\n%s", texts, &earlier)
+	return ""
+}
+
+func TestWaitOutlastsARestartOfTheAPIServer(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{}))
+	s.profile("os", "None", "")
+	m := s.boot(s.infraEnv("lab", ""), 0)
+	m.reaches(v1beta1.StateKnownUnbound)
+	m.install("os")
+	m.bootFiles()
+	waiting := s.follower("wait", m.name)
+	waiting.says("Rebooting")
+	s.Process.Kill()
+	waiting.says("cannot read the hosts")
+	s.prints(1, "wait "+m.name, "refused")
+	check(t, s.Resume(t.Context()))
+	m.firstBoot()
+	if between := waiting.says("100% Done"); strings.Contains(between, "cannot read") {
+		t.Errorf("it warned again:\n%s", between)
+	}
+	check(t, waiting.Wait())
+}
