@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -54,18 +55,16 @@ func hostsCommand() *cobra.Command {
 		if err := checkFormat(format, "wide"); err != nil {
 			return err
 		}
-		shown, first, headed := map[string]fleet.Row{}, true, false
+		shown, first, headed := shownRows{}, true, false
 		return unlessInterrupted(command, s.follow(command.Context(), names, func(hosts []*fleet.Host) (bool, error) {
 			// A terminal is redrawn, and a pipe gets the rows that changed.
-			redraw, rows := watch && isTerminal(command.OutOrStdout()), []fleet.Row{}
-			for _, h := range hosts {
-				if row := h.Row(); redraw || !reflect.DeepEqual(row, shown[row.Namespace+"/"+row.ID]) {
-					rows, shown[row.Namespace+"/"+row.ID] = append(rows, row), row
-				}
-			}
+			redraw := watch && isTerminal(command.OutOrStdout())
 			if redraw {
+				clear(shown)
 				_, _ = fmt.Fprint(command.OutOrStdout(), clearScreen)
-			} else if !first && len(rows) == 0 {
+			}
+			rows := shown.changes(hosts)
+			if !redraw && !first && len(rows) == 0 {
 				return false, nil
 			}
 			printed, err := printData(command, format, rows)
@@ -85,6 +84,36 @@ func hostsCommand() *cobra.Command {
 	command.Flags().StringVarP(&format, "output", "o", "", "`format`: wide, json or yaml")
 	command.Flags().BoolVarP(&watch, "watch", "w", false, "keep showing changes")
 	return command
+}
+
+// stateRemoved marks the last row of a host that has left a watched list.
+const stateRemoved = "removed"
+
+// shownRows holds the last row of each host, by namespace and ID.
+type shownRows map[string]fleet.Row
+
+// changes returns the rows of the hosts that have left, and then those that differ.
+func (shown shownRows) changes(hosts []*fleet.Host) []fleet.Row {
+	earlier, changed := maps.Clone(shown), []fleet.Row{}
+	clear(shown)
+	for _, h := range hosts {
+		row := h.Row()
+		key := row.Namespace + "/" + row.ID
+		if shown[key] = row; !reflect.DeepEqual(row, earlier[key]) {
+			changed = append(changed, row)
+		}
+		delete(earlier, key)
+		// An expected host gets another ID when it appears.
+		if h.Machine != nil {
+			delete(earlier, row.Namespace+"/"+h.Machine.Name)
+		}
+	}
+	rows := []fleet.Row{}
+	for _, key := range slices.Sorted(maps.Keys(earlier)) {
+		last := earlier[key]
+		rows = append(rows, fleet.Row{Namespace: last.Namespace, ID: last.ID, Name: last.Name, Serial: last.Serial, State: stateRemoved})
+	}
+	return append(rows, changed...)
 }
 
 func hostTable(rows []fleet.Row, namespaces, wide bool) [][]string {

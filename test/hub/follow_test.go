@@ -3,11 +3,13 @@ package hub_test
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -62,4 +64,21 @@ func TestWaitOutlastsARestartOfTheAPIServer(t *testing.T) {
 		t.Errorf("it warned again:\n%s", between)
 	}
 	check(t, waiting.Wait())
+}
+
+func TestAPipedWatchTellsOfARemovedHost(t *testing.T) {
+	s := newSite(t)
+	env := s.infraEnv("lab", "")
+	s.add(fmt.Sprintf(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: node-1, labels: {%s: lab}}, spec: {online: true, bootMACAddress: %q}}`,
+		v1beta1.InfraEnvLabel, sim.Inventory(s.namespace, 0).Interfaces[0].MACAddress))
+	watching := s.follower("hosts", "-w", "-o", "wide")
+	watching.says("node-1", "expected")
+	m := s.boot(env, 0)
+	earlier := watching.says(m.name, "known-unbound")
+	if strings.Contains(earlier, "removed") {
+		t.Errorf("a host that appeared is shown as removed:\n%s", earlier)
+	}
+	m.powerOff()
+	s.prints(0, "forget --yes "+m.name)
+	watching.says(m.name, "removed")
 }
