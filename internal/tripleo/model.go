@@ -18,6 +18,7 @@ import (
 type model struct {
 	Inputs
 	*overcloud.Layout
+	release string
 	// nodeRoles is sorted by name.
 	nodeRoles []*role
 	// vips holds each network's virtual address.
@@ -51,7 +52,7 @@ func (m *model) warn(format string, args ...any) {
 	m.warnings = append(m.warnings, fmt.Sprintf(format, args...))
 }
 
-func (m *model) isTrain() bool { return m.Release == overcloud.Release162 }
+func (m *model) isTrain() bool { return m.release == overcloud.Release162 }
 
 // Includes reports whether a generator renders a role of nodes, and waits for it.
 func Includes(spec ospv1.ConfigGeneratorSpec, role string) bool {
@@ -62,10 +63,7 @@ func Includes(spec ospv1.ConfigGeneratorSpec, role string) bool {
 func newModel(in Inputs) (m *model, err error) {
 	m = &model{Inputs: in, vips: map[*overcloud.Network]address{}, serviceVIPs: map[string]address{}}
 	m.Objects = in.Objects.DeepCopy()
-	if m.Release, err = ReleaseOf(in.Spec, m.Objects); err == nil && in.Release != "" {
-		m.Release, err = Release(in.Release)
-	}
-	if err != nil {
+	if m.release, err = ReleaseOf(in.Spec, m.Objects); err != nil {
 		return nil, err
 	}
 	if m.Layout, err = m.Objects.Layout(); err != nil {
@@ -207,8 +205,8 @@ func (m *model) isVMRole(name string) bool {
 // moveHosts applies the overrides, and then the filter. A host that moves goes after those of its new role.
 func (m *model) moveHosts() error {
 	overrides := m.Spec.TripleoRoleOverride
-	if len(overrides) > 0 && m.Release != overcloud.Release171 {
-		m.warn("tripleoRoleOverride is ignored, since the release is %s and not 17.1", m.Release)
+	if len(overrides) > 0 && m.release != overcloud.Release171 {
+		m.warn("tripleoRoleOverride is ignored, since the release is %s and not 17.1", m.release)
 		overrides = nil
 	}
 	roles := map[string]*role{}

@@ -25,8 +25,6 @@ const (
 type Inputs struct {
 	Spec    ospv1.ConfigGeneratorSpec
 	Objects overcloud.Objects
-	// Release is a number or a name. If it is empty, ReleaseOf gives it.
-	Release string
 	// APIServiceIP is the cluster IP of Kubernetes' API, or empty.
 	APIServiceIP string
 	// Instances are the namespace's virtual machines. Only fencing reads them.
@@ -73,8 +71,8 @@ func classify(err error) error {
 	return &Error{Reason: ospv1.ReasonRenderEnvFilesError, Waiting: ok && problem.State == ospv1.StateWaiting, Err: err}
 }
 
-// Release returns "16.2", "17.0" or "17.1" for a release's number or name. None means 16.2.
-func Release(name string) (string, error) {
+// releaseNamed returns "16.2", "17.0" or "17.1" for a release's number or name. None means 16.2.
+func releaseNamed(name string) (string, error) {
 	release, err := overcloud.Release(name)
 	if err != nil {
 		return "", &Error{Reason: ospv1.ReasonCtlPlaneNotSupportedVersion, Err: err}
@@ -89,11 +87,11 @@ func ReleaseOf(spec ospv1.ConfigGeneratorSpec, objects overcloud.Objects) (strin
 	case err != nil:
 		return "", &Error{Reason: ospv1.ReasonCtlPlaneNotFound, Err: err}
 	case spec.Debug.OpenStackRelease != "" || plane == nil:
-		return Release(spec.Debug.OpenStackRelease)
+		return releaseNamed(spec.Debug.OpenStackRelease)
 	case plane.Status.OSPVersion != "":
-		return Release(plane.Status.OSPVersion)
+		return releaseNamed(plane.Status.OSPVersion)
 	}
-	return Release(plane.Spec.OpenStackRelease)
+	return releaseNamed(plane.Spec.OpenStackRelease)
 }
 
 // Render returns the files by name.
