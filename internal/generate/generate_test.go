@@ -65,17 +65,16 @@ func TestMaskHidesSecretsInEveryForm(t *testing.T) {
 	}
 }
 
-func TestDiffDropsOnlyTheNoiseOfServerIDs(t *testing.T) {
+// diffOf leads from the files for "a" to those for "b".
+func diffOf(t *testing.T, files func(name string) map[string][]byte) string {
+	t.Helper()
 	repository, err := gitrepo.Open(gitrepo.Remote{URL: gittest.New(t).Dir}, true)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var commits []*gitrepo.Commit
 	for _, name := range []string{"a", "b"} {
-		id, err := repository.Create(t.Context(), gitrepo.Branch{Name: name, Subject: name, Files: map[string][]byte{
-			"tripleo-ansible/play.yaml":   []byte("bootstrap_server_id: " + strings.Repeat(name, 32) + "\nreal: " + name + "\n"),
-			"tripleo-ansible/ansible.cfg": []byte(name),
-		}})
+		id, err := repository.Create(t.Context(), gitrepo.Branch{Name: name, Subject: name, Files: files(name)})
 		store, fetchErr := repository.Fetch(t.Context(), "", nil)
 		commit, openErr := store.Commit(id)
 		if err := errors.Join(err, fetchErr, openErr); err != nil {
@@ -84,8 +83,34 @@ func TestDiffDropsOnlyTheNoiseOfServerIDs(t *testing.T) {
 		commits = append(commits, commit)
 	}
 	got, err := generate.Diff(t.Context(), commits[0], commits[1], &generate.Secrets{}, 0)
-	if _, hunks, _ := strings.Cut(got, "@@"); err != nil || hunks != " -2 +2 @@\n-real: a\n+real: b\n" || strings.Contains(got, "ansible.cfg") {
-		t.Errorf("got %v:\n%s", err, got)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return got
+}
+
+func TestDiffDropsOnlyTheNoiseOfServerIDs(t *testing.T) {
+	got := diffOf(t, func(name string) map[string][]byte {
+		return map[string][]byte{
+			"tripleo-ansible/play.yaml":   []byte("bootstrap_server_id: " + strings.Repeat(name, 32) + "\nreal: " + name + "\n"),
+			"tripleo-ansible/ansible.cfg": []byte(name),
+		}
+	})
+	if _, hunks, _ := strings.Cut(got, "@@"); hunks != " -2 +2 @@\n-real: a\n+real: b\n" || strings.Contains(got, "ansible.cfg") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestDiffMasksTheSecretsOfATarballAtAnyDepth(t *testing.T) {
+	got := diffOf(t, func(name string) map[string][]byte {
+		return map[string][]byte{
+			"tarball/environments/ssl/tls.yaml": []byte("parameter_defaults:\n  SSLKey: |\n    private-" + name + "\n"),
+			"tarball/service.yaml":              []byte("heat_template_version: rocky\nparameters: {ApiToken: {type: string, default: private-default-" + name + "}}\n"),
+			"tripleo-ansible/play.yaml":         []byte("content: private-" + name + " as a string\n"),
+		}
+	})
+	if strings.Contains(got, "private-") || !strings.Contains(got, "+content: ******** as a string\n") {
+		t.Errorf("got:\n%s", got)
 	}
 }
 

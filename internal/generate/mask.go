@@ -39,15 +39,22 @@ func (s *Secrets) AddEnvironment(file []byte) { s.addFile(file, false) }
 func (s *Secrets) addFile(file []byte, all bool) {
 	file = usertext.Clean(file)
 	top, err := templatetree.Parse("", file)
-	if err == nil {
-		s.addNode(top, all, map[*yaml.Node]bool{})
-		return
-	}
-	// A bare password that begins with a star is read as an alias, which the parser's message names.
-	for _, match := range starredValue.FindAllSubmatch(file, -1) {
-		if all || secretName.Match(match[1]) {
-			s.add(string(match[2]))
+	seen := map[*yaml.Node]bool{}
+	switch {
+	case err != nil:
+		// A bare password that begins with a star is read as an alias, which the parser's message names.
+		for _, match := range starredValue.FindAllSubmatch(file, -1) {
+			if all || secretName.Match(match[1]) {
+				s.add(string(match[2]))
+			}
 		}
+	case templatetree.Field(top, "heat_template_version").Value != "":
+		// The rest of a template is types and names, which must stay readable.
+		for name, parameter := range templatetree.Entries(templatetree.Field(top, "parameters")) {
+			s.addNode(templatetree.Field(parameter, "default"), secretName.MatchString(name), seen)
+		}
+	default:
+		s.addNode(top, all, seen)
 	}
 }
 

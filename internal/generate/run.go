@@ -129,7 +129,7 @@ func (r *run) build(ctx context.Context) (templatetree.Tree, error) {
 		return nil, err
 	}
 	for name, file := range sources.unpacked {
-		if templatetree.IsYAML(name) && filepath.Dir(name) == "." {
+		if templatetree.IsYAML(name) {
 			r.secrets.AddEnvironment(file)
 		}
 	}

@@ -122,6 +122,9 @@ func (s *Secrets) addVersion(commit *gitrepo.Commit) error {
 			return err
 		}
 		for _, name := range names {
+			if folder == tarballFolder && !templatetree.IsYAML(name) {
+				continue
+			}
 			text, err := commit.File(name)
 			if err != nil {
 				return err

@@ -174,7 +174,7 @@ func (c *Commit) File(name string) (string, error) {
 	return file.Contents()
 }
 
-// Folder returns the paths of the files that are directly in a folder.
+// Folder returns the paths of the files that are in a folder, at any depth.
 func (c *Commit) Folder(name string) (paths []string, err error) {
 	folder, err := c.tree.Tree(name)
 	if errors.Is(err, object.ErrDirectoryNotFound) {
@@ -182,10 +182,9 @@ func (c *Commit) Folder(name string) (paths []string, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	for _, entry := range folder.Entries {
-		if entry.Mode.IsFile() {
-			paths = append(paths, name+"/"+entry.Name)
-		}
-	}
-	return paths, nil
+	err = folder.Files().ForEach(func(file *object.File) error {
+		paths = append(paths, name+"/"+file.Name)
+		return nil
+	})
+	return paths, err
 }
