@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/testenv"
@@ -29,7 +30,7 @@ type facts struct {
 	CA, ImagePath, ImageDigest string
 	// Installed maps each installed host to its attempt.
 	Installed map[string]string
-	// Objects are the user's, as the API server gave them.
+	// Objects are the user's and those that hold what was given out, as the API server gave them.
 	Objects []*unstructured.Unstructured
 	// Conversation came after the files were stored.
 	Conversation conversation
@@ -53,6 +54,7 @@ func recordRelease(t *testing.T, dir string) {
 	for _, object := range objects {
 		check(t, s.Create(t.Context(), object))
 	}
+	objects = append(objects, s.givenToTheOvercloud()...)
 	stored := facts{
 		CA: config.HubCA, ImagePath: must(url.Parse(image.url))(t).Path, ImageDigest: fmt.Sprintf("%x", sha256.Sum256(image.content)),
 		Installed: map[string]string{m.name: m.record().Attempt.ID}, Objects: objects,
@@ -64,6 +66,27 @@ func recordRelease(t *testing.T, dir string) {
 	check(t, s.Resume(t.Context()))
 	stored.Conversation = s.recordConversation(config, 1)
 	check(t, os.WriteFile(filepath.Join(dir, "facts.json"), must(json.MarshalIndent(stored, "", " "))(t), 0o600))
+}
+
+// givenToTheOvercloud returns the objects in which the hub keeps addresses, MACs and passwords.
+func (s *site) givenToTheOvercloud() []*unstructured.Unstructured {
+	await(s, "networks", func(c *ospv1.OpenStackNetConfig) bool {
+		return len(c.Status.Hosts["compute-1"].OVNBridgeMACAddresses) > 0
+	})
+	await(s, "overcloud", func(p *ospv1.OpenStackControlPlane) bool {
+		return p.Status.ProvisioningStatus.State == ospv1.StateProvisioned
+	})
+	objects := must(rig.Objects(namespace, fmt.Sprintf(`apiVersion: v1
+kind: Secret
+metadata: {name: %s}
+---
+{apiVersion: %[2]s, kind: OpenStackNet, metadata: {name: ctlplane}}
+---
+{apiVersion: %[2]s, kind: OpenStackMACAddress, metadata: {name: networks}}`, ospv1.PasswordsSecret, ospv1.GroupVersion)))(s.t)
+	for _, object := range objects {
+		check(s.t, s.Get(s.t.Context(), client.ObjectKeyFromObject(object), object))
+	}
+	return objects
 }
 
 func checkRelease(t *testing.T, dir string) {

@@ -40,3 +40,42 @@ kind: HyperConverged
 metadata: {name: kubevirt-hyperconverged, annotations: {rackwake.dev/cluster: edge}}
 spec:
   liveMigrationConfig: {parallelMigrationsPerCluster: 10}
+---
+apiVersion: osp-director.openstack.org/v1beta1
+kind: OpenStackNetConfig
+metadata: {name: networks}
+spec:
+  networks:
+  - name: Control
+    nameLower: ctlplane
+    isControlPlane: true
+    subnets: [{name: ctlplane, ipv4: {cidr: 192.0.2.0/24, allocationStart: 192.0.2.100, allocationEnd: 192.0.2.200}}]
+---
+apiVersion: osp-director.openstack.org/v1beta2
+kind: OpenStackControlPlane
+metadata: {name: overcloud}
+spec: {openStackRelease: "16.2"}
+---
+apiVersion: osp-director.openstack.org/v1beta1
+kind: OpenStackBaremetalSet
+metadata:
+  name: compute
+  annotations: {rackwake.dev/image-sha256: "0000000000000000000000000000000000000000000000000000000000000000"}
+spec:
+  roleName: Compute
+  count: 2
+  networks: [ctlplane]
+  ctlplaneInterface: eno1
+  baseImageUrl: http://127.0.0.1:1/overcloud.qcow2
+  deploymentSSHSecret: absent
+  bmhLabelSelector: {overcloud: compute}
+---
+apiVersion: osp-director.openstack.org/v1beta1
+kind: OpenStackConfigGenerator
+metadata: {name: default}
+spec: {heatEnvConfigMap: absent, gitSecret: absent, enableFencing: false}
+---
+apiVersion: osp-director.openstack.org/v1beta1
+kind: OpenStackConfigVersion
+metadata: {name: earlier}
+spec: {hash: earlier, configGeneratorName: default, ctlplaneExports: "parameter_defaults: {}", diff: ""}
