@@ -45,7 +45,7 @@ soak: needs-test ## Run the seeded suites in their long form
 
 # The detector needs cgo, so this compiles everything anew. A memory cap cannot hold under it.
 race: needs-test ## Run the tests under the race detector
-	$(STRICT) CGO_ENABLED=1 GORACE=halt_on_error=1 go test -race -p 1 -timeout 120m -skip SlowClients ./internal/... ./test/hub
+	$(STRICT) CGO_ENABLED=1 GORACE=halt_on_error=1 go test -race -p 1 -timeout 120m -skip SlowClients ./internal/... ./test/hub ./test/openstack
 
 guests: needs-test ## Build the cached disk images that tests install
 	go run ./internal/lab/guest/prebuild plain node

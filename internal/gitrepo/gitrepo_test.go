@@ -1,9 +1,12 @@
 package gitrepo_test
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rackwake/rackwake/internal/gitrepo"
 	"github.com/rackwake/rackwake/internal/gitrepo/gittest"
@@ -149,4 +152,14 @@ func TestDiffIsWhatGitPrints(t *testing.T) {
 	if kept, said := strings.CutSuffix(got, "\n"+gitrepo.CutNotice); !said || len(got) > 150 || !strings.HasPrefix(want.String(), kept+"\n") {
 		t.Errorf("the cut diff is:\n%s", got)
 	}
+}
+
+func TestASilentServerIsHungUpOn(t *testing.T) {
+	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
+	defer listener.Close()
+	repository := must(gitrepo.Open(gitrepo.Remote{URL: "ssh://" + listener.Addr().String() + "/a.git", Identity: gittest.New(t).SSH().Identity}, false))(t)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	_, err := repository.List(ctx)
+	refused(t, err, "handshake failed")
 }

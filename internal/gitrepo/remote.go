@@ -67,7 +67,7 @@ func Open(remote Remote, allowLocal bool) (*Repository, error) {
 	r := &Repository{endpoint: endpoint}
 	switch endpoint.Protocol {
 	case "ssh":
-		r.transport = gitssh.DefaultClient
+		r.transport, endpoint.Proxy.URL = gitssh.DefaultClient, dialerScheme+"://"
 		r.auth, r.hostKeys, err = sshAuth(remote, endpoint)
 	case "https":
 		r.transport, r.token, endpoint.CaBundle = githttp.DefaultClient, cmp.Or(remote.Token, endpoint.Password, endpoint.User), []byte(remote.CA)

@@ -117,6 +117,22 @@ func (w *workshop) setSpec(change string) {
 	w.edit(&generator{ObjectMeta: w.meta("default")}, "spec: {"+change+"}")
 }
 
+func (w *workshop) setBackupState(state string) {
+	w.t.Helper()
+	request := &ospv1.OpenStackBackupRequest{ObjectMeta: w.meta("backup")}
+	check(w.t, client.IgnoreAlreadyExists(w.Add(w.t.Context(), w.namespace, "apiVersion: osp-director.openstack.org/v1beta1\nkind: OpenStackBackupRequest\nmetadata: {name: backup}\nspec: {mode: save}")))
+	check(w.t, w.Status().Patch(w.t.Context(), request, client.RawPatch("application/merge-patch+json", fmt.Appendf(nil, `{"status":{"currentState":%q}}`, state))))
+}
+
+// growComputes waits for another controller's answer, by which time the hub has seen every earlier edit.
+func (w *workshop) growComputes(count int) {
+	w.t.Helper()
+	w.edit(&ospv1.OpenStackBaremetalSet{ObjectMeta: w.meta("compute")}, fmt.Sprintf("spec: {count: %d}", count))
+	await(w.site, "networks", func(c *ospv1.OpenStackNetConfig) bool {
+		return len(c.Status.Hosts[fmt.Sprint("compute-", count-1)].IPAddresses) > 0
+	})
+}
+
 // reaches waits for "Type/Reason", with a message that has some text.
 func (w *workshop) reaches(state, text string) *generator {
 	w.t.Helper()

@@ -146,7 +146,17 @@ func TestAChangeMidRunStartsAgain(t *testing.T) {
 	w.setEnvironment(parameters("Greeting: changed"))
 	w.reaches("Finished/JobFinished", hash)
 	w.isTidy()
+	w.setBackupState(ospv1.BackupQuiescing)
+	w.edit(&ospv1.OpenStackBaremetalSet{ObjectMeta: w.meta("compute")}, "spec: {deploymentSSHSecret: other}")
+	await(w.site, "compute", func(set *ospv1.OpenStackBaremetalSet) bool {
+		return strings.Contains(set.Status.ProvisioningStatus.Reason, "other")
+	})
 	w.setEnvironment(parameters("Delay: 900"))
+	w.growComputes(3)
+	if g := await(w.site, "default", func(*generator) bool { return true }); g.Status.CurrentState != ospv1.StateFinished {
+		t.Errorf("while a backup began the status became %+v", g.Status)
+	}
+	w.setBackupState("Saved")
 	w.heatRuns()
 	check(t, w.Delete(t.Context(), &generator{ObjectMeta: w.meta("default")}))
 	w.isTidy()
@@ -243,26 +253,14 @@ func TestAGeneratorSaysWhatItWaitsFor(t *testing.T) {
 	w.add("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: certificates}", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: tarballs}\ndata: {site.tar: no archive}")
 	w.reaches("Error/CustomRolesNotFound", "site.tar")
 
-	request := &ospv1.OpenStackBackupRequest{ObjectMeta: w.meta("backup")}
-	w.add("apiVersion: osp-director.openstack.org/v1beta1\nkind: OpenStackBackupRequest\nmetadata: {name: backup}\nspec: {mode: save}")
-	setState := func(state string) {
-		check(t, w.Status().Patch(t.Context(), request, client.RawPatch("application/merge-patch+json", fmt.Appendf(nil, `{"status":{"currentState":%q}}`, state))))
-	}
-	setState(ospv1.BackupSaving)
-	// By the time that another controller has answered a later edit, the hub has seen the request.
-	settle := func(count int) {
-		w.edit(&ospv1.OpenStackBaremetalSet{ObjectMeta: w.meta("compute")}, fmt.Sprintf("spec: {count: %d}", count))
-		await(w.site, "networks", func(c *ospv1.OpenStackNetConfig) bool {
-			return len(c.Status.Hosts[fmt.Sprint("compute-", count-1)].IPAddresses) > 0
-		})
-	}
-	settle(3)
+	w.setBackupState(ospv1.BackupSaving)
+	w.growComputes(3)
 	w.setSpec("enableFencing: false, heatEnvConfigMap: absent")
-	settle(4)
+	w.growComputes(4)
 	if g := await(w.site, "default", func(*generator) bool { return true }); g.Status.Conditions.Current().Reason != ospv1.ReasonCustomRolesNotFound {
 		t.Errorf("during a backup the status became %+v", g.Status)
 	}
-	setState("Saved")
+	w.setBackupState(ospv1.BackupQuiescing) // That holds only a generator that has finished.
 	g := w.reaches("Waiting/ConfigMapNotFound", "absent")
 	if earlier := slices.IndexFunc(g.Status.Conditions, func(c ospv1.Condition) bool { return c.Type == ospv1.StateError }); g.Status.Conditions[earlier].Status != "False" || g.Status.Conditions[earlier].Message == "" {
 		t.Errorf("the conditions are %+v", g.Status.Conditions)
