@@ -20,7 +20,7 @@ import (
 // BucketScheme starts the name of a store in S3.
 const BucketScheme = "s3://"
 
-const bucketTimeout = 10 * time.Second
+const bucketTimeout = 30 * time.Second
 
 // bucket is a shelf in an S3-compatible store. Its own lifecycle rules bound it.
 type bucket struct {

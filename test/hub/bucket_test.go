@@ -2,6 +2,10 @@ package hub_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,12 +48,25 @@ func TestReplicasShareOneTimelineAndLogThroughS3(t *testing.T) {
 	endpoint, admin := startS3(t)
 	t.Setenv("AWS_ACCESS_KEY_ID", "hub")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
-	replicas := startReplicas(t, ownCluster(t), "--record-store", "s3://records/site/a", "--s3-endpoint", endpoint)
+	// The store is so slow with the log that the host reboots first.
+	rebooted, relay := make(chan struct{}), httputil.NewSingleHostReverseProxy(must(url.Parse(endpoint))(t))
+	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, ".log") {
+			select {
+			case <-rebooted:
+			case <-t.Context().Done():
+			}
+		}
+		relay.ServeHTTP(w, r)
+	}))
+	t.Cleanup(slow.Close)
+	replicas := startReplicas(t, ownCluster(t), "--record-store", "s3://records/site/a", "--s3-endpoint", slow.URL)
 	s := siteOn(t, replicas[0].Hub)
 	s.profile("os", "None", "")
 	m := s.boot(s.infraEnv("lab", ""), 0)
 	m.install("os")
 	m.bootFiles()
+	close(rebooted)
 	links := m.await(func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.LogsURL != "" }).Status.DebugInfo
 	for _, r := range replicas {
 		contains(t, string(s.fetch(r.direct(links.LogsURL)).Body), "the disk is written")

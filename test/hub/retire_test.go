@@ -163,7 +163,8 @@ func TestDeletionRemovesTheRecordedNodeOrNamesTheBlocker(t *testing.T) {
 
 func kubectl(t *testing.T, c *cluster.Cluster, input string, args ...string) string {
 	t.Helper()
-	return run(t, "", []byte(input), "kubectl", append([]string{"--kubeconfig", c.KubeconfigPath()}, args...)...)
+	// An older kubectl takes whatever begins with a brace for JSON.
+	return run(t, "", []byte("---\n"+input), "kubectl", append([]string{"--kubeconfig", c.KubeconfigPath()}, args...)...)
 }
 
 // machineAPI gives a cluster OpenShift's kinds, with none of their controllers.

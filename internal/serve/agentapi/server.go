@@ -45,10 +45,10 @@ type Server struct {
 	// Refused counts the answers 429.
 	Refused prometheus.Counter
 
-	limits        limits
-	queued, polls tally
-	schedule      schedule
-	workers       chan struct{}
+	limits                 limits
+	queued, polls, storing tally
+	schedule               schedule
+	workers                chan struct{}
 	// Strangers have a pool of their own, so that they cannot starve registered hosts.
 	strangersBytes, hostsBytes atomic.Int64
 }

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/timeline"
@@ -13,27 +15,44 @@ import (
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
+// Logs are stored outside the routine workers, so that a slow store holds up no registration.
+const maxStoring, maxStoringOfOne = 32, 2
+
 func (s *Server) logs(ctx context.Context, c *call) error {
 	if err := s.admitWrite(c); err != nil {
 		return err
 	}
-	return c.done(s.routinely(ctx, c, c.key.String(), wire.MaxLogBytes, &s.hostsBytes, func(text []byte) error { return s.keepLog(ctx, c, text) }))
+	var clean bytes.Buffer
+	err := s.routinely(ctx, c, c.key.String(), wire.MaxLogBytes, &s.hostsBytes, func(text []byte) error {
+		// People read this in a terminal.
+		for line := range bytes.Lines(text) {
+			clean.WriteString(usertext.Printable(string(bytes.TrimRight(line, "\r\n")), len(line)) + "\n")
+		}
+		return nil
+	})
+	if err == nil {
+		err = s.keepLog(ctx, c.key, clean.Bytes())
+	}
+	return c.done(err)
 }
 
-func (s *Server) keepLog(ctx context.Context, c *call, text []byte) error {
-	// People read this in a terminal.
-	var clean bytes.Buffer
-	for line := range bytes.Lines(text) {
-		clean.WriteString(usertext.Printable(string(bytes.TrimRight(line, "\r\n")), len(line)) + "\n")
+func (s *Server) keepLog(ctx context.Context, key client.ObjectKey, text []byte) error {
+	leave, err := s.storing.enter(key.String(), maxStoringOfOne, maxStoring)
+	if err != nil {
+		return err
 	}
-	if err := s.Timelines.PutLog(timeline.Subject{Kind: timeline.KindAgent, ObjectKey: c.key}, clean.Bytes()); err != nil {
-		s.Log.Warn("cannot keep a host's log", "agent", c.key, "error", err)
+	defer leave()
+	if err := s.Timelines.PutLog(timeline.Subject{Kind: timeline.KindAgent, ObjectKey: key}, text); err != nil {
+		s.Log.Warn("cannot keep a host's log", "agent", key, "error", err)
 		return host.Refusal("the hub cannot keep the log")
 	}
-	return s.Hosts.Update(ctx, c.key, c.own(func(h *hoststore.Host) error {
+	// A host does not wait long before it reboots, and its log is there whether or not it has.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), workTimeout)
+	defer cancel()
+	return s.Hosts.Update(ctx, key, func(h *hoststore.Host) error {
 		h.Record.HasLogs = true
 		return nil
-	}))
+	})
 }
 
 func (s *Server) endpoint(ctx context.Context, c *call) error {
