@@ -42,7 +42,7 @@ test-dist: needs-test dist ## Install the packages, and boot a guest from each
 	$(STRICT) RACKWAKE_DIST="$(CURDIR)/dist" go test -tags vm -count 1 -timeout 45m ./test/packages
 
 soak: needs-test ## Run the seeded suites in their long form
-	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m ./test/operations
+	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -p 1 ./internal/overcloud ./test/operations
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -parallel 1 -run 'Whichever|SurviveADead|SlowClients' ./test/hub
 
 # The detector needs cgo, so this compiles everything anew. A memory cap cannot hold under it.

@@ -51,7 +51,7 @@ func Folder(t testing.TB, variable string) string {
 
 // Rounds returns long under "make soak", which sets RACKWAKE_SOAK to 1, and short otherwise.
 func Rounds(short, long int) int {
-	if os.Getenv("RACKWAKE_SOAK") == "1" {
+	if Soak() {
 		return long
 	}
 	return short
