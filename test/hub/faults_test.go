@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/firstboot"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
@@ -107,6 +108,24 @@ func (n *node) describe() string {
 		text += fmt.Sprintf("\nnode labels %v, token left %t", object.Labels, err == nil)
 	}
 	return text
+}
+
+func TestAHostThatCallsHomeAheadOfTheCacheIsHeard(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, newFaultyHub(t, 2*time.Second).Hub)
+	s.profile("os", "None", "")
+	m := s.boot(s.infraEnv("lab", ""), 0)
+	m.install("os")
+	select {
+	case <-m.ended:
+	case <-time.After(patience):
+		t.Fatal("the host did not reboot")
+	}
+	url, token, _ := firstboot.CallHomeIn(must(m.BootFiles())(t)["user-data"])
+	if reply := must(rig.Send(t.Context(), s.HTTP, http.MethodPost, url, nil, "Authorization", "Bearer "+token))(t); reply.Status >= http.StatusMultipleChoices {
+		t.Fatalf("the answer is %d: %s", reply.Status, reply.Body)
+	}
+	m.reaches(v1beta1.StateInstalled)
 }
 
 func TestInstallEndsTheSameWhicheverWriteFails(t *testing.T) {

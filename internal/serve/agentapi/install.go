@@ -142,8 +142,11 @@ func (s *Server) callHome(ctx context.Context, c *call) error {
 	if err != nil {
 		return hoststore.ErrUnknown
 	}
-	if err := accept(h); err != nil {
-		return err
+	// A refusal is final, so it must not rest on a cache that has yet to see the claim.
+	if accept(h) != nil {
+		if err := s.limits.allow("call-home", unknownTokenRate); err != nil {
+			return err
+		}
 	}
 	return c.done(s.Hosts.Update(ctx, c.key, accept))
 }

@@ -19,6 +19,8 @@ var (
 	registrationRate = allowance{200, 20000, "too many hosts are registering with this image; the limit is 200 a second after the first 20,000"}
 	// An install makes about ten writes, and then one every ten seconds.
 	hostRate = allowance{2, 120, "this host sends too much; the limit is 2 messages a second after the first 120"}
+	// Anyone can send one, and each costs a read from the API server.
+	unknownTokenRate = allowance{20, 200, "too many calls home have unknown tokens; the limit is 20 a second after the first 200"}
 )
 
 const sweepInterval = time.Minute
