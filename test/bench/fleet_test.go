@@ -63,10 +63,13 @@ func (f *fleet) awaitGauge(b *testing.B, name string, want int) {
 }
 
 // writes is the API server's own count of the hub's tries at writing Agents.
-func (f *fleet) writes(b *testing.B) float64 {
+func (f *fleet) writes(b *testing.B) float64 { b.Helper(); return f.writesWith(b, `\d+`) }
+
+// writesWith counts those whose status code matches.
+func (f *fleet) writesWith(b *testing.B, code string) float64 {
 	b.Helper()
 	page := must(f.cluster.Client().Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(b.Context()))(b)
-	return sum(b, page, `apiserver_request_total\{.*resource="agents".*verb="(POST|PUT|PATCH)"`)
+	return sum(b, page, `apiserver_request_total\{code="`+code+`".*resource="agents".*verb="(POST|PUT|PATCH)"`)
 }
 
 func (f *fleet) anyAgent(b *testing.B) *v1beta1.Agent {
@@ -178,7 +181,8 @@ func BenchmarkThousandInstalls(b *testing.B) {
 		})
 		f.awaitGauge(b, `rackwake_hosts{state="installed"}`, hosts)
 	})
-	each, like := f.writes(b)/hosts, f.anyAgent(b)
+	// The baseline makes only the writes that were stored, since lost races are a cost of ours.
+	tries, each, like := f.writes(b)/hosts, f.writesWith(b, `20\d`)/hosts, f.anyAgent(b)
 	agents.Kill()
 	f.Process.Kill()
 	plain := timed(func() {
@@ -190,6 +194,6 @@ func BenchmarkThousandInstalls(b *testing.B) {
 			return err
 		})
 	})
-	figure("1000 simulated installs: Agent writes a host", each, "", noTarget)
+	figure(fmt.Sprintf("1000 simulated installs: Agent writes a host (of %.1f tries)", tries), each, "", noTarget)
 	row("1000 simulated installs: from registration to installed", ours.Seconds(), plain.Seconds(), "s", 0, noTarget)
 }
