@@ -88,7 +88,8 @@ func TestNothingMovesOrIsGivenTwiceHoweverStepsAreCut(t *testing.T) {
 			}
 			valueOf[port], holderOf[value] = value, port
 		}
-		for range 150 {
+		// A seed whose edits ask for little goes on for longer.
+		for step := 0; step < 150 || len(valueOf) < 30 && step < 1500; step++ {
 			if random.IntN(8) == 0 {
 				editSomething(random, &objects)
 			}
