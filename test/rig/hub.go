@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -84,9 +85,11 @@ func (o Options) KubeconfigPath() string {
 // LogPath returns the file with all that the hub has printed.
 func (o Options) LogPath() string { return filepath.Join(o.Dir, "hub.log") }
 
+var silenceClients = sync.OnceFunc(func() { ctrllog.SetLogger(logr.Discard()) })
+
 // Start returns a hub that is ready.
 func Start(ctx context.Context, options Options) (*Hub, error) {
-	ctrllog.SetLogger(logr.Discard())
+	silenceClients()
 	ports, err := proc.FreePorts(3)
 	if err != nil {
 		return nil, err

@@ -29,6 +29,12 @@ func Install(s *server.GenericAPIServer, options generic.RESTOptionsGetter) erro
 		if groups[k.version] == nil {
 			groups[k.version] = newGroup(k.version)
 		}
+		if err := groups[k.version].register(k); err != nil {
+			return fmt.Errorf("%s: %w", k.plural, err)
+		}
+	}
+	// A store reads its scheme from the moment it is made, so every scheme must be whole by now.
+	for _, k := range kinds {
 		if err := groups[k.version].add(k, options); err != nil {
 			return fmt.Errorf("%s: %w", k.plural, err)
 		}
@@ -60,14 +66,15 @@ func (g *group) internal() schema.GroupVersion {
 	return schema.GroupVersion{Group: g.version.Group, Version: runtime.APIVersionInternal}
 }
 
-func (g *group) add(k *kind, options generic.RESTOptionsGetter) error {
+func (g *group) register(k *kind) error {
 	// The server decodes into an internal version; one type plays both roles.
 	g.scheme.AddKnownTypes(g.version, k.object, k.list)
 	g.scheme.AddKnownTypes(g.internal(), k.object, k.list)
 	g.codecs = serializer.NewCodecFactory(g.scheme)
-	if err := g.scheme.AddFieldLabelConversionFunc(g.version.WithKind(k.name()), k.selectableField); err != nil {
-		return err
-	}
+	return g.scheme.AddFieldLabelConversionFunc(g.version.WithKind(k.name()), k.selectableField)
+}
+
+func (g *group) add(k *kind, options generic.RESTOptionsGetter) error {
 	main, err := newStore(k, g, options)
 	if err != nil {
 		return err
