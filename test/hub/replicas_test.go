@@ -131,7 +131,7 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 	// Each blow falls just after one of a third of the hosts has begun to write.
 	for third, strike := range []func(leader, follower *replica){
 		func(leader, _ *replica) { leader.Process.Kill() },
-		func(_, _ *replica) { c.StopAPIServer(); check(t, c.StartAPIServer(t.Context())) },
+		func(_, _ *replica) { c.StopAPIServer() },
 		func(_, follower *replica) { follower.toAPI.Point(); follower.fromPeer.Point() },
 	} {
 		leader, follower := awaitLeader(t, replicas)
@@ -154,6 +154,10 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 		strike(leader, follower)
 		if written() == len(batch) {
 			t.Fatal("the blow came too late to prove anything")
+		}
+		// Only now, since hosts can finish while the API server has yet to call itself ready.
+		if third == 1 {
+			check(t, c.StartAPIServer(t.Context()))
 		}
 		for _, m := range batch {
 			eventually(t, "the host has written its disk", func() bool { awaitLeader(t, replicas); return m.hasEnded() })
