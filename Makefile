@@ -52,6 +52,8 @@ race: needs-test ## Run the tests under the race detector
 guests: needs-test ## Build the cached disk images that tests install
 	go run ./internal/lab/guest/prebuild plain node
 
+# The linter caches findings with their absolute paths, and misreads those of another checkout.
+lint: export GOLANGCI_LINT_CACHE = $(CACHE)/lint$(CURDIR)
 lint: needs-lint ## Check the code, the generated files and go.mod
 	PATH="$(CACHE)/tools/bin:$$PATH" golangci-lint run ./...
 	go vet -tags $(TAGS) ./...
