@@ -34,7 +34,7 @@ func simulateCommand() *cobra.Command {
 	s.addFlags(flags)
 	flags.StringVar(&s.infraEnv, "infraenv", "", "the InfraEnv whose image the hosts boot, as `namespace/name`")
 	flags.IntVar(&s.hosts, "hosts", 1, "`number` of hosts, at most 20000")
-	flags.StringVar(&s.inventory, "inventory", "", "`file` in the shape of an Agent's status.inventory; one host takes it as it is")
+	flags.StringVar(&s.inventory, "inventory", "", "`file` with an Agent, or only its status.inventory; one host takes it as it is")
 	flags.StringVar(&s.seed, "seed", "", "`text` from which the hosts' identities follow (default: the InfraEnv's name)")
 	flags.StringVar(&s.diskDir, "disk-dir", "", "`directory` that keeps the fake disks between runs (default: a temporary one)")
 	_ = command.MarkFlagRequired("infraenv") // The flag exists.
@@ -45,7 +45,7 @@ func (s *simulation) run(command *cobra.Command, _ []string) error {
 	if s.hosts < 1 || s.hosts > maxSimulatedHosts {
 		return fmt.Errorf("--hosts is %d; give a number from 1 to %d", s.hosts, maxSimulatedHosts)
 	}
-	inventoryOf, err := s.hardware()
+	inventoryOf, err := s.hardware(command)
 	if err != nil {
 		return err
 	}
@@ -92,14 +92,14 @@ func (s *simulation) run(command *cobra.Command, _ []string) error {
 	return nil
 }
 
-func (s *simulation) hardware() (func(int) wire.Inventory, error) {
+func (s *simulation) hardware(command *cobra.Command) (func(int) wire.Inventory, error) {
 	if s.seed == "" {
 		s.seed = s.infraEnv
 	}
 	if s.inventory == "" {
 		return func(i int) wire.Inventory { return sim.Inventory(s.seed, i) }, nil
 	}
-	template, err := readInventory(s.inventory)
+	template, err := readInventory(command, s.inventory)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the inventory %s: %w", s.inventory, err)
 	}
@@ -107,4 +107,17 @@ func (s *simulation) hardware() (func(int) wire.Inventory, error) {
 		return func(int) wire.Inventory { return template }, nil
 	}
 	return func(i int) wire.Inventory { return sim.Vary(template, s.seed, i) }, nil
+}
+
+func readInventory(command *cobra.Command, path string) (wire.Inventory, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return wire.Inventory{}, err
+	}
+	defer file.Close()
+	inventory, warnings, err := sim.ReadInventory(file)
+	for _, warning := range warnings {
+		command.PrintErrf("Warning: %s: %s, and is left out.\n", path, warning)
+	}
+	return inventory, err
 }

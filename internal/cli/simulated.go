@@ -4,10 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -16,16 +14,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/discovery"
 	"github.com/rackwake/rackwake/internal/firstboot"
-	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/overlay"
-	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -62,31 +57,6 @@ func (s *simulation) bootConfig(ctx context.Context) (config wire.BootConfig, er
 	// The proxy and the time servers are the real site's.
 	config.Proxy, config.NTPSources = wire.Proxy{}, nil
 	return config, err
-}
-
-// readInventory takes an inventory, or a whole Agent as kubectl prints it.
-func readInventory(path string) (wire.Inventory, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return wire.Inventory{}, err
-	}
-	var file struct {
-		wire.Inventory `json:",inline"`
-		Status         *struct {
-			Inventory wire.Inventory `json:"inventory"`
-		} `json:"status"`
-	}
-	if err := yaml.Unmarshal(usertext.Clean(data), &file); err != nil {
-		return wire.Inventory{}, fmt.Errorf("it is not YAML or JSON in the shape of an Agent's status.inventory: %w", err)
-	}
-	inventory := file.Inventory
-	if file.Status != nil {
-		inventory = file.Status.Inventory
-	}
-	if len(host.MACs(&inventory)) == 0 {
-		return inventory, errors.New("it has no interface with a macAddress; add one")
-	}
-	return inventory, nil
 }
 
 // logTail is a simulated host's log. It stays small and in memory, since there may be thousands.
