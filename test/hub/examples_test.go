@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/lab/proc"
@@ -39,6 +41,23 @@ func TestExamplesApplyAndWorkTogether(t *testing.T) {
 	diff := s.Command(t.Context(), "virt", "diff", "-f", "-")
 	diff.Env, diff.Stdin = append(diff.Env, "KUBECONFIG=", "HOME="+t.TempDir()), strings.NewReader("{apiVersion: hco.kubevirt.io/v1, kind: HyperConverged, metadata: {name: own}}")
 	contains(t, string(must(diff.CombinedOutput())(t)), "0 of 0 operands would change")
+}
+
+func TestTheAPIServerTakesTheExampleOfEachKindsPage(t *testing.T) {
+	s, examples := newSite(t), 0
+	for _, path := range must(filepath.Glob(rig.Checkout("docs/kinds/*.md")))(t) {
+		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(must(os.ReadFile(path))(t), -1) {
+			for _, object := range must(rig.Objects(s.namespace, string(block[1])))(t) {
+				if err := s.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict")); err != nil {
+					t.Errorf("%s: %v", filepath.Base(path), err)
+				}
+				examples++
+			}
+		}
+	}
+	if examples < 17 {
+		t.Errorf("only %d examples were found", examples)
+	}
 }
 
 func TestPrometheusLoadsTheAlertsAndAnswersTheDashboard(t *testing.T) {
