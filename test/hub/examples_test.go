@@ -48,6 +48,7 @@ func TestTheAPIServerTakesTheExampleOfEachKindsPage(t *testing.T) {
 	for _, path := range must(filepath.Glob(rig.Checkout("docs/kinds/*.md")))(t) {
 		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(must(os.ReadFile(path))(t), -1) {
 			for _, object := range must(rig.Objects(s.namespace, string(block[1])))(t) {
+				object.SetNamespace(s.namespace)
 				if err := s.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict")); err != nil {
 					t.Errorf("%s: %v", filepath.Base(path), err)
 				}
