@@ -18,7 +18,6 @@ import (
 	"github.com/rackwake/rackwake/internal/generate"
 	"github.com/rackwake/rackwake/internal/gitrepo"
 	"github.com/rackwake/rackwake/internal/overcloud"
-	"github.com/rackwake/rackwake/internal/runinputs"
 )
 
 // addPipelineFlags adds what a hub and a run by itself both need.
@@ -92,7 +91,7 @@ func (g *generation) generate(command *cobra.Command) (report generate.Report, e
 	if g.inputs != "" {
 		request, err = g.fromHub(command)
 	} else {
-		request, err = g.fromManifests(command, identity, tell)
+		request, err = g.fromManifests(command, identity)
 	}
 	if err == nil && g.output == "" {
 		pipeline.Repository, err = gitrepo.Open(request.Remote, g.AllowLocalGit)
@@ -122,7 +121,7 @@ func (g *generation) fromHub(command *cobra.Command) (*generate.Request, error) 
 	return generate.Decode(data, g.inputs)
 }
 
-func (g *generation) fromManifests(command *cobra.Command, templates string, tell func(string)) (*generate.Request, error) {
+func (g *generation) fromManifests(command *cobra.Command, templates string) (*generate.Request, error) {
 	manifests, generator, err := g.manifests.read(command)
 	if err != nil {
 		return nil, err
@@ -130,12 +129,11 @@ func (g *generation) fromManifests(command *cobra.Command, templates string, tel
 	if generator == nil {
 		return nil, errors.New("the files have no OpenStackConfigGenerator; add one")
 	}
-	sources := &runinputs.Sources{Generator: generator, Objects: manifests.Objects, APIServiceIP: g.manifests.apiServiceIP, Templates: templates}
-	for _, reference := range sources.References() {
-		if *reference.Into = overcloud.Named(manifests.ConfigMaps, reference.Name); *reference.Into == nil {
-			return nil, fmt.Errorf("the files lack the ConfigMap %s, which %s names", reference.Name, reference.Field)
-		}
+	sources, err := g.manifests.sources(manifests, generator, func(string) bool { return true })
+	if err != nil {
+		return nil, err
 	}
+	sources.Templates = templates
 	if secret := overcloud.Named(manifests.Secrets, generator.Spec.GitSecret); secret != nil {
 		sources.Git = secret.Data
 	} else if g.output == "" {
@@ -144,11 +142,7 @@ func (g *generation) fromManifests(command *cobra.Command, templates string, tel
 	if sources.Passwords, err = g.readPasswords(manifests); err != nil {
 		return nil, err
 	}
-	request, warnings, err := sources.Request()
-	for _, warning := range warnings {
-		tell("Warning: " + warning)
-	}
-	return request, err
+	return requestOf(command, sources)
 }
 
 // readPasswords never makes passwords that it does not keep, since the next version must have the same.

@@ -1,25 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/rackwake/rackwake/internal/tripleo"
-	"github.com/rackwake/rackwake/internal/usertext"
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/templatetree"
 )
 
 func openstackCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "openstack", Short: "Generate and compare the configuration of an OpenStack overcloud", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	command.AddCommand(renderCommand(), generateCommand(), versionsCommand(), versionDiffCommand())
-	return command
+	return group("openstack", "Generate and compare the configuration of an OpenStack overcloud", renderCommand(), generateCommand(), versionsCommand(), versionDiffCommand())
 }
 
 type rendering struct {
@@ -44,31 +39,30 @@ func (r *rendering) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	in := tripleo.Inputs{Objects: manifests.Objects, APIServiceIP: r.manifests.apiServiceIP}
-	if generator != nil {
-		in.Spec = generator.Spec
-	}
-	files, warnings, err := tripleo.RenderWithWarnings(in)
+	generator = cmp.Or(generator, &ospv1.OpenStackConfigGenerator{})
+	// The other ConfigMaps go to Heat as they are.
+	sources, err := r.manifests.sources(manifests, generator, func(name string) bool { return name == generator.Spec.Debug.TripleoDeployConfigOverride })
 	if err != nil {
 		return err
 	}
-	for _, warning := range warnings {
-		command.PrintErrln("Warning:", usertext.Printable(warning, 1000))
+	request, err := requestOf(command, sources)
+	if err != nil {
+		return err
 	}
-	return r.print(command.OutOrStdout(), files)
+	return r.print(command.OutOrStdout(), request.Rendered)
 }
 
-func (r *rendering) print(out io.Writer, files map[string]string) error {
-	names := slices.Sorted(maps.Keys(files))
+func (r *rendering) print(out io.Writer, files templatetree.Tree) error {
+	names := files.Names()
 	if r.only != "" {
 		if !slices.Contains(names, r.only) {
 			return fmt.Errorf("no file is named %.80q; choose one of %s", r.only, strings.Join(names, ", "))
 		}
-		_, err := io.WriteString(out, files[r.only])
+		_, err := out.Write(files[r.only])
 		return err
 	}
 	for _, name := range names {
-		if _, err := fmt.Fprintf(out, "--- # %s\n%s\n", name, strings.TrimSuffix(files[name], "\n")); err != nil {
+		if _, err := fmt.Fprintf(out, "--- # %s\n%s\n", name, strings.TrimSuffix(string(files[name]), "\n")); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/generate"
 	"github.com/rackwake/rackwake/internal/overcloud"
+	"github.com/rackwake/rackwake/internal/runinputs"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 // overcloudFiles holds the flags of a command that reads an overcloud's manifests.
@@ -33,8 +35,8 @@ func (f *overcloudFiles) addFlags(command *cobra.Command) {
 // read returns the objects with their names and addresses reserved, and the generator if there is one.
 // It takes arguments as more files, since that is what a shell makes of "-f *.yaml".
 func (f *overcloudFiles) read(command *cobra.Command) (*overcloud.Manifests, *ospv1.OpenStackConfigGenerator, error) {
-	if _, err := netip.ParseAddr(f.apiServiceIP); err != nil && f.apiServiceIP != "" {
-		return nil, nil, usageError{fmt.Errorf("--openstack-api-service-ip is %.80q, which is not an IP address", f.apiServiceIP)}
+	if err := runinputs.CheckAPIServiceIP(f.apiServiceIP); err != nil {
+		return nil, nil, usageError{err}
 	}
 	manifests, err := readOvercloudManifests(command, append(f.paths, command.Flags().Args()...), f.namespace)
 	if err != nil {
@@ -54,6 +56,25 @@ func (f *overcloudFiles) read(command *cobra.Command) (*overcloud.Manifests, *os
 		err = errors.New("the files have no OpenStackNetConfig; add one, or correct --namespace")
 	}
 	return manifests, generator, err
+}
+
+// sources fills in the ConfigMaps that a generator names. Needed says which of them the files may not lack.
+func (f *overcloudFiles) sources(manifests *overcloud.Manifests, generator *ospv1.OpenStackConfigGenerator, needed func(name string) bool) (*runinputs.Sources, error) {
+	sources := &runinputs.Sources{Generator: generator, Objects: manifests.Objects, APIServiceIP: f.apiServiceIP}
+	for _, reference := range sources.References() {
+		if *reference.Into = overcloud.Named(manifests.ConfigMaps, reference.Name); *reference.Into == nil && needed(reference.Name) {
+			return nil, fmt.Errorf("the files lack the ConfigMap %s, which %s names", reference.Name, reference.Field)
+		}
+	}
+	return sources, nil
+}
+
+func requestOf(command *cobra.Command, sources *runinputs.Sources) (*generate.Request, error) {
+	request, warnings, err := sources.Request()
+	for _, warning := range warnings {
+		command.PrintErrln("Warning:", usertext.Printable(warning, 1000))
+	}
+	return request, err
 }
 
 // readOvercloudManifests takes what "kubectl apply -f" does: files, the manifests at the top of directories, and "-".

@@ -3,7 +3,6 @@ package hub
 import (
 	"fmt"
 	"log/slog"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/operand"
+	"github.com/rackwake/rackwake/internal/runinputs"
 )
 
 // Options are the hub's flags.
@@ -72,8 +72,8 @@ func (o *Options) Check() error {
 	if o.MaxInstalls < 0 || o.MaxReclaims < 0 || o.DrainTimeout < 0 {
 		return fmt.Errorf("--max-installs, --max-reclaims and --drain-timeout cannot be negative")
 	}
-	if _, err := netip.ParseAddr(o.OpenStack.APIServiceIP); err != nil && o.OpenStack.APIServiceIP != "" {
-		return fmt.Errorf("--openstack-api-service-ip is %q, which is not an IP address", o.OpenStack.APIServiceIP)
+	if err := runinputs.CheckAPIServiceIP(o.OpenStack.APIServiceIP); err != nil {
+		return err
 	}
 	if o.NetbootInterface != "" && o.HTTPListen == "" {
 		return fmt.Errorf("--netboot-interface needs --http-listen, since iPXE cannot check the hub's certificate")

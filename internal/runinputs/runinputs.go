@@ -5,6 +5,7 @@ package runinputs
 import (
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -33,6 +34,14 @@ type Sources struct {
 	Instances    []tripleo.Instance
 	// Templates identifies the base tree.
 	Templates string
+}
+
+// CheckAPIServiceIP checks the flag from which Sources.APIServiceIP may come.
+func CheckAPIServiceIP(text string) error {
+	if _, err := netip.ParseAddr(text); err != nil && text != "" {
+		return fmt.Errorf("--openstack-api-service-ip is %.80q, which is not an IP address", text)
+	}
+	return nil
 }
 
 // Reference is a ConfigMap that a field names.

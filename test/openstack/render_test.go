@@ -74,3 +74,19 @@ func TestRenderWarnsAndRefusesOnStandardError(t *testing.T) {
 		}
 	}
 }
+
+func TestRenderPrintsAGeneratorsOverride(t *testing.T) {
+	t.Parallel()
+	generator := "{apiVersion: " + ospv1.GroupVersion.String() + ", kind: OpenStackConfigGenerator, metadata: {name: g}, spec: {heatEnvConfigMap: absent, debug: {tripleoDeployConfigOverride: mine}}}\n---\n"
+	override := "{apiVersion: v1, kind: ConfigMap, metadata: {name: mine}, data: {" + tripleo.ConfigFile + ": 'parameter_defaults: {ComputeCount: 7}'}}\n---\n"
+	for _, networks := range []string{"", example(t, "netconfig.yaml")} {
+		out, complaints, err := runRender(t, generator+override+networks, "-f", "-")
+		if err != nil || out != "--- # "+tripleo.ConfigFile+"\nparameter_defaults: {ComputeCount: 7}\n" {
+			t.Errorf("it printed %q and %q: %v", out, complaints, err)
+		}
+		out, complaints, err = runRender(t, generator+networks, "-f", "-")
+		if contains(t, complaints, "lack the ConfigMap mine, which debug.tripleoDeployConfigOverride names"); err == nil || out != "" {
+			t.Errorf("without the ConfigMap it printed %q: %v", out, err)
+		}
+	}
+}
