@@ -83,15 +83,14 @@ func (g *generation) generate(command *cobra.Command) (report generate.Report, e
 	if entries, err := os.ReadDir(g.output); g.output != "" && (len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist)) {
 		return report, fmt.Errorf("--output-dir %s is not an empty directory; a version is never mixed with other files", g.output)
 	}
-	var identity string
-	if pipeline.Base, identity, err = generate.ReadTemplates(g.Templates); err != nil {
+	if pipeline.Base, err = generate.ReadTemplates(g.Templates); err != nil {
 		return report, err
 	}
 	var request *generate.Request
 	if g.inputs != "" {
 		request, err = g.fromHub(command)
 	} else {
-		request, err = g.fromManifests(command, identity)
+		request, err = g.fromManifests(command, pipeline.Base.Identity)
 	}
 	if err == nil && g.output == "" {
 		pipeline.Repository, err = gitrepo.Open(request.Remote, g.AllowLocalGit)

@@ -130,3 +130,21 @@ func TestAPasswordThatIsReadAsYAMLSyntaxIsMasked(t *testing.T) {
 		t.Errorf("the message is %q", got)
 	}
 }
+
+func TestARunRefusesATreeThatChangedAfterItWasAskedFor(t *testing.T) {
+	dir := t.TempDir()
+	written := templatetree.Tree{"overcloud.yaml": []byte("old")}.Write(dir)
+	identity, err := generate.IdentifyTemplates(dir, &templatetree.DigestCache{})
+	if err := errors.Join(written, err); err != nil {
+		t.Fatal(err)
+	}
+	// A run that gets past the tree ends at the next check.
+	for text, want := range map[string]string{"old": "the rendered files lack", "new": generate.ErrInputsChanged.Error()} {
+		written := templatetree.Tree{"overcloud.yaml": []byte(text)}.Write(dir)
+		base, err := generate.ReadTemplates(dir)
+		report := (&generate.Pipeline{Base: base}).Run(t.Context(), &generate.Request{Inputs: generate.Inputs{Templates: identity}})
+		if err := errors.Join(written, err); err != nil || !strings.Contains(report.Failure, want) {
+			t.Errorf("with the %s tree, the failure is %q: %v", text, report.Failure, err)
+		}
+	}
+}

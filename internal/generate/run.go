@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,7 +23,6 @@ const (
 	Timeout = time.Hour
 	// maxMessageBytes lets a report fit in a container's termination message.
 	maxMessageBytes = 1500
-	digestPrefix    = "sha256:"
 )
 
 // Stage says which part of a run failed.
@@ -53,8 +51,7 @@ type Report struct {
 
 // Pipeline holds what the operator supplies to every run.
 type Pipeline struct {
-	// Base is the template tree.
-	Base templatetree.Tree
+	Base Templates
 	// Python is the interpreter that has Heat. Empty means to look for it.
 	Python string
 	// Repository takes the version, or else the folder Output does.
@@ -62,18 +59,6 @@ type Pipeline struct {
 	Output     string
 	// Progress is told of each step.
 	Progress func(string)
-}
-
-// ReadTemplates loads a base tree, and returns it with its identity for Inputs.Templates.
-func ReadTemplates(dir string) (templatetree.Tree, string, error) {
-	if dir == "" {
-		return nil, "", errors.New("there is no template tree; name its folder with --openstack-templates")
-	}
-	base, err := templatetree.Read(dir)
-	if err != nil {
-		return nil, "", fmt.Errorf("cannot read the template tree of --openstack-templates: %w", err)
-	}
-	return base, digestPrefix + base.Digest(), nil
 }
 
 // Run makes one version. It leaves no process and no file behind, other than the version.
@@ -99,7 +84,7 @@ type run struct {
 }
 
 func (r *run) all(ctx context.Context) error {
-	if named := r.request.Templates; strings.HasPrefix(named, digestPrefix) && named != digestPrefix+r.Base.Digest() {
+	if named := r.request.Templates; strings.HasPrefix(named, digestPrefix) && named != r.Base.Identity {
 		return ErrInputsChanged
 	}
 	if r.Repository != nil {
@@ -124,7 +109,7 @@ func (r *run) all(ctx context.Context) error {
 
 func (r *run) build(ctx context.Context) (templatetree.Tree, error) {
 	in := &r.request.Inputs
-	sources, err := assemble(r.Base, in)
+	sources, err := assemble(r.Base.Tree, in)
 	if err != nil {
 		return nil, err
 	}

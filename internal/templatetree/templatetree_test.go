@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -95,6 +96,8 @@ func TestReadRefusesALinkOutOfTheFolder(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err := templatetree.Read(dir)
+	refused(t, err, "escapes")
+	_, err = new(templatetree.DigestCache).Digest(dir, time.Now())
 	refused(t, err, "escapes")
 }
 

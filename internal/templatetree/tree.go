@@ -55,10 +55,14 @@ func Read(dir string) (Tree, error) {
 	}
 	defer root.Close()
 	tree := Tree{}
-	return tree, tree.read(root.FS(), ".", &Budget{})
+	return tree, walk(root.FS(), ".", &Budget{}, func(name string) (err error) {
+		tree[name], err = root.ReadFile(name)
+		return err
+	})
 }
 
-func (t Tree) read(source fs.FS, name string, budget *Budget) error {
+// walk visits a folder's files in a fixed order, within the limits of a tree.
+func walk(source fs.FS, name string, budget *Budget, visit func(name string) error) error {
 	info, err := fs.Stat(source, name)
 	switch {
 	case err != nil:
@@ -67,7 +71,7 @@ func (t Tree) read(source fs.FS, name string, budget *Budget) error {
 		return fmt.Errorf("%s is more than %d folders deep; look for a link that loops", name, maxDepth)
 	case info.Mode().IsRegular():
 		if err = budget.take(info.Size()); err == nil {
-			t[name], err = fs.ReadFile(source, name)
+			err = visit(name)
 		}
 		return err
 	case !info.IsDir():
@@ -77,7 +81,7 @@ func (t Tree) read(source fs.FS, name string, budget *Budget) error {
 	err = errors.Join(err, budget.take(0))
 	for _, entry := range entries {
 		if err == nil && !isLitter(entry.Name()) {
-			err = t.read(source, path.Join(name, entry.Name()), budget)
+			err = walk(source, path.Join(name, entry.Name()), budget, visit)
 		}
 	}
 	return err

@@ -79,7 +79,7 @@ func (r *reconciler) gather(ctx context.Context, g *generator) (*work, *state) {
 	}
 	if w.image != "" {
 		w.request.Templates = fmt.Sprintf("image %s %s", w.image, r.jobTemplates())
-	} else if _, w.request.Templates, err = generate.ReadTemplates(r.Templates); err != nil {
+	} else if w.request.Templates, err = generate.IdentifyTemplates(r.Templates, &r.treeDigest); err != nil {
 		if r.hasJobs && r.Templates == "" {
 			err = fmt.Errorf("%w, or name the image of a Job with --openstack-image or spec.imageURL", err)
 		}

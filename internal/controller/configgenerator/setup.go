@@ -27,6 +27,7 @@ import (
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/templatetree"
 )
 
 // Name is for --controllers.
@@ -58,6 +59,8 @@ type reconciler struct {
 	scratch  string
 	children *children
 	hasJobs  bool
+	// treeDigest spares each poll the reading of the base tree.
+	treeDigest templatetree.DigestCache
 	// memories maps a generator's key to its *memory.
 	memories sync.Map
 }
