@@ -2,7 +2,9 @@
 package layers_test
 
 import (
+	"io/fs"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +51,12 @@ func forbidden(name, dependency string) string {
 }
 
 func TestImportsRunOneWay(t *testing.T) {
+	// "go test" reuses a result until a file that the test itself has looked at changes, and does not see what a child reads.
+	for _, folder := range []string{"api", "cmd", "internal"} {
+		if err := filepath.WalkDir(filepath.Join("..", "..", folder), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+			t.Fatal(err)
+		}
+	}
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"cmd/...").Output()
 	if err != nil {
 		t.Fatal(err)

@@ -72,9 +72,8 @@ func TestMain(m *testing.M) {
 
 func command(t *testing.T, role string, args ...string) *exec.Cmd {
 	t.Helper()
-	// NETNS_TEST_SUDO=1 runs these tests through sudo where user namespaces are barred.
 	if err := Available(); err != nil && os.Getenv("NETNS_TEST_SUDO") != "1" {
-		t.Skip(err)
+		testenv.Missing(t, fmt.Errorf("%w; set NETNS_TEST_SUDO=1 to run these tests through sudo", err))
 	}
 	cmd := exec.Command(os.Args[0], args...)
 	cmd.Env = append(os.Environ(), roleEnv+"="+role, insideEnv+"=")
