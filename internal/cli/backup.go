@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -60,30 +58,6 @@ func backupCommand() *cobra.Command {
 		say(command, "Wrote %s: %s.\nIt holds keys and passwords in the clear.", path, tally(taken.Objects))
 		return nil
 	})
-}
-
-// replaceFile leaves the old content or all of the new, which only its owner may read.
-func replaceFile(path string, write func(io.Writer) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is not a plain file; name one")
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	partial, err := os.CreateTemp(folder.Name(), ".rackwake-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(partial.Name())
-	if err := errors.Join(write(partial), partial.Sync(), partial.Close()); err != nil {
-		return err
-	}
-	return errors.Join(os.Rename(partial.Name(), path), folder.Sync())
 }
 
 func restoreCommand() *cobra.Command {

@@ -13,7 +13,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -120,8 +119,11 @@ func isoCommand() *cobra.Command {
 		if path = cmp.Or(path, env.Name+".iso"); isTerminal(command.ErrOrStderr()) {
 			progress.to = command.ErrOrStderr()
 		}
-		if err := save(path, io.TeeReader(response.Body, progress)); err != nil {
-			return err
+		err = replaceFile(path, func(w io.Writer) error { _, err := io.Copy(w, io.TeeReader(response.Body, progress)); return err })
+		if errors.Is(err, errNotPlainFile) {
+			return fmt.Errorf("%s is not a plain file; write one, and copy that to a device with dd", path)
+		} else if err != nil {
+			return fmt.Errorf("cannot write %s: %w", path, err)
 		}
 		say(command, "Wrote %s. Whoever has it can register a machine.", path)
 		return nil
@@ -129,23 +131,6 @@ func isoCommand() *cobra.Command {
 	command.Flags().StringVarP(&path, "output", "o", "", "`file` to write (default: INFRAENV.iso)")
 	command.Flags().BoolVar(&onlyURL, "url", false, "print the URL, and download nothing")
 	return command
-}
-
-// save replaces a file only with a whole one.
-func save(path string, content io.Reader) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file; write one, and copy that to a device with dd", path)
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".rackwake-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = io.Copy(file, content)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }
 
 // infraEnv returns the named InfraEnv, or the namespace's only one.

@@ -4,11 +4,8 @@ package image
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 )
 
 // MaxSize is the most that a host should have to load to be discovered.
@@ -49,12 +46,11 @@ func Build(ctx context.Context, o Options) error {
 		return err
 	}
 	// A bad output path should not cost a download first.
-	output, err := createBeside(o.Output)
+	output, err := newOutput(o.Output)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(output.Name())
-	defer output.Close()
+	defer output.discard()
 
 	debs, err := o.obtainDebs(ctx, target)
 	if err != nil {
@@ -73,33 +69,11 @@ func Build(ctx context.Context, o Options) error {
 	if len(image) > MaxSize {
 		return fmt.Errorf("the image would take %d bytes, over the limit of %d; the agent alone has %d, so check that it is rackwake-agent", len(image), MaxSize, len(agent))
 	}
-	_, err = output.Write(image)
-	if err = errors.Join(err, ctx.Err(), output.Chmod(0o644), output.Sync()); err == nil {
-		err = os.Rename(output.Name(), o.Output)
-	}
-	if err != nil {
+	if err := output.commit(ctx, image); err != nil {
 		return fmt.Errorf("cannot write %s: %w", o.Output, err)
 	}
 	o.say("Wrote %s (%.1f MiB)", o.Output, float64(len(image))/(1<<20))
 	return nil
-}
-
-func createBeside(path string) (*os.File, error) {
-	if path == "" {
-		return nil, errors.New("no output file is named")
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is a folder or a device; name a file", path)
-	}
-	var file *os.File
-	err := os.MkdirAll(filepath.Dir(path), 0o755)
-	if err == nil {
-		file, err = os.CreateTemp(filepath.Dir(path), ".discovery-*")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return file, nil
 }
 
 func assemble(target target, tree *tree, agent []byte) ([]byte, error) {

@@ -72,6 +72,20 @@ func TestOnlyAStaticAgentOfTheRightKindIsTaken(t *testing.T) {
 	}
 }
 
+func TestOutputGoesThroughALink(t *testing.T) {
+	file, link := filepath.Join(t.TempDir(), "served.iso"), filepath.Join(t.TempDir(), "out.iso")
+	must(t, os.WriteFile(file, []byte("old"), 0o600))
+	must(t, os.Symlink(file, link))
+	output, err := newOutput(link)
+	must(t, err)
+	must(t, output.commit(t.Context(), []byte("new")))
+	output.discard()
+	data, _ := os.ReadFile(file)
+	if target, _ := os.Readlink(link); target != file || string(data) != "new" {
+		t.Errorf("the link leads to %q, and the file holds %q", target, data)
+	}
+}
+
 func smallTree(t *testing.T) *tree {
 	files := map[string][]byte{}
 	for name := range strings.FieldsSeq(`boot/vmlinuz-6.1 bin/busybox share/misc/pci.ids lib/firmware/used.bin lib/firmware/unused.bin
