@@ -127,6 +127,12 @@ func (m *manager) writeResolver(servers []netip.Addr, search []string) error {
 	if text == m.resolver || len(servers) == 0 {
 		return nil
 	}
+	if err := os.WriteFile(m.ResolvConf+".new", []byte(text), 0o644); err != nil {
+		return err
+	}
+	if err := os.Rename(m.ResolvConf+".new", m.ResolvConf); err != nil {
+		return err
+	}
 	m.resolver = text
-	return errors.Join(os.WriteFile(m.ResolvConf+".new", []byte(text), 0o644), os.Rename(m.ResolvConf+".new", m.ResolvConf))
+	return nil
 }
