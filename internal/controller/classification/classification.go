@@ -96,10 +96,21 @@ func (c *classifier) label(ctx context.Context, request reconcile.Request) (reco
 	if agent == nil || len(rules) == 0 {
 		return reconcile.Result{}, nil
 	}
+	labels := c.labelsFor(ctx, agent, rules)
+	if maps.Equal(labels, agent.Labels) || ctx.Err() != nil {
+		return reconcile.Result{}, ctx.Err()
+	}
+	changed := agent.DeepCopy()
+	changed.Labels = labels
+	return reconcile.Result{}, client.IgnoreNotFound(c.client.Patch(ctx, changed, client.MergeFrom(agent)))
+}
+
+func (c *classifier) labelsFor(ctx context.Context, agent *v1beta1.Agent, rules []*classification) map[string]string {
 	labels := map[string]string{}
 	maps.Copy(labels, agent.Labels)
 	// Where two rules match with one key, the last by name wins, every time.
 	slices.SortFunc(rules, func(a, b *classification) int { return cmp.Compare(a.Name, b.Name) })
+	given := map[string]bool{}
 	for _, rule := range rules {
 		var matched bool
 		var err error
@@ -112,19 +123,14 @@ func (c *classifier) label(ctx context.Context, request reconcile.Request) (reco
 		}
 		switch {
 		case err != nil:
-			labels[labelOf(rule)] = errorValue(rule)
+			labels[labelOf(rule)], given[labelOf(rule)] = errorValue(rule), true
 		case matched:
-			labels[labelOf(rule)] = rule.Spec.LabelValue
-		case holds(labels, rule):
+			labels[labelOf(rule)], given[labelOf(rule)] = rule.Spec.LabelValue, true
+		case holds(labels, rule) && !given[labelOf(rule)]: // Another rule may give the same label.
 			delete(labels, labelOf(rule))
 		}
 	}
-	if maps.Equal(labels, agent.Labels) || ctx.Err() != nil {
-		return reconcile.Result{}, ctx.Err()
-	}
-	changed := agent.DeepCopy()
-	changed.Labels = labels
-	return reconcile.Result{}, client.IgnoreNotFound(c.client.Patch(ctx, changed, client.MergeFrom(agent)))
+	return labels
 }
 
 func (c *classifier) carrying(rule *classification, value string) int {
