@@ -4,6 +4,8 @@ import (
 	"crypto/ed25519"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -277,6 +279,23 @@ func TestABaremetalSetNamesItsMistakes(t *testing.T) {
 	s.edit(set, digest("sha256:"+strings.ToUpper(image.SHA256)))
 	h.callHome()
 	s.hostSetSays("compute", ospv1.ReasonProvisioned)
+}
+
+func TestASetThatWantsNoHostStillNamesABadDNSServer(t *testing.T) {
+	t.Parallel()
+	s, noImage := newSite(t), httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(noImage.Close)
+	s.add(example(t, "netconfig.yaml"))
+	s.addDeploymentKey()
+	s.addHostSet("Compute", 1, "")
+	set := s.hostSetSays("compute", ospv1.ReasonInsufficientHosts)
+	// The host's disk stays unwritten, so the set goes on working out its network.
+	s.edit(set, "spec: {baseImageUrl: '"+noImage.URL+"'}")
+	await(s, "osbmset-compute", func(profile *v1alpha1.InstallProfile) bool { return profile.Spec.Image.URL == noImage.URL })
+	h := s.simulate(s.bootableInfraEnv(), 0, approvedCompute)
+	await(s, h.name, func(a *v1beta1.Agent) bool { return a.Annotations[v1alpha1.InstallProfileAnnotation] != "" })
+	s.edit(set, "spec: {count: 0, bootstrapDns: [ns1]}")
+	s.hostSetSays("compute", ospv1.ReasonInvalidSpec, `"ns1" is not an IP address`)
 }
 
 func TestAHostThatIsGivenUpIsNotTakenBack(t *testing.T) {

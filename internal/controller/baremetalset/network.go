@@ -13,6 +13,9 @@ import (
 // network has only the control-plane address, as the playbooks set up the rest.
 // It finds the card by MAC, since the installed system may name it otherwise.
 func (r *round) network(name string, h *hoststore.Host) (*netconfig.Host, error) {
+	if err := r.checkDNS(); err != nil {
+		return nil, err
+	}
 	layout, err := r.objects.Layout()
 	if err != nil {
 		return nil, err
@@ -27,7 +30,7 @@ func (r *round) network(name string, h *hoststore.Host) (*netconfig.Host, error)
 	if card.MAC == "" {
 		return nil, invalid("%s has no interface named %.80q; correct ctlplaneInterface", name, card.Name)
 	}
-	// The layout, or keepProfile, has checked each text that is parsed here.
+	// The layout, or checkDNS, has checked each text that is parsed here.
 	address, everywhere := netip.MustParsePrefix(addresses[subnet.Name]), "::/0"
 	if ip := (netconfig.IP{Enabled: true, Addresses: []netip.Prefix{address}}); address.Addr().Is4() {
 		card.IPv4, everywhere = ip, "0.0.0.0/0"
@@ -51,6 +54,13 @@ func (r *round) network(name string, h *hoststore.Host) (*netconfig.Host, error)
 		network.DNS.Servers = append(network.DNS.Servers, netip.MustParseAddr(server))
 	}
 	return network, nil
+}
+
+func (r *round) checkDNS() error {
+	if err := overcloud.CheckDNS(r.set.Spec.BootstrapDNS, r.set.Spec.DNSSearchDomains); err != nil {
+		return invalid("bootstrapDns or dnsSearchDomains: %v", err)
+	}
+	return nil
 }
 
 func firstList(own, fallback []string) []string {

@@ -45,8 +45,8 @@ func (r *round) keepProfile(ctx context.Context) error {
 	if digest == nil {
 		return invalid("the annotation %s does not hold the image's digest; set it to the 64 hex digits that sha256sum prints", ospv1.ImageDigestAnnotation)
 	}
-	if err := overcloud.CheckDNS(spec.BootstrapDNS, spec.DNSSearchDomains); err != nil {
-		return invalid("bootstrapDns or dnsSearchDomains: %v", err)
+	if err := r.checkDNS(); err != nil {
+		return err
 	}
 	if err := host.CheckLabels(spec.BmhLabelSelector); err != nil {
 		return invalid("bmhLabelSelector: %v", err)
