@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/internal/backup"
-	"github.com/rackwake/rackwake/internal/hub"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
@@ -33,7 +32,7 @@ func (w *wholeHub) command(use, summary, example string, args cobra.PositionalAr
 		return run(command, args)
 	}}
 	w.addFlags(command.Flags())
-	command.Flags().StringVar(&w.namespace, "hub-namespace", cmp.Or(os.Getenv("RACKWAKE_HUB_NAMESPACE"), hub.DefaultNamespace), "`namespace` of the hub's keys")
+	command.Flags().StringVar(&w.namespace, "hub-namespace", hubNamespace(), "`namespace` of the hub's keys")
 	return command
 }
 

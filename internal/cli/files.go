@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/spf13/cobra"
 )
 
 var errNotPlainFile = errors.New("it is not a plain file; name one")
@@ -31,4 +33,18 @@ func replaceFile(path string, write func(io.Writer) error) error {
 		return err
 	}
 	return errors.Join(os.Rename(partial.Name(), path), folder.Sync())
+}
+
+// readInput reads a file, or standard input for "-". It stops one byte past the limit, which is enough to have the input refused.
+func readInput(command *cobra.Command, path string, limit int64) ([]byte, error) {
+	source := command.InOrStdin()
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		source = file
+	}
+	return io.ReadAll(io.LimitReader(source, limit+1))
 }

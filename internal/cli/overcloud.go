@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,11 +85,14 @@ func readOvercloudManifests(command *cobra.Command, paths []string, namespace st
 			return nil, err
 		}
 		for _, name := range names {
-			file, err := readManifestFile(command.InOrStdin(), name)
+			data, err := readInput(command, name, overcloud.MaxManifestBytes)
 			if err != nil {
 				return nil, err
 			}
-			files = append(files, file)
+			if name == "-" {
+				name = "standard input"
+			}
+			files = append(files, overcloud.File{Name: name, Data: data})
 		}
 	}
 	return overcloud.ReadManifests(files, namespace)
@@ -111,19 +113,4 @@ func manifestsAt(path string) (names []string, err error) {
 		err = fmt.Errorf("the directory %s has no .yaml, .yml or .json file", path)
 	}
 	return names, err
-}
-
-// readManifestFile reads one byte past the limit, which is enough to have the file refused.
-func readManifestFile(source io.Reader, path string) (overcloud.File, error) {
-	name := "standard input"
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return overcloud.File{}, err
-		}
-		defer file.Close()
-		name, source = path, file
-	}
-	data, err := io.ReadAll(io.LimitReader(source, overcloud.MaxManifestBytes+1))
-	return overcloud.File{Name: name, Data: data}, err
 }

@@ -50,16 +50,7 @@ func (s *sheet) read(command *cobra.Command, path string) ([]site.Host, error) {
 		}
 		s.Password = strings.TrimRight(string(usertext.Clean(text)), "\n")
 	}
-	source := command.InOrStdin()
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = file.Close() }()
-		source = file
-	}
-	data, err := io.ReadAll(io.LimitReader(source, site.MaxBytes+1))
+	data, err := readInput(command, path, site.MaxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
@@ -43,16 +42,7 @@ func (in *virtInput) each(command *cobra.Command, defaultNamespace string, visit
 	if err != nil {
 		return err
 	}
-	source := command.InOrStdin()
-	if in.file != "-" {
-		file, err := os.Open(in.file)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		source = file
-	}
-	data, err := io.ReadAll(io.LimitReader(source, operand.MaxManifestBytes+1))
+	data, err := readInput(command, in.file, operand.MaxManifestBytes)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
@@ -44,9 +43,7 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 		message += fmt.Sprintf(" It waits for %d Agents that are bound and not installed (%s); let them finish, unbind them, or delete them.",
 			len(kept), strings.Join(kept[:min(len(kept), maxNamed)], ", "))
 	}
-	env.Status.ISODownloadURL, env.Status.CreatedTime, env.Status.BootArtifacts = "", nil, v1beta1.BootArtifacts{}
-	env.Status.DebugInfo.StaticNetworkDownloadURL = ""
-	setCondition(env, metav1.ConditionFalse, v1beta1.ReasonImageCreationError, message)
+	withdraw(env, message)
 	if failure != nil {
 		return failure
 	}

@@ -48,9 +48,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	case class == kube.ClassTransient && env.Status.ISODownloadURL != "":
 		return err // A hiccup of the API server must not take a good URL away.
 	default:
-		env.Status.ISODownloadURL, env.Status.CreatedTime = "", nil
-		env.Status.BootArtifacts, env.Status.DebugInfo.StaticNetworkDownloadURL = v1beta1.BootArtifacts{}, ""
-		setCondition(env, metav1.ConditionFalse, v1beta1.ReasonImageCreationError, err.Error())
+		withdraw(env, err.Error())
 	}
 	next, failure := c.Images.Overlays.Prune(ctx, env, current, time.Now())
 	if p.RecheckIn(next); failure != nil {
@@ -105,6 +103,12 @@ func (c *Controller) announce(env *v1beta1.InfraEnv, image *envimage.Published, 
 		}
 	}
 	setCondition(env, metav1.ConditionTrue, v1beta1.ReasonInfraEnvAvailable, message)
+}
+
+func withdraw(env *v1beta1.InfraEnv, why string) {
+	env.Status.ISODownloadURL, env.Status.CreatedTime = "", nil
+	env.Status.BootArtifacts, env.Status.DebugInfo.StaticNetworkDownloadURL = v1beta1.BootArtifacts{}, ""
+	setCondition(env, metav1.ConditionFalse, v1beta1.ReasonImageCreationError, why)
 }
 
 func setCondition(env *v1beta1.InfraEnv, status metav1.ConditionStatus, reason, message string) {
