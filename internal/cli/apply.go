@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 
+	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -82,4 +84,35 @@ func keepDecisions(ctx context.Context, c client.Client, manifest *unstructured.
 	}
 	manifest.SetAnnotations(annotations)
 	return unstructured.SetNestedField(manifest.Object, existing.Spec.Online, "spec", "online")
+}
+
+// write prints objects, or applies them all after a dry run of all.
+func (s *scope) write(command *cobra.Command, dryRun bool, objects ...runtime.Object) error {
+	if dryRun {
+		return printObjects(command.OutOrStdout(), objects...)
+	}
+	if err := applyAll(command.Context(), s.api, s.namespace, "rackwake-cli", objects); err != nil {
+		return err
+	}
+	for _, object := range objects {
+		say(command, "Applied the %s %s.", object.GetObjectKind().GroupVersionKind().Kind, object.(client.Object).GetName())
+	}
+	return nil
+}
+
+func (s *scope) meta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: s.namespace, Name: name}
+}
+
+func (s *scope) secret(name, key string, data []byte) *corev1.Secret {
+	return &corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: s.meta(name), Data: map[string][]byte{key: data}}
+}
+
+// annotate sets annotations, and removes those whose value is nil.
+func annotate(ctx context.Context, c client.Client, object client.Object, annotations map[string]*string) error {
+	patch, err := json.Marshal(map[string]map[string]map[string]*string{"metadata": {"annotations": annotations}})
+	if err != nil {
+		return err
+	}
+	return c.Patch(ctx, object, client.RawPatch(client.Merge.Type(), patch))
 }

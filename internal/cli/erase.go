@@ -6,12 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
@@ -19,24 +15,6 @@ import (
 	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
-
-// hubPatience is how long a command waits for the hub to react.
-const hubPatience = time.Minute
-
-// awaitHost reads a host until it meets a condition.
-func (s *scope) awaitHost(ctx context.Context, h *fleet.Host, met func(*fleet.Host) bool) (fresh *fleet.Host, err error) {
-	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		fresh, err = fleet.Get(ctx, s.api, client.ObjectKeyFromObject(h.Object()))
-		if apierrors.IsNotFound(err) {
-			return false, err
-		}
-		return !s.readFailed(ctx, err) && met(fresh), nil
-	})
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("nothing has happened to %s in time; see \"rackwake why %s\"", h.Title(), h.ID())
-	}
-	return fresh, err
-}
 
 func eraseCommand() *cobra.Command {
 	var (

@@ -1,49 +1,17 @@
 package cli
 
 import (
-	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
-	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
-	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/fleet"
 )
-
-const clearScreen = "\x1b[H\x1b[2J"
-
-// printData prints JSON or YAML, and reports whether the format is one of those.
-func printData[T any](command *cobra.Command, format string, value T) (bool, error) {
-	text, err := json.MarshalIndent(value, "", "  ")
-	switch {
-	case format == "yaml" && err == nil:
-		text, err = yaml.JSONToYAML(text)
-	case format != "json":
-		return false, err
-	}
-	say(command, "%s", strings.TrimSuffix(string(text), "\n"))
-	return true, err
-}
-
-func checkFormat(format string, more ...string) error {
-	if allowed := append(more, "json", "yaml"); format != "" && !slices.Contains(allowed, format) {
-		return usageError{fmt.Errorf("--output is %q; use %s", format, strings.Join(allowed, ", "))}
-	}
-	return nil
-}
 
 func hostsCommand() *cobra.Command {
 	var (
@@ -144,58 +112,4 @@ func hostTable(rows []fleet.Row, namespaces, wide bool) [][]string {
 		}
 	}
 	return table
-}
-
-// follow shows the hosts, and again after each change, until that reports the end.
-func (s *scope) follow(ctx context.Context, names []string, show func([]*fleet.Host) (done bool, err error)) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	changed := make(chan struct{}, 1)
-	for watching := false; ; watching = true {
-		began := time.Now()
-		hosts, err := s.list(ctx)
-		if err != nil && !s.answered {
-			return cmp.Or(ctx.Err(), err)
-		}
-		if s.readFailed(ctx, err) {
-			began = time.Now() // The time until a failure says nothing of the fleet's size.
-		} else if hosts, err = findEach(hosts, names); err != nil {
-			return err
-		} else if done, err := show(hosts); done || err != nil {
-			return err
-		}
-		if !watching {
-			go s.watch(ctx, v1beta1.GroupVersion.WithKind("AgentList"), changed)
-			go s.watch(ctx, metal3.GroupVersion.WithKind("BareMetalHostList"), changed)
-		}
-		// A large fleet is listed less often, so that watching it costs the server little.
-		time.Sleep(max(200*time.Millisecond, 4*time.Since(began)))
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-changed:
-		case <-time.After(max(5*time.Second, 20*time.Since(began))): // Durations on show keep counting.
-		}
-	}
-}
-
-// watch signals each change, and each new start of the watch, since that may have missed one.
-func (s *scope) watch(ctx context.Context, kind schema.GroupVersionKind, changed chan<- struct{}) {
-	signal := func() {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
-	for ctx.Err() == nil {
-		list := &metav1.PartialObjectMetadataList{}
-		list.SetGroupVersionKind(kind)
-		if events, err := s.api.Watch(ctx, list, client.InNamespace(s.namespace)); err == nil {
-			for range events.ResultChan() {
-				signal()
-			}
-		}
-		signal()
-		time.Sleep(2 * time.Second)
-	}
 }

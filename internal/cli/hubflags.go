@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -112,4 +113,20 @@ func installed(pattern string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// fromEnvironment fills each flag that was not given from RACKWAKE_<FLAG>.
+func fromEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := "RACKWAKE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if _, set := os.LookupEnv(name); !set && flag.Name == "default-image-type" {
+			name = "ISO_IMAGE_TYPE"
+		}
+		if value := os.Getenv(name); value != "" && !flag.Changed && err == nil {
+			if flags.Set(flag.Name, value) != nil {
+				err = fmt.Errorf("%s is %q, which is not a %s; correct or unset it", name, value, flag.Value.Type())
+			}
+		}
+	})
+	return err
 }

@@ -1,70 +1,120 @@
 package cli
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
-	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
-	"github.com/rackwake/rackwake/internal/templatetree"
+	"github.com/rackwake/rackwake/internal/generate"
+	"github.com/rackwake/rackwake/internal/overcloud"
+	"github.com/rackwake/rackwake/internal/runinputs"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 func openstackCommand() *cobra.Command {
 	return group("openstack", "Generate and compare the configuration of an OpenStack overcloud", renderCommand(), generateCommand(), versionsCommand(), versionDiffCommand())
 }
 
-type rendering struct {
-	manifests overcloudFiles
-	only      string
+// overcloudFiles holds the flags of a command that reads an overcloud's manifests.
+type overcloudFiles struct {
+	paths                              []string
+	namespace, generator, apiServiceIP string
 }
 
-func renderCommand() *cobra.Command {
-	var r rendering
-	command := &cobra.Command{
-		Use: "render -f FILE...", Short: "Print the files that an overcloud's manifests give to Heat, with no hub and no Heat",
-		Example: "  rackwake openstack render -f examples/openstack\n  rackwake openstack render -f *.yaml --show network_data.yaml", RunE: r.run,
-	}
-	r.manifests.addFlags(command)
-	command.Flags().StringVar(&r.only, "show", "", "print only the file of this `name`")
-	_ = command.MarkFlagRequired("filename") // The flag exists.
-	return command
+func (f *overcloudFiles) addFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "manifest `file`, a directory of them, or - for standard input; more may follow")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "`namespace` of the overcloud, if the files name several")
+	flags.StringVar(&f.generator, "generator", "", "`name` of the OpenStackConfigGenerator, if the files have several")
+	flags.StringVar(&f.apiServiceIP, "openstack-api-service-ip", "", "cluster `address` of Kubernetes' API, to which virtual machines get a route")
 }
 
-func (r *rendering) run(command *cobra.Command, _ []string) error {
-	manifests, generator, err := r.manifests.read(command)
-	if err != nil {
-		return err
+// read returns the objects with their names and addresses reserved, and the generator if there is one.
+// It takes arguments as more files, since that is what a shell makes of "-f *.yaml".
+func (f *overcloudFiles) read(command *cobra.Command) (*overcloud.Manifests, *ospv1.OpenStackConfigGenerator, error) {
+	if err := runinputs.CheckAPIServiceIP(f.apiServiceIP); err != nil {
+		return nil, nil, usageError{err}
 	}
-	generator = cmp.Or(generator, &ospv1.OpenStackConfigGenerator{})
-	// The other ConfigMaps go to Heat as they are.
-	sources, err := r.manifests.sources(manifests, generator, func(name string) bool { return name == generator.Spec.Debug.TripleoDeployConfigOverride })
+	manifests, err := readOvercloudManifests(command, append(f.paths, command.Flags().Args()...), f.namespace)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	request, err := requestOf(command, sources)
+	generator, err := manifests.Generator(f.generator)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	return r.print(command.OutOrStdout(), request.Rendered)
+	if generator != nil {
+		generator.Spec.Debug.SkipWaiting = true // Files describe no running machine.
+	}
+	switch {
+	case len(manifests.NetConfigs) > 0:
+		manifests.Objects, err = overcloud.Settle(manifests.Objects)
+	case generator == nil || generator.Spec.Debug.TripleoDeployConfigOverride == "":
+		err = errors.New("the files have no OpenStackNetConfig; add one, or correct --namespace")
+	}
+	return manifests, generator, err
 }
 
-func (r *rendering) print(out io.Writer, files templatetree.Tree) error {
-	names := files.Names()
-	if r.only != "" {
-		if !slices.Contains(names, r.only) {
-			return fmt.Errorf("no file is named %.80q; choose one of %s", r.only, strings.Join(names, ", "))
+// sources fills in the ConfigMaps that a generator names. Needed says which of them the files may not lack.
+func (f *overcloudFiles) sources(manifests *overcloud.Manifests, generator *ospv1.OpenStackConfigGenerator, needed func(name string) bool) (*runinputs.Sources, error) {
+	sources := &runinputs.Sources{Generator: generator, Objects: manifests.Objects, APIServiceIP: f.apiServiceIP}
+	for _, reference := range sources.References() {
+		if *reference.Into = overcloud.Named(manifests.ConfigMaps, reference.Name); *reference.Into == nil && needed(reference.Name) {
+			return nil, fmt.Errorf("the files lack the ConfigMap %s, which %s names", reference.Name, reference.Field)
 		}
-		_, err := out.Write(files[r.only])
-		return err
 	}
-	for _, name := range names {
-		if _, err := fmt.Fprintf(out, "--- # %s\n%s\n", name, strings.TrimSuffix(string(files[name]), "\n")); err != nil {
-			return err
+	return sources, nil
+}
+
+func requestOf(command *cobra.Command, sources *runinputs.Sources) (*generate.Request, error) {
+	request, warnings, err := sources.Request()
+	for _, warning := range warnings {
+		command.PrintErrln("Warning:", usertext.Printable(warning, 1000))
+	}
+	return request, err
+}
+
+// readOvercloudManifests takes what "kubectl apply -f" does: files, the manifests at the top of directories, and "-".
+func readOvercloudManifests(command *cobra.Command, paths []string, namespace string) (*overcloud.Manifests, error) {
+	var files []overcloud.File
+	for _, path := range paths {
+		names, err := manifestsAt(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			data, err := readInput(command, name, overcloud.MaxManifestBytes)
+			if err != nil {
+				return nil, err
+			}
+			if name == "-" {
+				name = "standard input"
+			}
+			files = append(files, overcloud.File{Name: name, Data: data})
 		}
 	}
-	return nil
+	return overcloud.ReadManifests(files, namespace)
+}
+
+func manifestsAt(path string) (names []string, err error) {
+	if info, _ := os.Stat(path); path == "-" || info == nil || !info.IsDir() { // Opening it gives the error.
+		return []string{path}, nil
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		// Editors and macOS leave hidden companions beside a file.
+		if name := entry.Name(); !entry.IsDir() && name[0] != '.' && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
+			names = append(names, filepath.Join(path, name))
+		}
+	}
+	if err == nil && len(names) == 0 {
+		err = fmt.Errorf("the directory %s has no .yaml, .yml or .json file", path)
+	}
+	return names, err
 }

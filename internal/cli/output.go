@@ -1,17 +1,18 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+	"sigs.k8s.io/yaml"
 
 	"github.com/rackwake/rackwake/internal/usertext"
 )
@@ -65,40 +66,29 @@ func printTable(w io.Writer, rows [][]string) {
 	_, _ = io.WriteString(w, out.String()) // There is nobody to tell.
 }
 
-// consent holds the flags of a command that can destroy data.
-type consent struct{ yes, dryRun bool }
-
-func (c *consent) addFlags(command *cobra.Command) {
-	command.Flags().BoolVarP(&c.yes, "yes", "y", false, "go ahead without asking")
-	command.Flags().BoolVar(&c.dryRun, "dry-run", false, "show what would happen, and change nothing")
+// say prints for a person. There is nobody to tell if that fails.
+func say(command *cobra.Command, format string, args ...any) {
+	_, _ = fmt.Fprintf(command.OutOrStdout(), format+"\n", args...)
 }
 
-var errDeclined = errors.New("nothing was changed; answer yes, or give --yes")
+const clearScreen = "\x1b[H\x1b[2J"
 
-// given shows a plan, and reports whether to carry it out.
-func (c *consent) given(command *cobra.Command, plan []string, ask bool) (bool, error) {
-	for _, line := range plan {
-		say(command, "%s", line)
+// printData prints JSON or YAML, and reports whether the format is one of those.
+func printData[T any](command *cobra.Command, format string, value T) (bool, error) {
+	text, err := json.MarshalIndent(value, "", "  ")
+	switch {
+	case format == "yaml" && err == nil:
+		text, err = yaml.JSONToYAML(text)
+	case format != "json":
+		return false, err
 	}
-	if c.dryRun {
-		say(command, "This was a dry run; nothing was changed.")
-	}
-	if c.dryRun || c.yes || !ask {
-		return !c.dryRun, nil
-	}
-	_, _ = fmt.Fprint(command.ErrOrStderr(), "Go ahead? [y/N] ")
-	answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // No answer is a no.
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		return false, errDeclined
-	}
-	return true, nil
+	say(command, "%s", strings.TrimSuffix(string(text), "\n"))
+	return true, err
 }
 
-func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
-	for _, command := range commands {
-		parent.Example += command.Example + "\n"
+func checkFormat(format string, more ...string) error {
+	if allowed := append(more, "json", "yaml"); format != "" && !slices.Contains(allowed, format) {
+		return usageError{fmt.Errorf("--output is %q; use %s", format, strings.Join(allowed, ", "))}
 	}
-	parent.AddCommand(commands...)
-	return parent
+	return nil
 }

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/rackwake/rackwake/internal/version"
 )
@@ -66,29 +64,17 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return exitFailure
 }
 
-// say prints for a person. There is nobody to tell if that fails.
-func say(command *cobra.Command, format string, args ...any) {
-	_, _ = fmt.Fprintf(command.OutOrStdout(), format+"\n", args...)
-}
-
-// fromEnvironment fills each flag that was not given from RACKWAKE_<FLAG>.
-func fromEnvironment(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(flag *pflag.Flag) {
-		name := "RACKWAKE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if _, set := os.LookupEnv(name); !set && flag.Name == "default-image-type" {
-			name = "ISO_IMAGE_TYPE"
-		}
-		if value := os.Getenv(name); value != "" && !flag.Changed && err == nil {
-			if flags.Set(flag.Name, value) != nil {
-				err = fmt.Errorf("%s is %q, which is not a %s; correct or unset it", name, value, flag.Value.Type())
-			}
-		}
-	})
-	return err
-}
-
 func versionCommand() *cobra.Command {
 	return &cobra.Command{Use: "version", Short: "Print the version", Example: "  rackwake version", Args: cobra.NoArgs, Run: func(command *cobra.Command, _ []string) {
 		say(command, "rackwake version %s", version.Version)
 	}}
+}
+
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	for _, command := range commands {
+		parent.Example += command.Example + "\n"
+	}
+	parent.AddCommand(commands...)
+	return parent
 }

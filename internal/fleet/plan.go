@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +19,6 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/usertext"
-	"github.com/rackwake/rackwake/internal/wire"
 )
 
 // Change is what someone asks of a host. Empty fields change nothing.
@@ -44,39 +42,6 @@ type Plan struct {
 	change  Change
 	agent   *v1beta1.Agent
 	machine *metal3.BareMetalHost
-}
-
-// DescribeDisk tells what a disk is and what it holds now.
-func DescribeDisk(disk *wire.Disk) []string {
-	lines := []string{fmt.Sprintf("  %s: %s, %s, serial %s (%s)", disk.Path, Size(disk.SizeBytes), cmp.Or(disk.Model, disk.DriveType), cmp.Or(disk.Serial, "unknown"), disk.ID)}
-	for _, part := range disk.Partitions {
-		lines = append(lines, strings.TrimRight(fmt.Sprintf("    partition %d: %s %s %s", part.Number, Size(part.SizeBytes), part.Content, part.Label), " "))
-	}
-	if len(disk.Partitions) == 0 {
-		lines = append(lines, "    "+host.DescribeContents(disk))
-	}
-	for i, line := range lines {
-		lines[i] = line[:len(line)-len(strings.TrimLeft(line, " "))] + usertext.Printable(line, 400)
-	}
-	return lines
-}
-
-// Size spells bytes as disks' makers do.
-func Size(bytes int64) string {
-	if bytes < 1e9 {
-		return fmt.Sprintf("%d MB", (bytes+5e5)/1e6)
-	} else if bytes < 1e12 {
-		return fmt.Sprintf("%d GB", (bytes+5e8)/1e9)
-	}
-	return fmt.Sprintf("%.1f TB", float64(bytes)/1e12)
-}
-
-// Title names a host for a person.
-func (h *Host) Title() string {
-	if name := usertext.Printable(h.Name(), 64); name != h.ID() {
-		return name + " (" + h.ID() + ")"
-	}
-	return h.ID()
 }
 
 // Plan works a change out. It reads the cluster and the profile, so that a slip of the finger is caught now.
@@ -167,24 +132,6 @@ func (p *Plan) name() error {
 	return nil
 }
 
-// FindDisk takes a disk's ID, path, name or serial number, if that means one disk. A RAID controller's volumes may share a serial number.
-func (h *Host) FindDisk(text string) (found *wire.Disk, err error) {
-	var names, matches []string
-	for i := range h.Inventory.Disks {
-		disk := &h.Inventory.Disks[i]
-		if names = append(names, disk.Name); host.NamesDisk(text, disk) || text != "" && (disk.Name == text || disk.Serial == text) {
-			found, matches = disk, append(matches, disk.Name)
-		}
-	}
-	switch len(matches) {
-	case 0:
-		return nil, fmt.Errorf("%s has no disk %q; it has %s", h.Title(), text, strings.Join(names, ", "))
-	case 1:
-		return found, nil
-	}
-	return nil, fmt.Errorf("%q matches %d disks of %s; name one of %s", text, len(matches), h.Title(), strings.Join(matches, ", "))
-}
-
 // showDisk also pins the disk that it shows, so that no other can be chosen after the yes.
 func (p *Plan) showDisk() (err error) {
 	spec, disk := &p.agent.Spec, p.host.Disk()
@@ -267,21 +214,4 @@ func (p *Plan) write(ctx context.Context, c client.Client) error {
 		return err
 	}
 	return c.Patch(ctx, p.agent.DeepCopy(), client.MergeFrom(p.host.Agent))
-}
-
-// Get reads one host by the name of its Agent, else of its BareMetalHost.
-func Get(ctx context.Context, c client.Reader, key client.ObjectKey) (*Host, error) {
-	agent, machine := &v1beta1.Agent{}, &metal3.BareMetalHost{}
-	absent := c.Get(ctx, key, agent)
-	if absent == nil {
-		key.Name = agent.Labels[v1beta1.BareMetalHostLabel]
-	} else if agent = nil; !apierrors.IsNotFound(absent) {
-		return nil, absent
-	}
-	if key.Name == "" || c.Get(ctx, key, machine) != nil {
-		if machine = nil; agent == nil {
-			return nil, absent
-		}
-	}
-	return HostOf(agent, machine), nil
 }

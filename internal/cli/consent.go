@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// consent holds the flags of a command that can destroy data.
+type consent struct{ yes, dryRun bool }
+
+func (c *consent) addFlags(command *cobra.Command) {
+	command.Flags().BoolVarP(&c.yes, "yes", "y", false, "go ahead without asking")
+	command.Flags().BoolVar(&c.dryRun, "dry-run", false, "show what would happen, and change nothing")
+}
+
+var errDeclined = errors.New("nothing was changed; answer yes, or give --yes")
+
+// given shows a plan, and reports whether to carry it out.
+func (c *consent) given(command *cobra.Command, plan []string, ask bool) (bool, error) {
+	for _, line := range plan {
+		say(command, "%s", line)
+	}
+	if c.dryRun {
+		say(command, "This was a dry run; nothing was changed.")
+	}
+	if c.dryRun || c.yes || !ask {
+		return !c.dryRun, nil
+	}
+	_, _ = fmt.Fprint(command.ErrOrStderr(), "Go ahead? [y/N] ")
+	answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // No answer is a no.
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return false, errDeclined
+	}
+	return true, nil
+}

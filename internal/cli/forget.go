@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+)
+
+func forgetCommand() *cobra.Command {
+	var (
+		s        scope
+		yes      consent
+		keepNode bool
+	)
+	command := s.onMany("forget HOST…", "Delete a host's Agent and BareMetalHost, and remove its Node", "  rackwake forget node-1\n  rackwake forget -l rackwake.dev/simulated --yes", func(command *cobra.Command, names []string) error {
+		ctx := command.Context()
+		hosts, err := s.pick(ctx, names)
+		if err != nil {
+			return err
+		}
+		var lines []string
+		for _, h := range hosts {
+			lines = append(lines, "Forget "+h.Title()+". Its disks stay as they are; if it runs discovery, it registers again.")
+			if h.Machine != nil && metav1.HasAnnotation(h.Machine.ObjectMeta, metal3.RemoveOnDeleteAnnotation) {
+				lines = append(lines, "  Its BareMetalHost has it drained and POWERED OFF first.")
+			}
+			if h.Record.Committed() && h.Record.Binding.Cluster != "" && !keepNode {
+				lines = append(lines, "  Its Node is REMOVED from "+h.Record.Binding.Cluster+".")
+			}
+		}
+		if agreed, err := yes.given(command, lines, true); !agreed {
+			return err
+		}
+		for _, h := range hosts {
+			if h.Agent != nil && keepNode {
+				if err := annotate(ctx, s.api, h.Agent, map[string]*string{v1beta1.SkipSpokeCleanupAnnotation: new("true")}); err != nil {
+					return err
+				}
+			}
+			if h.Machine != nil {
+				err = errors.Join(err, client.IgnoreNotFound(s.api.Delete(ctx, h.Machine)))
+			}
+			if h.Agent != nil {
+				err = errors.Join(err, client.IgnoreNotFound(s.api.Delete(ctx, h.Agent)))
+			}
+		}
+		return err
+	})
+	yes.addFlags(command)
+	command.Flags().BoolVar(&keepNode, "keep-node", false, "leave the host's cluster alone")
+	return command
+}
