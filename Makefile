@@ -30,9 +30,10 @@ demo: needs-demo image ## Discover and install a virtual machine
 test: test-go test-vm test-dist ## Run every test
 
 # Each suite under test/ runs servers with deadlines of their own, which a second suite would starve.
+# None is cached, since Go does not see the files that its child processes read.
 test-go: needs-test ## Run the tests that install no guest
 	$(STRICT) go test -timeout 20m ./api/... ./cmd/... ./internal/...
-	$(STRICT) go test -p 1 -timeout 30m ./test/...
+	$(STRICT) go test -count 1 -p 1 -timeout 30m ./test/...
 
 test-vm: needs-test image guests ## Run the tests that boot and install guests
 	$(STRICT) RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go test -tags vm -p 1 -timeout 60m ./test/boot/... ./test/vm/... ./internal/lab/guest

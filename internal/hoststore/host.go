@@ -41,10 +41,10 @@ func RecordOf(agent *v1beta1.Agent) (host.Record, error) {
 // what is known of the hardware.
 func Read(agent *v1beta1.Agent) (*Host, error) {
 	h := &Host{Agent: agent}
-	if json.Unmarshal([]byte(agent.Annotations[v1alpha1.InventoryAnnotation]), &h.Inventory) != nil {
+	var err error
+	if h.Inventory, err = decodeInventory(agent.Annotations[v1alpha1.InventoryAnnotation]); err != nil {
 		h.Inventory = host.InventoryOnShow(agent)
 	}
-	var err error
 	h.Record, err = RecordOf(agent)
 	return h, err
 }

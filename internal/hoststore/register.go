@@ -105,10 +105,7 @@ func (s *Store) Register(ctx context.Context, a *Arrival) (client.ObjectKey, err
 }
 
 func normalize(inventory wire.Inventory, keep func(*wire.Disk) bool) (wire.Inventory, error) {
-	inventory.Disks, inventory.Interfaces = slices.Clone(inventory.Disks), slices.Clone(inventory.Interfaces)
-	inventory.Routes, inventory.Truncated = slices.Clone(inventory.Routes), slices.Clone(inventory.Truncated)
-	inventory.CPU.Flags = slices.Clone(inventory.CPU.Flags)
-	inventory, err := host.Normalize(inventory, keep)
+	inventory, err := host.Normalize(inventory.Clone(), keep)
 	if err != nil {
 		return inventory, Malformed(err.Error())
 	}

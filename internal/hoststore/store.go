@@ -165,5 +165,5 @@ func (s *Store) write(ctx context.Context, before *v1beta1.Agent, h *Host) error
 	if equality.Semantic.DeepEqual(before.ObjectMeta, h.Agent.ObjectMeta) && equality.Semantic.DeepEqual(before.Spec, h.Agent.Spec) {
 		return nil
 	}
-	return s.live.Patch(ctx, h.Agent, kube.LockedPatch(before))
+	return kube.Write(ctx, s.live, before, h.Agent)
 }

@@ -13,7 +13,7 @@ const largeHeap = 256 << 20
 
 // garbagePercent lets a small heap double between collections, as Go does, and a large one grow by less.
 func garbagePercent(live uint64) int {
-	return int(min(max(100*largeHeap/max(live, 1), 70), 100))
+	return int(min(max(100*largeHeap/max(live, 1), 50), 100))
 }
 
 // paceCollector follows the heap's size, unless the operator has set GOGC.

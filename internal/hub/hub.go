@@ -104,8 +104,12 @@ func (h *hub) connect(ctx context.Context, server *rest.Config) (err error) {
 			return fmt.Errorf("cannot make the hub's namespace %s: %w", h.Namespace, err)
 		}
 	}
+	caching, err := kube.CacheOptions(server, scheme)
+	if err != nil {
+		return err
+	}
 	h.mgr, err = manager.New(server, manager.Options{
-		Scheme: scheme, Cache: kube.CacheOptions(), Logger: LibraryLog(h.Log),
+		Scheme: scheme, Cache: caching, Logger: LibraryLog(h.Log),
 		Metrics:                 metricsserver.Options{BindAddress: "0"},
 		Controller:              config.Controller{SkipNameValidation: new(true)},
 		GracefulShutdownTimeout: new(h.DrainTimeout + 5*time.Second),

@@ -61,11 +61,11 @@ func (p *Pass[T]) RecheckIn(wait time.Duration) {
 // Save writes metadata and spec now, for a step that must be on record before
 // the next. It fails if anything in the object changed since it was read.
 func (p *Pass[T]) Save(ctx context.Context) error {
-	next := copyOf(p.Object)
-	copyStatus(next, copyOf(p.saved))
-	if equality.Semantic.DeepEqual(next, p.saved) {
+	next := withStatus(p.Object, p.saved)
+	if same(next, p.saved) {
 		return nil
 	}
+	next = copyOf(next) // The answer is decoded into it.
 	if err := p.client.Patch(ctx, next, LockedPatch(p.saved)); err != nil {
 		return err
 	}
@@ -79,16 +79,17 @@ func (p *Pass[T]) Save(ctx context.Context) error {
 
 // SaveStatus writes the status now, for a state that others must see before the next.
 func (p *Pass[T]) SaveStatus(ctx context.Context) error {
-	if status := statusOf(p.Object); !status.IsValid() || equality.Semantic.DeepEqual(status.Interface(), statusOf(p.saved).Interface()) {
+	if status := statusOf(p.Object); !status.IsValid() || same(status.Interface(), statusOf(p.saved).Interface()) {
 		return nil
 	}
-	next := copyOf(p.saved)
-	copyStatus(next, copyOf(p.Object))
-	if err := p.client.Status().Patch(ctx, next, LockedPatch(p.saved)); err != nil {
+	version, err := writeStatus(ctx, p.client, p.saved, p.Object)
+	if err != nil {
 		return err
 	}
+	next := withStatus(p.saved, copyOf(p.Object))
+	next.SetResourceVersion(version)
 	p.advance(next)
-	p.Object.SetResourceVersion(next.GetResourceVersion())
+	p.Object.SetResourceVersion(version)
 	return nil
 }
 
@@ -101,15 +102,10 @@ func (p *Pass[T]) advance(stored T) {
 	p.saved = stored
 }
 
-// LockedPatch keeps fields that our types lack, and fails on a stale version.
-func LockedPatch(before client.Object) client.Patch {
-	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
-}
-
 // Reconcile implements reconcile.Reconciler.
 func (f *Frame[T]) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key := request.NamespacedName
-	object := reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T)
+	object := newObject[T]()
 	if err := f.Client.Get(ctx, key, object); err != nil {
 		if !apierrors.IsNotFound(err) {
 			return reconcile.Result{}, err
@@ -172,6 +168,19 @@ func (f *Frame[T]) run(ctx context.Context, pass *Pass[T]) error {
 		return saveErr
 	}
 	return errors.Join(saveErr, err)
+}
+
+// same tries the exact comparison first, which skips what two objects share.
+func same[T any](a, b T) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }
+
+func newObject[T client.Object]() T { return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T) }
+
+// withStatus returns a shallow copy of an object, with the status of another.
+func withStatus[T client.Object](object, other T) T {
+	mixed := newObject[T]()
+	reflect.ValueOf(mixed).Elem().Set(reflect.ValueOf(object).Elem())
+	copyStatus(mixed, other)
+	return mixed
 }
 
 func copyOf[T client.Object](object T) T { return object.DeepCopyObject().(T) }

@@ -66,6 +66,9 @@ func (b *bucket) write(name string, data []byte) error {
 	return b.explain(err)
 }
 
+// extend never can, since S3 only replaces objects.
+func (*bucket) extend(string, []byte, int64) (bool, error) { return false, nil }
+
 func (b *bucket) explain(err error) error {
 	if err == nil {
 		return nil

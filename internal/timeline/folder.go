@@ -3,6 +3,7 @@ package timeline
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -44,7 +45,33 @@ func (s *folder) write(name string, data []byte) error {
 	if err := os.Rename(path+".new", path); err != nil {
 		return err
 	}
-	if s.used += int64(len(data)); s.used > s.limit {
+	return s.grew(len(data))
+}
+
+// extend spares the disk the flush that replacing a file brings.
+func (s *folder) extend(name string, lines []byte, limit int64) (bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	file, err := os.OpenFile(filepath.Join(s.dir, name), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	last := []byte{'\n'}
+	if size > 0 {
+		_, err = file.ReadAt(last, size-1)
+	}
+	// A line that a crash cut short would swallow the next.
+	if err != nil || last[0] != '\n' || size+int64(len(lines)) > limit {
+		return false, err
+	}
+	written, err := file.Write(lines)
+	return true, errors.Join(err, s.grew(written))
+}
+
+func (s *folder) grew(bytes int) error {
+	if s.used += int64(bytes); s.used > s.limit {
 		return s.makeRoom()
 	}
 	return nil

@@ -47,6 +47,8 @@ const (
 type shelf interface {
 	read(name string) ([]byte, error)
 	write(name string, data []byte) error
+	// extend adds lines to a file in place, if that is possible and leaves it within a size.
+	extend(name string, lines []byte, limit int64) (bool, error)
 }
 
 // Store is safe for concurrent use, but for appends to one subject.
@@ -58,16 +60,20 @@ func (s Subject) handle() token.Handle { return token.HandleOf([]byte(s.Kind), [
 // Append adds entries to a timeline.
 func (s *Store) Append(subject Subject, entries ...Entry) error {
 	name := subject.handle().String() + timelineSuffix
+	var added bytes.Buffer
+	for _, entry := range entries {
+		if err := json.NewEncoder(&added).Encode(entry); err != nil {
+			return err
+		}
+	}
+	if done, err := s.extend(name, added.Bytes(), MaxTimelineBytes); done || err != nil {
+		return err
+	}
 	old, err := s.read(name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	lines := bytes.NewBuffer(old[:bytes.LastIndexByte(old, '\n')+1])
-	for _, entry := range entries {
-		if err := json.NewEncoder(lines).Encode(entry); err != nil {
-			return err
-		}
-	}
+	lines := bytes.NewBuffer(append(old[:bytes.LastIndexByte(old, '\n')+1], added.Bytes()...))
 	for lines.Len() > MaxTimelineBytes {
 		_, _ = lines.ReadBytes('\n') // Every line ends in one.
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,6 +25,18 @@ func TestTimelineKeepsItsNewestEntries(t *testing.T) {
 	entries, _ := store.Entries(subject(0))
 	if err != nil || len(entries) < 100 || len(entries) > MaxTimelineBytes/1000 || entries[len(entries)-1].Name != "299" {
 		t.Errorf("%d entries, error %v", len(entries), err)
+	}
+}
+
+func TestALineThatWasCutShortCostsNoOtherEntry(t *testing.T) {
+	dir := t.TempDir()
+	store, err := Open(dir, MaxBytes)
+	err = errors.Join(err,
+		os.WriteFile(filepath.Join(dir, subject(0).handle().String()+timelineSuffix), []byte("{\"name\":\"whole\"}\n{\"name\":\"cu"), 0o600),
+		store.Append(subject(0), Entry{Name: "second"}), store.Append(subject(0), Entry{Name: "third"}))
+	entries, _ := store.Entries(subject(0))
+	if want := []Entry{{Name: "whole"}, {Name: "second"}, {Name: "third"}}; err != nil || !slices.Equal(entries, want) {
+		t.Errorf("the entries are %v, and the error %v", entries, err)
 	}
 }
 

@@ -1,5 +1,7 @@
 package wire
 
+import "slices"
+
 // Inventory describes a host. It is a superset of an Agent's status.inventory,
 // under the same JSON names.
 type Inventory struct {
@@ -18,6 +20,25 @@ type Inventory struct {
 	Truncated []string `json:"truncated,omitempty"`
 	// TimeSources are the NTP servers that the host has tried.
 	TimeSources []TimeSource `json:"timeSources,omitempty"`
+}
+
+// Clone returns a copy that shares nothing.
+func (inv Inventory) Clone() Inventory {
+	inv.CPU.Flags, inv.TimeSources = slices.Clone(inv.CPU.Flags), slices.Clone(inv.TimeSources)
+	inv.GPUs, inv.Routes, inv.Truncated = slices.Clone(inv.GPUs), slices.Clone(inv.Routes), slices.Clone(inv.Truncated)
+	inv.Interfaces, inv.Disks = slices.Clone(inv.Interfaces), slices.Clone(inv.Disks)
+	for i := range inv.Interfaces {
+		nic := &inv.Interfaces[i]
+		nic.IPv4Addresses, nic.IPv6Addresses, nic.Flags = slices.Clone(nic.IPv4Addresses), slices.Clone(nic.IPv6Addresses), slices.Clone(nic.Flags)
+	}
+	for i := range inv.Disks {
+		d := &inv.Disks[i]
+		d.Partitions = slices.Clone(d.Partitions)
+		if d.Receipt != nil {
+			d.Receipt = new(*d.Receipt)
+		}
+	}
+	return inv
 }
 
 // Memory is the installed RAM and the part that the kernel can use.

@@ -3,10 +3,11 @@
 package bench_test
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"path/filepath"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -28,16 +29,48 @@ import (
 // plainClients is how many writes the baseline has in flight.
 const plainClients = 32
 
-// simulate runs the real agent on fake hardware, in a process of its own.
-func (f *fleet) simulate(b *testing.B, hosts int) *proc.Process {
+// settling lets a hub and its API server finish starting.
+const settling = 5 * time.Second
+
+// simulator runs the real agent on fake hardware, in a process of its own.
+type simulator struct {
+	*proc.Process
+	hosts   int
+	console *bufio.Scanner
+}
+
+func (f *fleet) simulate(b *testing.B, hosts int) *simulator {
 	b.Helper()
+	output, input, err := os.Pipe()
+	check(b, err)
+	defer input.Close()
 	command := f.Command(b.Context(), "simulate", "--infraenv", "default/lab", "--hosts", strconv.Itoa(hosts), "--disk-dir", b.TempDir())
-	agents := must(proc.StartLogged(command, filepath.Join(b.TempDir(), "log")))(b)
-	b.Cleanup(agents.Kill)
-	for agents.LogTail() == "" {
-		time.Sleep(time.Millisecond)
+	command.Stdout, command.Stderr = input, input
+	s := &simulator{must(proc.Start(command))(b), hosts, bufio.NewScanner(output)}
+	b.Cleanup(func() { s.Kill(); output.Close() })
+	check(b, output.SetReadDeadline(time.Now().Add(20*time.Minute)))
+	s.console.Scan() // Its first line says that the hosts are starting.
+	return s
+}
+
+// awaitValidated returns once every host has heard that it passes its checks.
+// Asking the hub's metrics instead would take processor time from the work that is measured.
+func (s *simulator) awaitValidated(b *testing.B) {
+	b.Helper()
+	for heard := map[string]bool{}; len(heard) < s.hosts; {
+		if !s.console.Scan() {
+			b.Fatalf("%d of %d hosts were validated: %v", len(heard), s.hosts, s.console.Err())
+		}
+		if name, state, _ := strings.Cut(s.console.Text(), ": "); strings.HasPrefix(state, string(v1beta1.StateKnownUnbound)) {
+			heard[name] = true
+		}
 	}
-	return agents
+	// A full pipe would stop the hosts.
+	go func() {
+		for s.console.Scan() {
+			continue
+		}
+	}()
 }
 
 // sum adds up the samples of a Prometheus page whose line matches.
@@ -101,6 +134,17 @@ func (f *fleet) timePage(b *testing.B) (whole, poll time.Duration) {
 	return whole, timed(ask)
 }
 
+// afresh gives a baseline what the hub began with: an API server that is empty, and has not warmed up.
+func (f *fleet) afresh(b *testing.B) *fleet {
+	b.Helper()
+	f.Process.Kill()
+	f.cluster.Stop()
+	f = newFleet(b)
+	time.Sleep(settling)
+	f.Process.Kill()
+	return f
+}
+
 func inParallel(b *testing.B, count int, work func(int) error) {
 	b.Helper()
 	var group errgroup.Group
@@ -119,7 +163,7 @@ func BenchmarkFleet(b *testing.B) {
 
 func benchmarkFleet(b *testing.B, hosts int) {
 	f, count := newFleet(b), float64(hosts)
-	time.Sleep(5 * time.Second)
+	time.Sleep(settling)
 	name := func(work string) string { return fmt.Sprintf("%d simulated hosts: %s", hosts, work) }
 	resident := func(work string, limit float64) {
 		pid := f.Process.PID()
@@ -130,7 +174,8 @@ func benchmarkFleet(b *testing.B, hosts int) {
 	}
 	spent := cpuTime(b, f.Process.PID())
 	agents := f.simulate(b, hosts)
-	ours := timed(func() { f.awaitGauge(b, `rackwake_hosts{state="known-unbound"}`, hosts) })
+	ours := timed(func() { agents.awaitValidated(b) })
+	figure(name("their own CPU time a host"), milliseconds(cpuTime(b, agents.PID()))/count, "ms", noTarget)
 	figure(name("hub's CPU time a host"), milliseconds(cpuTime(b, f.Process.PID())-spent)/count, "ms", noTarget)
 	f.awaitGauge(b, "rackwake_agent_polls_open", hosts*99/100)
 	time.Sleep(5 * time.Second)
@@ -159,7 +204,7 @@ func benchmarkFleet(b *testing.B, hosts int) {
 	}
 	like := f.anyAgent(b)
 	agents.Kill()
-	f.Process.Kill()
+	f = f.afresh(b)
 	plain := timed(func() {
 		inParallel(b, hosts, func(int) error { _, err := sameWrites(b.Context(), f, like); return err })
 	})
@@ -173,7 +218,7 @@ func BenchmarkThousandInstalls(b *testing.B) {
 	check(b, f.Add(ctx, "default", rig.ProfileManifest("small", image.URL, image.SHA256, "CloudInit", "None", "")))
 	agents := f.simulate(b, hosts)
 	ours := timed(func() {
-		f.awaitGauge(b, `rackwake_hosts{state="known-unbound"}`, hosts)
+		agents.awaitValidated(b)
 		var list v1beta1.AgentList
 		check(b, f.List(ctx, &list))
 		inParallel(b, hosts, func(i int) error {
@@ -184,7 +229,7 @@ func BenchmarkThousandInstalls(b *testing.B) {
 	// The baseline makes only the writes that were stored, since lost races are a cost of ours.
 	tries, each, like := f.writes(b)/hosts, f.writesWith(b, `20\d`)/hosts, f.anyAgent(b)
 	agents.Kill()
-	f.Process.Kill()
+	f = f.afresh(b)
 	plain := timed(func() {
 		inParallel(b, hosts, func(int) error {
 			agent, err := sameWrites(ctx, f, like)

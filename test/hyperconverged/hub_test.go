@@ -80,8 +80,11 @@ func (h *hub) start(variables map[string]string) *hub {
 	must(h.t, err)
 	server := rest.CopyConfig(h.config)
 	server.Wrap(h.record)
+	scheme := kube.NewScheme()
+	caching, err := kube.CacheOptions(server, scheme)
+	must(h.t, err)
 	mgr, err := ctrl.NewManager(server, ctrl.Options{
-		Scheme: kube.NewScheme(), Cache: kube.CacheOptions(),
+		Scheme: scheme, Cache: caching,
 		Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	must(h.t, err)

@@ -41,7 +41,7 @@ func Inventory(seed string, index int) wire.Inventory { return Vary(server, seed
 // seed and index: host name, serial numbers, UUID, MACs, WWNs and addresses.
 // Addresses stay in their subnets, so they repeat once a subnet is full.
 func Vary(template wire.Inventory, seed string, index int) wire.Inventory {
-	inv := clone(template)
+	inv := template.Clone()
 	derive := func(part string, n int) []byte {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %s %d", seed, index, part, n))
 		return sum[:]
@@ -111,24 +111,6 @@ func nameDisk(d *wire.Disk, index int) {
 	if d.Path == "" {
 		d.Path = "/dev/" + d.Name
 	}
-}
-
-func clone(inv wire.Inventory) wire.Inventory {
-	inv.CPU.Flags = slices.Clone(inv.CPU.Flags)
-	inv.GPUs, inv.Routes, inv.Truncated = slices.Clone(inv.GPUs), slices.Clone(inv.Routes), slices.Clone(inv.Truncated)
-	inv.Interfaces, inv.Disks = slices.Clone(inv.Interfaces), slices.Clone(inv.Disks)
-	for i := range inv.Interfaces {
-		nic := &inv.Interfaces[i]
-		nic.IPv4Addresses, nic.IPv6Addresses, nic.Flags = slices.Clone(nic.IPv4Addresses), slices.Clone(nic.IPv6Addresses), slices.Clone(nic.Flags)
-	}
-	for i := range inv.Disks {
-		d := &inv.Disks[i]
-		d.Partitions = slices.Clone(d.Partitions)
-		if d.Receipt != nil {
-			d.Receipt = new(*d.Receipt)
-		}
-	}
-	return inv
 }
 
 // complete adds what an Agent's status.inventory has no field for.

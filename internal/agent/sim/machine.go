@@ -32,7 +32,7 @@ type Machine struct {
 // NewMachine returns a machine whose disks are files under dir. It finds the
 // files of an earlier run with the same inventory.
 func NewMachine(inv wire.Inventory, dir string) (*Machine, error) {
-	m := &Machine{dir: dir, inventory: clone(inv), open: map[string]bool{}}
+	m := &Machine{dir: dir, inventory: inv.Clone(), open: map[string]bool{}}
 	complete(&m.inventory)
 	m.identity = inv.SystemVendor.UUID + inv.SystemVendor.SerialNumber + inv.SystemVendor.BoardSerial
 	for _, nic := range inv.Interfaces {
@@ -59,7 +59,7 @@ func (m *Machine) DiskPath(id string) string {
 
 // Inventory returns the machine, with tables and receipts read from its files.
 func (m *Machine) Inventory(context.Context) (wire.Inventory, error) {
-	inv := clone(m.inventory)
+	inv := m.inventory.Clone()
 	for i := range inv.Disks {
 		d := &inv.Disks[i]
 		if err := m.readDisk(d, func(r io.ReaderAt) error { return disk.Inspect(r, d) }); err != nil {

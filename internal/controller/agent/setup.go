@@ -31,7 +31,8 @@ import (
 	"github.com/rackwake/rackwake/internal/timeline"
 )
 
-const workers = 16
+// A status write costs the API server more than a registration, and must keep up with those.
+const workers = 48
 
 // Controller holds what a pass uses.
 type Controller struct {

@@ -37,8 +37,8 @@ func (s *schedule) book(sender string, now time.Time) time.Duration {
 		}
 		s.booked, s.sweptAt = kept, now
 	}
-	// Half of the measured pace, so that the workers never wait for hosts.
-	wait := min(max(s.booked[sender].Sub(now), 0)+s.cost/routineWorkers/2, longestWait)
+	// A little ahead of the measured pace, so that the workers never wait for hosts, and few are turned away twice.
+	wait := min(max(s.booked[sender].Sub(now), 0)+s.cost/routineWorkers*7/8, longestWait)
 	s.booked[sender] = now.Add(wait)
 	return wait
 }

@@ -1,0 +1,56 @@
+package kube
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// LockedPatch keeps fields that our types lack, and fails on a stale version.
+func LockedPatch(before client.Object) client.Patch {
+	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+}
+
+// Write sends a LockedPatch, for a caller that has no use for the stored object.
+func Write(ctx context.Context, c client.Client, before, after client.Object) error {
+	answer, patch, err := briefly(c, before, after)
+	if err != nil {
+		return err
+	}
+	return c.Patch(ctx, answer, patch)
+}
+
+// writeStatus is Write for the status. It returns the object's new version.
+func writeStatus[T client.Object](ctx context.Context, c client.Client, before, after T) (string, error) {
+	answer, patch, err := briefly(c, statusAlone(before), statusAlone(after))
+	if err != nil {
+		return "", err
+	}
+	err = c.Status().Patch(ctx, answer, patch)
+	return answer.ResourceVersion, err
+}
+
+// briefly prepares a patch that is answered with metadata alone. That comes as
+// protobuf, which costs both sides far less than the whole object as JSON.
+func briefly(c client.Client, before, after client.Object) (*metav1.PartialObjectMetadata, client.Patch, error) {
+	kind, err := c.GroupVersionKindFor(before)
+	if err != nil {
+		return nil, nil, err
+	}
+	answer := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: before.GetNamespace(), Name: before.GetName()}}
+	answer.SetGroupVersionKind(kind)
+	data, err := LockedPatch(before).Data(after)
+	return answer, client.RawPatch(types.MergePatchType, data), err
+}
+
+// statusAlone spares a patch the comparing of all else.
+func statusAlone[T client.Object](object T) T {
+	bare := newObject[T]()
+	bare.SetNamespace(object.GetNamespace())
+	bare.SetName(object.GetName())
+	bare.SetResourceVersion(object.GetResourceVersion())
+	copyStatus(bare, object)
+	return bare
+}
