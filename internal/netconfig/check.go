@@ -141,18 +141,26 @@ func (p *parser) checkVLAN(i *Interface, path string) {
 	if controller := p.host.Interface(parent.Controller); controller != nil && controller.Type == Bond {
 		p.fail(path+".vlan.base-iface", "%s is a port of %s; put the VLAN on the bond", parent.Name, controller.Name)
 	}
-	if parent.MTU != 0 && i.MTU > parent.MTU {
-		p.fail(path+".mtu", "%d is more than the %d of %s", i.MTU, parent.MTU, parent.Name)
-	} else if parent.MTU == 0 && i.MTU > 1500 {
-		p.warn(path+".mtu", "%s has no MTU of its own, so it is raised to %d too", parent.Name, i.MTU)
-		parent.MTU = p.largestVLANMTU(parent.Name)
-	}
+	p.fitMTU(i, path+".mtu")
 	for _, other := range p.host.Interfaces {
 		if other.Name == i.Name {
 			break
 		}
 		if other.Parent == i.Parent && other.VLANID == i.VLANID {
 			p.fail(path+".vlan.id", "%s is already VLAN %d of %s", other.Name, i.VLANID, i.Parent)
+		}
+	}
+}
+
+// fitMTU makes sure that all which a VLAN rests on can carry its frames.
+func (p *parser) fitMTU(vlan *Interface, path string) {
+	parent := p.host.Interface(vlan.Parent)
+	if parent.MTU != 0 && vlan.MTU > parent.MTU {
+		p.fail(path, "%d is more than the %d of %s", vlan.MTU, parent.MTU, parent.Name)
+	} else if parent.MTU == 0 && vlan.MTU > 1500 {
+		p.warn(path, "%s has no MTU of its own, so it is raised to %d too", parent.Name, vlan.MTU)
+		if parent.MTU = p.largestVLANMTU(parent.Name); parent.Type == VLAN {
+			p.fitMTU(parent, path)
 		}
 	}
 }

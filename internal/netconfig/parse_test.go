@@ -147,6 +147,7 @@ func TestMistakesNameTheirField(t *testing.T) {
 		{"bond0.120", "bond0.120-storage", "interfaces[1].name", "longer than the 15"},
 		{"name: bond0.120", "name: bond0", "interfaces[1].name", "already configured"},
 		{"type: vlan", "type: vlan\n  mtu: 9100", "interfaces[1].mtu", "more than the 9000"},
+		{"routes:", "- {name: inner, type: vlan, mtu: 9100, vlan: {base-iface: bond0.120, id: 7}}\nroutes:", "interfaces[2].mtu", "more than the 9000 of bond0"},
 		{"base-iface: bond0", "base-iface: bond1", "interfaces[1].vlan.base-iface", "no interface bond1"},
 		{"base-iface: bond0", "base-iface: bond0.120", "interfaces[1]", "loop"},
 		{"id: 120", "id: 4095", "interfaces[1].vlan.id", "from 1 to 4094"},
