@@ -15,7 +15,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/firstboot"
+	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
@@ -128,6 +130,25 @@ func TestAHostThatCallsHomeAheadOfTheCacheIsHeard(t *testing.T) {
 	m.reaches(v1beta1.StateInstalled)
 }
 
+func TestAnInventoryThatChangesBackAheadOfTheCacheIsKept(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, newFaultyHub(t, 2*time.Second).Hub)
+	p := s.speaker(s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL), sim.Inventory(s.namespace, 0))
+	m := must(p.register())(t)
+	m.reaches(v1beta1.StateKnownUnbound)
+	// The host's poll is answered from the cache, so this shows that the cache has the last write.
+	eventually(t, "the host hears its state", func() bool {
+		return must(p.Desired(t.Context(), p.host, ""))(t).State == string(v1beta1.StateKnownUnbound)
+	})
+	changed := p.registration.Inventory.Clone()
+	changed.Hostname = "fleeting"
+	check(t, p.PutInventory(t.Context(), p.host, changed))
+	check(t, p.PutInventory(t.Context(), p.host, p.registration.Inventory))
+	if stored := must(hoststore.Read(m.agent()))(t).Inventory.Hostname; stored != p.registration.Inventory.Hostname {
+		t.Errorf("the hub has kept the name %q", stored)
+	}
+}
+
 func TestInstallEndsTheSameWhicheverWriteFails(t *testing.T) {
 	t.Parallel()
 	c := realCluster(t)
@@ -161,9 +182,11 @@ func TestInstallEndsTheSameWhicheverWriteFails(t *testing.T) {
 						}()
 						describe := hub.install(t, c, join, plan)
 						eventually(t, "it ends as the clean run did", func() bool { got = describe(); return got == want })
-						// Runs differ by a few status writes, so the very last may not occur.
+						// The clean run's count includes the swaps that it lost, so another run may be shorter.
 						if made := len(plan.seen()); made < plan.nth && plan.nth <= len(clean.seen())/2 {
 							t.Errorf("only %d writes were made, so none failed", made)
+						} else if made < plan.nth {
+							t.Skipf("this run ended after %d writes", made)
 						}
 					})
 				}

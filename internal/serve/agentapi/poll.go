@@ -19,6 +19,10 @@ const (
 	releaseSpacing, longestRelease = time.Millisecond, 10 * time.Second
 )
 
+func releaseDelay(open int) time.Duration {
+	return rand.N(min(time.Duration(open+1)*releaseSpacing, longestRelease))
+}
+
 // OpenPolls counts the hosts that wait for news.
 func (s *Server) OpenPolls() float64 { return float64(s.polls.count()) }
 
@@ -35,9 +39,7 @@ func (s *Server) desired(ctx context.Context, c *call) error {
 	// The jitter spreads out hosts that booted together.
 	ctx, cancel := context.WithTimeout(ctx, wire.PollTimeout-rand.N(wire.PollTimeout/10))
 	defer cancel()
-	defer context.AfterFunc(s.Stopping, func() {
-		time.AfterFunc(rand.N(min(time.Duration(s.polls.count()+1)*releaseSpacing, longestRelease)), cancel)
-	})()
+	defer context.AfterFunc(s.Stopping, func() { time.AfterFunc(releaseDelay(s.polls.count()), cancel) })()
 	have := c.r.URL.Query().Get("revision")
 	var desired wire.Desired
 	s.Hosts.Await(ctx, c.key, func(agent *v1beta1.Agent) bool {
@@ -63,6 +65,7 @@ func (s *Server) inventory(ctx context.Context, c *call) error {
 		if err != nil {
 			return err
 		}
-		return s.Hosts.Update(ctx, c.key, c.own(func(h *hoststore.Host) error { return h.Report(*reported) }))
+		// A stale copy would take a change back for no change, and a host sends each only once.
+		return s.Hosts.UpdateLive(ctx, c.key, c.own(func(h *hoststore.Host) error { return h.Report(*reported) }))
 	}))
 }
