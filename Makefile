@@ -46,9 +46,9 @@ soak: needs-test ## Run the seeded suites in their long form
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -p 1 ./internal/overcloud ./test/operations
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -parallel 1 -run 'Whichever|SurviveADead|SlowClients' ./test/hub
 
-# The detector needs cgo, so this compiles everything anew. A memory cap cannot hold under it.
+# The detector needs cgo, so this compiles everything anew.
 race: needs-test ## Run the tests under the race detector
-	$(STRICT) CGO_ENABLED=1 GORACE=halt_on_error=1 go test -race -p 1 -timeout 120m -skip SlowClients ./internal/... ./test/hub ./test/openstack
+	$(STRICT) CGO_ENABLED=1 GORACE=halt_on_error=1 go test -race -p 1 -timeout 120m ./internal/... ./test/...
 
 guests: needs-test ## Build the cached disk images that tests install
 	go run ./internal/lab/guest/prebuild plain node

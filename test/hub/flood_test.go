@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -35,7 +37,10 @@ func TestSlowClientsLargeBodiesAndAFloodAreRefusedWhileHonestHostsInstall(t *tes
 		rounds = 4
 	}
 	s := siteOn(t, ownHub(t, rig.Options{Kubeconfig: ownCluster(t).KubeconfigPath(), Args: []string{"--leader-elect=false"}}))
-	check(t, unix.Prlimit(s.Process.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	// The race detector's own tables would be over any such cap.
+	if build, _ := debug.ReadBuildInfo(); !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		check(t, unix.Prlimit(s.Process.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	}
 	s.profile("os", "None", "")
 	env := s.infraEnv("lab", "")
 	leaked := s.bootConfig(s.infraEnv("leaked", "").Status.BootArtifacts.DiscoveryIgnitionURL)
@@ -109,7 +114,7 @@ func TestSlowClientsLargeBodiesAndAFloodAreRefusedWhileHonestHostsInstall(t *tes
 		flood.Wait()
 	}
 	defer answers.Range(func(what, counter any) bool { t.Log(what, counter.(*atomic.Int64).Load()); return true })
-	for _, what := range []string{"large HTTP/1.1 429", "oversized HTTP/1.1 413", "stranger HTTP/1.1 401", "flood 429 true", "mute ", "headers "} {
+	for _, what := range []string{"large HTTP/1.1 429", "oversized HTTP/1.1 413", "stranger HTTP/1.1 401", "flood 429 true", "body HTTP/1.1 408", "mute ", "headers "} {
 		eventually(t, "there is the answer "+what, func() bool { time.Sleep(time.Millisecond); return count(what).Load() > 0 })
 	}
 	check(t, s.Process.Ended())

@@ -54,7 +54,11 @@ func TestMain(m *testing.M) {
 	for _, stop := range stopAtEnd {
 		stop()
 	}
-	if log, _ := os.ReadFile(filepath.Join(scratch, "hub.log")); code != 0 {
+	shared := rig.Options{Dir: scratch}
+	if err := shared.Crash(); err != nil {
+		fmt.Println(err)
+		code = 1
+	} else if log, _ := os.ReadFile(shared.LogPath()); code != 0 {
 		fmt.Printf("The shared hub's log:\n%s", log)
 	}
 	_ = os.RemoveAll(scratch)
@@ -145,13 +149,7 @@ func newSite(t *testing.T) *site {
 func ownHub(t *testing.T, options rig.Options) *rig.Hub {
 	t.Helper()
 	options.Dir, options.Args = t.TempDir(), append(options.Args, "--discovery-image", builtInISO)
-	hub := must(rig.Start(t.Context(), options))(t)
-	t.Cleanup(func() {
-		if hub.Process.Kill(); t.Failed() {
-			t.Log(hub.Process.LogTail())
-		}
-	})
-	return hub
+	return must(rig.Start(t.Context(), options))(t).EndWith(t)
 }
 
 func siteOn(t *testing.T, hub *rig.Hub) *site {

@@ -64,9 +64,14 @@ func TestMain(m *testing.M) {
 		fmt.Println(err)
 		os.Exit(1)
 	}
-	defer os.RemoveAll(scratch)
-	m.Run()
+	code := m.Run()
 	stopShared()
+	if err := (rig.Options{Dir: scratch}).Crash(); err != nil {
+		fmt.Println(err)
+		code = 1
+	}
+	_ = os.RemoveAll(scratch)
+	os.Exit(code)
 }
 
 // site is one test's namespace on a hub.
@@ -91,9 +96,7 @@ func newSite(t *testing.T) *site {
 func ownSite(t *testing.T, options rig.Options) *site {
 	t.Helper()
 	options.Dir, options.Args = t.TempDir(), append([]string{"--discovery-image", builtInISO}, options.Args...)
-	hub := must(rig.Start(t.Context(), options))(t)
-	t.Cleanup(func() { hub.Process.Kill() })
-	return siteOn(t, hub, "openstack")
+	return siteOn(t, must(rig.Start(t.Context(), options))(t).EndWith(t), "openstack")
 }
 
 func siteOn(t *testing.T, hub *rig.Hub, namespace string) *site {

@@ -109,13 +109,7 @@ func startHub(t *testing.T, options rig.Options) *site {
 	if options.Program == "" {
 		options.Args = append([]string{"--discovery-image", builtInISO, "--power-on-interval", "0"}, options.Args...)
 	}
-	s := &site{must(rig.Start(t.Context(), options))(t), t}
-	t.Cleanup(func() {
-		if s.Process.Kill(); t.Failed() {
-			t.Log(s.Process.LogTail())
-		}
-	})
-	return s
+	return &site{must(rig.Start(t.Context(), options))(t).EndWith(t), t}
 }
 
 func (s *site) add(manifests ...string) {

@@ -67,13 +67,7 @@ func newLab(t *testing.T, change ...func(*rig.Options)) *lab {
 	for _, apply := range change {
 		apply(&options)
 	}
-	l := &lab{Hub: must(rig.Start(ctx, options))(t), t: t, ctx: ctx, began: time.Now()}
-	t.Cleanup(func() {
-		if l.Process.Kill(); t.Failed() {
-			t.Logf("The hub's log ends:\n%s", l.Process.LogTail())
-		}
-	})
-	return l
+	return &lab{Hub: must(rig.Start(ctx, options))(t).EndWith(t), t: t, ctx: ctx, began: time.Now()}
 }
 
 func (l *lab) add(manifests ...string) {
