@@ -23,7 +23,12 @@ func hostsCommand() *cobra.Command {
 		if err := checkFormat(format, "wide"); err != nil {
 			return err
 		}
-		shown, first, headed := shownRows{}, true, false
+		tableOf := func(rows ...fleet.Row) [][]string { return hostTable(rows, s.everywhere, format == "wide") }
+		looksAlike := func(a, b fleet.Row) bool {
+			table := tableOf(a, b)
+			return (format == "" || format == "wide") && slices.Equal(table[1], table[2])
+		}
+		shown, widths, first, headed := shownRows{}, make([]int, len(tableOf()[0])), true, false
 		return unlessInterrupted(command, s.follow(command.Context(), names, func(hosts []*fleet.Host) (bool, error) {
 			// A terminal is redrawn, and a pipe gets the rows that changed.
 			redraw := watch && isTerminal(command.OutOrStdout())
@@ -31,18 +36,18 @@ func hostsCommand() *cobra.Command {
 				clear(shown)
 				_, _ = fmt.Fprint(command.OutOrStdout(), clearScreen)
 			}
-			rows := shown.changes(hosts)
+			rows := shown.changes(hosts, looksAlike)
 			if !redraw && !first && len(rows) == 0 {
 				return false, nil
 			}
 			printed, err := printData(command, format, rows)
-			if table := hostTable(rows, s.everywhere, format == "wide"); !printed && len(rows) == 0 {
+			if table := tableOf(rows...); !printed && len(rows) == 0 {
 				_, _ = fmt.Fprintln(command.ErrOrStderr(), `There is no host here. Boot one from "rackwake iso", or look elsewhere with -A.`)
 			} else if !printed && (!headed || redraw) {
-				printTable(command.OutOrStdout(), table)
+				continueTable(command.OutOrStdout(), table, widths)
 				headed = true
 			} else if !printed {
-				printTable(command.OutOrStdout(), table[1:])
+				continueTable(command.OutOrStdout(), table[1:], widths)
 			}
 			first = false
 			return !watch, err
@@ -61,13 +66,13 @@ const stateRemoved = "removed"
 type shownRows map[string]fleet.Row
 
 // changes returns the rows of the hosts that have left, and then those that differ.
-func (shown shownRows) changes(hosts []*fleet.Host) []fleet.Row {
+func (shown shownRows) changes(hosts []*fleet.Host, looksAlike func(a, b fleet.Row) bool) []fleet.Row {
 	earlier, changed := maps.Clone(shown), []fleet.Row{}
 	clear(shown)
 	for _, h := range hosts {
 		row := h.Row()
 		key := row.Namespace + "/" + row.ID
-		if shown[key] = row; !reflect.DeepEqual(row, earlier[key]) {
+		if shown[key] = row; !reflect.DeepEqual(row, earlier[key]) && !looksAlike(row, earlier[key]) {
 			changed = append(changed, row)
 		}
 		delete(earlier, key)

@@ -40,8 +40,10 @@ func colourOf(word string) string {
 }
 
 // printTable aligns rows, the first of which is the header. Cells may come from hosts, so they are made printable.
-func printTable(w io.Writer, rows [][]string) {
-	widths := make([]int, len(rows[0]))
+func printTable(w io.Writer, rows [][]string) { continueTable(w, rows, make([]int, len(rows[0]))) }
+
+// continueTable keeps columns at least as wide as they were, and notes where they grew.
+func continueTable(w io.Writer, rows [][]string, widths []int) {
 	for _, row := range rows {
 		for i := range row {
 			row[i] = cmp.Or(usertext.Printable(row[i], 1000), "-")

@@ -82,3 +82,22 @@ func TestAPipedWatchTellsOfARemovedHost(t *testing.T) {
 	s.prints(0, "forget --yes "+m.name)
 	watching.says(m.name, "removed")
 }
+
+func TestAPipedWatchKeepsItsColumnsAndRepeatsNoRow(t *testing.T) {
+	s := newSite(t)
+	m := s.boot(s.infraEnv("lab", ""), 0)
+	m.reaches(v1beta1.StateKnownUnbound)
+	watching := s.follower("hosts", "-w")
+	watching.says("known-unbound")
+	column := strings.Index(watching.lines.Text(), "known-unbound")
+
+	// Only the wide table shows the approval.
+	wide := s.follower("hosts", "-w", "-o", "wide")
+	wide.says("false")
+	m.edit(`{"spec": {"approved": true}}`)
+	wide.says("true")
+	m.edit(`{"spec": {"hostname": "z"}}`)
+	if between := watching.says("z  "); between != "" || strings.Index(watching.lines.Text(), "known-unbound") != column {
+		t.Errorf("the state belongs in column %d of the next line:\n%s%s", column, between, watching.lines.Text())
+	}
+}
