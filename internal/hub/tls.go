@@ -15,7 +15,8 @@ import (
 
 // secure sets what the hub shows to hosts, and what they pin.
 func (h *hub) secure() error {
-	h.tls = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: h.keys.Certificate}
+	// Small first records help only a browser's first paint, and each step up in size leaves a buffer behind.
+	h.tls = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: h.keys.Certificate, DynamicRecordSizingDisabled: true}
 	if h.ca = func() string { return h.keys.Active().CA }; h.TLSCert == "" {
 		return nil
 	}

@@ -19,9 +19,19 @@ import (
 
 type informerMaker = func(toolscache.ListerWatcher, runtime.Object, time.Duration, toolscache.Indexers) toolscache.SharedIndexInformer
 
-// newInformers gives Agents, which are nearly all that a hub reads, a cheaper
-// decoder. The stock one parses each event twice over just to learn its kind.
 func newInformers(server *rest.Config, scheme *runtime.Scheme) (informerMaker, error) {
+	agents, err := agentSource(server, scheme)
+	return func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		if _, ok := kind.(*v1beta1.Agent); ok {
+			source = agents
+		}
+		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
+	}, err
+}
+
+// agentSource gives Agents, which are nearly all that a hub reads, a cheaper
+// decoder. The stock one parses each event twice over just to learn its kind.
+func agentSource(server *rest.Config, scheme *runtime.Scheme) (*toolscache.ListWatch, error) {
 	serializer := func(kind kindFinder) runtime.Serializer {
 		return kubejson.NewSerializerWithOptions(kind, scheme, scheme, kubejson.SerializerOptions{})
 	}
@@ -32,12 +42,7 @@ func newInformers(server *rest.Config, scheme *runtime.Scheme) (informerMaker, e
 		StreamSerializer: &runtime.StreamSerializerInfo{Serializer: serializer(noKind), Framer: kubejson.Framer},
 	})
 	agents, err := rest.RESTClientFor(server)
-	return func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-		if _, ok := kind.(*v1beta1.Agent); ok {
-			source = toolscache.NewListWatchFromClient(agents, "agents", metav1.NamespaceAll, fields.Everything())
-		}
-		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
-	}, err
+	return toolscache.NewListWatchFromClient(agents, "agents", metav1.NamespaceAll, fields.Everything()), err
 }
 
 type kindFinder func([]byte) (*schema.GroupVersionKind, error)

@@ -106,4 +106,6 @@ func (s *Store) Log(subject Subject) ([]byte, error) {
 }
 
 // Check finds a store that cannot be written.
-func (s *Store) Check() error { return s.Append(Subject{Kind: "check"}) }
+func (s *Store) Check() error {
+	return s.write(Subject{Kind: "check"}.handle().String()+timelineSuffix, nil)
+}

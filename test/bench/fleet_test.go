@@ -156,12 +156,17 @@ func inParallel(b *testing.B, count int, work func(int) error) {
 }
 
 func BenchmarkFleet(b *testing.B) {
+	cost := map[int]float64{}
 	for _, hosts := range []int{100, 500, 1000, 10000} {
-		b.Run(strconv.Itoa(hosts), func(b *testing.B) { benchmarkFleet(b, hosts) })
+		b.Run(strconv.Itoa(hosts), func(b *testing.B) { cost[hosts] = benchmarkFleet(b, hosts) })
+	}
+	if cost[10000] > 0 && cost[1000] > 0 {
+		row("Hub's CPU time a host at 10000, against that at 1000", cost[10000], cost[1000], "ms", 1, 0)
 	}
 }
 
-func benchmarkFleet(b *testing.B, hosts int) {
+// benchmarkFleet returns the hub's CPU time for each host, in milliseconds.
+func benchmarkFleet(b *testing.B, hosts int) float64 {
 	f, count := newFleet(b), float64(hosts)
 	time.Sleep(settling)
 	name := func(work string) string { return fmt.Sprintf("%d simulated hosts: %s", hosts, work) }
@@ -176,7 +181,8 @@ func benchmarkFleet(b *testing.B, hosts int) {
 	agents := f.simulate(b, hosts)
 	ours := timed(func() { agents.awaitValidated(b) })
 	figure(name("their own CPU time a host"), milliseconds(cpuTime(b, agents.PID()))/count, "ms", noTarget)
-	figure(name("hub's CPU time a host"), milliseconds(cpuTime(b, f.Process.PID())-spent)/count, "ms", noTarget)
+	cost := milliseconds(cpuTime(b, f.Process.PID())-spent) / count
+	figure(name("hub's CPU time a host"), cost, "ms", noTarget)
 	f.awaitGauge(b, "rackwake_agent_polls_open", hosts*99/100)
 	time.Sleep(5 * time.Second)
 	written := f.writes(b)
@@ -209,6 +215,7 @@ func benchmarkFleet(b *testing.B, hosts int) {
 		inParallel(b, hosts, func(int) error { _, err := sameWrites(b.Context(), f, like); return err })
 	})
 	row(name("until all are validated"), ours.Seconds(), plain.Seconds(), "s", 1.5, 0)
+	return cost
 }
 
 func BenchmarkThousandInstalls(b *testing.B) {
