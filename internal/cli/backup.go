@@ -67,7 +67,7 @@ func restoreCommand() *cobra.Command {
 		if err := plan.Apply(command.Context()); err != nil {
 			return fmt.Errorf("%w; run the same command again to go on", err)
 		}
-		say(command, "Restored %d objects.", len(plan.Missing))
+		say(command, "Restored %s.", usertext.Count(len(plan.Missing), "object"))
 		return nil
 	})
 	leave.addFlags(command)

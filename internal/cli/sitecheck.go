@@ -13,6 +13,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/site"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 const bmcsAtOnce = 128
@@ -69,7 +70,7 @@ func discoverMACs(ctx context.Context, hosts []site.Host, s site.Site, insecure 
 		if p.err != nil {
 			mistakes.Add(h.Row, "bmc", "%s", forSheet(p.err))
 		} else if column := s.NeedsMACs(*h); column != "" {
-			mistakes.Add(h.Row, column, "the BMC lists %d cards, which is too few; fill it in", len(p.MACs))
+			mistakes.Add(h.Row, column, "the BMC lists %s, which is too few; fill it in", usertext.Count(len(p.MACs), "card"))
 		}
 	}
 	return mistakes

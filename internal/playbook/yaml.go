@@ -3,9 +3,7 @@ package playbook
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -37,7 +35,7 @@ func toNode(value any) *yaml.Node {
 	switch value := value.(type) {
 	case values:
 		node = &yaml.Node{Kind: yaml.MappingNode}
-		for _, key := range slices.Sorted(maps.Keys(value)) {
+		for _, key := range sortedKeys(value) {
 			node.Content = append(node.Content, toNode(key), toNode(value[key]))
 		}
 	case []any:

@@ -132,7 +132,7 @@ func (s *Sources) render(tarballs templatetree.Tree) (templatetree.Tree, []strin
 		}
 		in.RolesData = append(in.RolesData, string(roles))
 	}
-	rendered, warnings, err := tripleo.RenderWithWarnings(in)
+	rendered, warnings, err := tripleo.Render(in)
 	return filesOf(&corev1.ConfigMap{Data: rendered}), warnings, err
 }
 

@@ -37,7 +37,7 @@ type Defaults struct {
 type Mistakes []string
 
 func (m Mistakes) Error() string {
-	return fmt.Sprintf("the spreadsheet has %d mistakes:\n  %s", len(m), strings.Join(m, "\n  "))
+	return fmt.Sprintf("the spreadsheet has %s:\n  %s", usertext.Count(len(m), "mistake"), strings.Join(m, "\n  "))
 }
 
 // Add notes one.

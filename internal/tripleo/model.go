@@ -12,6 +12,7 @@ import (
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/overcloud"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 // model is the overcloud as the files describe it.
@@ -261,7 +262,7 @@ func (m *model) checkOverrides(overrides map[string]ospv1.RoleOverride) error {
 			case err != nil || index < 0 || strconv.Itoa(index) != key:
 				return fmt.Errorf("tripleoRoleOverride: %.80q is not an index; use numbers from 0, such as \"0\"", key)
 			case index >= count && override.HostIndexMap[key]:
-				m.warn("tripleoRoleOverride moves the host %d of %.80q, which has %d hosts", index, name, count)
+				m.warn("tripleoRoleOverride moves the host %d of %.80q, which has %s", index, name, usertext.Count(count, "host"))
 			}
 		}
 	}

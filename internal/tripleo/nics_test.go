@@ -68,7 +68,7 @@ networks_lower: {External: external, Storage: storage, Tenant: tenant}
 	for i, network := range []string{"external", "storage", "tenant"} {
 		variables += fmt.Sprintf("%[1]s_ip: 10.%d.0.11\n%[1]s_cidr: 24\n%[1]s_mtu: 9000\n%[1]s_host_routes: []\n", network, i+1)
 	}
-	expanded := expand(t, must(Render(site(t, "17.1", 1)))(t)["controller-nic-template.j2"], variables, true)
+	expanded := expand(t, must(renderFiles(site(t, "17.1", 1)))(t)["controller-nic-template.j2"], variables, true)
 	const want = "[nic1=10.0.2.2/24 nic2=192.168.25.11/24 br-ex+nic3=10.1.0.11/24 nic4=10.2.0.11/24 br-tenant+nic5=10.3.0.11/24]"
 	if got := fmt.Sprint(cards(t, at(t, expanded, "network_config"))); got != want {
 		t.Errorf("the cards are %s in\n%s", got, expanded)
@@ -77,7 +77,7 @@ networks_lower: {External: external, Storage: storage, Tenant: tenant}
 
 func TestTheNICTemplateOf16BridgesATaggedRoleWithNoAddress(t *testing.T) {
 	t.Parallel()
-	files := must(Render(site(t, "16.2", 1)))(t)
+	files := must(renderFiles(site(t, "16.2", 1)))(t)
 	variables := "role: {name: Controller, tags: [external_bridge], networks: {Tenant: {}, Storage: {}}}\nnetworks:\n" + files[NetworkDataFile]
 	expanded := expand(t, files["nic-template.role.j2.yaml"], variables, false)
 	list := at(t, expanded, "resources", "OsNetConfigImpl", "properties", "config", "str_replace", "params", "$network_config", "network_config")

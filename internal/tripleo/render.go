@@ -94,14 +94,8 @@ func ReleaseOf(spec ospv1.ConfigGeneratorSpec, objects overcloud.Objects) (strin
 	return releaseNamed(plane.Spec.OpenStackRelease)
 }
 
-// Render returns the files by name.
-func Render(in Inputs) (map[string]string, error) {
-	files, _, err := RenderWithWarnings(in)
-	return files, err
-}
-
-// RenderWithWarnings also returns a sentence for each thing that was asked for and is not in the files.
-func RenderWithWarnings(in Inputs) (files map[string]string, warnings []string, err error) {
+// Render returns the files by name, and a sentence for each thing that was asked for and is not in them.
+func Render(in Inputs) (files map[string]string, warnings []string, err error) {
 	m, err := newModel(in)
 	if err != nil {
 		return nil, nil, classify(err)

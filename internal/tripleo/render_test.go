@@ -44,6 +44,11 @@ func site(t *testing.T, release string, controllers int, edits ...func(*overclou
 	return Inputs{Objects: must(overcloud.Settle(objects))(t), APIServiceIP: "172.30.0.1"}
 }
 
+func renderFiles(in Inputs) (map[string]string, error) {
+	files, _, err := Render(in)
+	return files, err
+}
+
 // at returns the value at a path of a YAML document as compact JSON, or "" if it is absent.
 func at(t *testing.T, document string, path ...string) string {
 	t.Helper()
@@ -59,7 +64,7 @@ func at(t *testing.T, document string, path ...string) string {
 // hasParameters takes paths with dots.
 func hasParameters(t *testing.T, in Inputs, want map[string]string) (warnings string) {
 	t.Helper()
-	files, list, err := RenderWithWarnings(in)
+	files, list, err := Render(in)
 	must(files, err)(t)
 	for path, value := range want {
 		if got := at(t, files[ConfigFile], strings.Split("parameter_defaults."+path, ".")...); got != value {
@@ -71,7 +76,7 @@ func hasParameters(t *testing.T, in Inputs, want map[string]string) (warnings st
 
 func refuses(t *testing.T, in Inputs, waits bool, reason, cause string) {
 	t.Helper()
-	_, err := Render(in)
+	_, err := renderFiles(in)
 	if got, ok := errors.AsType[*Error](err); !ok || got.Waiting != waits || got.Reason != reason || !strings.Contains(got.Error(), cause) {
 		t.Errorf("the error is %v (%#v), and should be %s, saying %q", err, got, reason, cause)
 	}
@@ -87,7 +92,7 @@ func TestFilesEqualUpstreams(t *testing.T) {
 		}
 	}
 	for _, release := range []string{"16.2", "17.1"} {
-		files := must(Render(site(t, release, 1, fixMACs)))(t)
+		files := must(renderFiles(site(t, release, 1, fixMACs)))(t)
 		for _, name := range []string{ConfigFile, NetworkDataFile, FencingFile} {
 			if got, want := at(t, files[name]), at(t, string(must(os.ReadFile(filepath.Join(dir, "rendered-"+release, name)))(t))); got != want {
 				t.Errorf("%s of %s is\n%s\nand upstream's is\n%s", name, release, got, want)
@@ -112,7 +117,7 @@ func TestEmptyMapsStayMapsAndNamesStayText(t *testing.T) {
 	hasParameters(t, site(t, "17.1", 0, func(o *overcloud.Objects) { o.BaremetalSets = nil }), map[string]string{"HostnameMap": "{}", "NodePortMap": "{}", "OVNStaticBridgeMacMappings": "{}"})
 	hasParameters(t, site(t, "16.2", 0, func(o *overcloud.Objects) { o.BaremetalSets[0].Spec.Networks = []string{"ctlplane"} }), map[string]string{"ComputeIPs": "{}"})
 	// YAML 1.1 reads the first as a boolean, and the second as a number in base 60.
-	files := must(Render(site(t, "17.1", 1, func(o *overcloud.Objects) {
+	files := must(renderFiles(site(t, "17.1", 1, func(o *overcloud.Objects) {
 		spec := &o.NetConfigs[0].Spec
 		spec.Networks[1].Name = "No"
 		spec.Reservations = map[string]ospv1.StaticReservation{"compute-0": {MACReservations: map[string]string{"datacentre": "52:54:00:12:34:56"}}}
@@ -221,7 +226,7 @@ func TestFencingIsOnFromThreeMachinesOrElseWarns(t *testing.T) {
 		"three": {fenced(t, "Controller", 3), 3}, "five": {fenced(t, "Controller", 5), 5}, "a tarball's role": {custom, 3},
 		"two": {fenced(t, "Controller", 2), 0}, "no Pacemaker": {fenced(t, "Quorum", 3), 0}, "not waited for": {unready, 0},
 	} {
-		files, warnings, err := RenderWithWarnings(c.in)
+		files, warnings, err := Render(c.in)
 		text, on := must(files, err)(t)[FencingFile], c.devices > 0
 		if at(t, text, "parameter_defaults", "EnableFencing") != fmt.Sprint(on) || strings.Count(text, "fence_kubevirt") != c.devices ||
 			strings.Contains(fmt.Sprint(warnings), "fencing is off") == on || strings.Contains(text, "FencingConfig: deep_merge") != on {
@@ -230,7 +235,7 @@ func TestFencingIsOnFromThreeMachinesOrElseWarns(t *testing.T) {
 	}
 	const first = `[{"agent":"fence_kubevirt","host_mac":"02:00:00:00:00:00","params":{"apiversion":"kubevirt.io/v1alpha3","kubeconfig":"/root/kubeconfig/kubeconfig",` +
 		`"namespace":"openstack","plug":"quorum-0","power_timeout":30,"ssl_insecure":true}},`
-	if devices := at(t, must(Render(custom))(t)[FencingFile], "parameter_defaults", "FencingConfig", "devices", "level1"); !strings.HasPrefix(devices, first) {
+	if devices := at(t, must(renderFiles(custom))(t)[FencingFile], "parameter_defaults", "FencingConfig", "devices", "level1"); !strings.HasPrefix(devices, first) {
 		t.Errorf("the devices are %s", devices)
 	}
 }
@@ -250,14 +255,14 @@ func TestFencingWaitsForEveryMachineAndNamesWhatItLacks(t *testing.T) {
 func TestOnlyVirtualRolesGetNICTemplates(t *testing.T) {
 	for release, name := range map[string]string{"16.2": "nic-template.role.j2.yaml", "17.1": "controller-nic-template.j2"} {
 		in := site(t, release, 1)
-		if files := must(Render(in))(t); len(files) != 4 || !strings.Contains(files[name], "172.30.0.1/32") {
+		if files := must(renderFiles(in))(t); len(files) != 4 || !strings.Contains(files[name], "172.30.0.1/32") {
 			t.Errorf("%s has %d files, and %s is\n%s", release, len(files), name, files[name])
 		}
 		in.APIServiceIP = ""
-		if text := must(Render(in))(t)[name]; strings.Contains(text, "10.0.2.1") {
+		if text := must(renderFiles(in))(t)[name]; strings.Contains(text, "10.0.2.1") {
 			t.Errorf("%s has a route to no address:\n%s", name, text)
 		}
-		if files := must(Render(site(t, release, 0)))(t); len(files) != 3 {
+		if files := must(renderFiles(site(t, release, 0)))(t); len(files) != 3 {
 			t.Errorf("%s has %d files with no virtual role", release, len(files))
 		}
 	}

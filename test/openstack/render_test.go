@@ -36,7 +36,11 @@ func TestRenderPrintsWhatTheHubsReservationsGive(t *testing.T) {
 	if err != nil || complaints != "" {
 		t.Fatal(err, complaints)
 	}
-	for name, text := range must(tripleo.Render(tripleo.Inputs{Objects: *s.overcloudObjects()}))(t) {
+	files, _, err := tripleo.Render(tripleo.Inputs{Objects: *s.overcloudObjects()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range files {
 		contains(t, out, "--- # "+name+"\n"+text)
 	}
 	contains(t, out, "ComputeCount: 2", "ControllerCount: 1")

@@ -12,6 +12,7 @@ import (
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/spoke"
+	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -78,7 +79,7 @@ func (c *Controller) stepReclaim(ctx context.Context, h *hoststore.Host, env *v1
 	remaining, err := connection.Drain(ctx, reclaim.Node)
 	if info := ""; err == nil {
 		if len(remaining) > 0 {
-			info = fmt.Sprintf("%d pods remain: %s", len(remaining), strings.Join(remaining[:min(len(remaining), 3)], ", "))
+			info = fmt.Sprintf("%s left: %s", usertext.Count(len(remaining), "pod"), strings.Join(remaining[:min(len(remaining), 3)], ", "))
 		}
 		h.Record = h.Record.Reclaiming(len(remaining) == 0, info)
 	}

@@ -31,7 +31,7 @@ import (
 	"github.com/rackwake/rackwake/internal/timeline"
 )
 
-// A status write costs the API server more than a registration, and must keep up with those.
+// Three for each worker that registers hosts: a status write takes longer, and must not fall behind.
 const workers = 48
 
 // Controller holds what a pass uses.

@@ -19,6 +19,7 @@ import (
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/rack"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 const (
@@ -114,7 +115,7 @@ func (c *Controller) drain(ctx context.Context, m *machine, h *hoststore.Host) e
 	case noLimit == nil && time.Since(began) >= limit:
 		state = drainTimedOut
 	case err == nil:
-		err = fmt.Errorf("%d pods remain, such as %s", len(remaining), remaining[0])
+		err = fmt.Errorf("%s left, such as %s", usertext.Count(len(remaining), "pod"), remaining[0])
 	}
 	// Waiting even at the end puts the outcome on record before anything else is done.
 	if m.Annotations[metal3.DrainStatusAnnotation] = state; state == draining && !c.metal3Owns(m) {

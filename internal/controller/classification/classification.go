@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -143,7 +142,7 @@ func (c *classifier) count(_ context.Context, p *pass) error {
 	condition := v1beta1.Condition{Type: v1beta1.ConditionQueryErrors, Status: metav1.ConditionFalse, Reason: v1beta1.ReasonNoQueryErrors, Message: "The query fails for no host."}
 	if q := c.queryOf(rule); status.ErrorCount > 0 || q.invalid != nil {
 		condition.Status, condition.Reason = metav1.ConditionTrue, v1beta1.ReasonHasQueryErrors
-		condition.Message = fmt.Sprintf("spec.query fails for %d hosts", status.ErrorCount)
+		condition.Message = "spec.query fails for " + usertext.Count(status.ErrorCount, "host")
 		if failure := q.failure.Load(); failure != nil {
 			condition.Message += ": " + usertext.Printable((*failure).Error(), 300)
 		}

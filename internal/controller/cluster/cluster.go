@@ -22,6 +22,7 @@ import (
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/internal/target"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 const (
@@ -110,7 +111,7 @@ func (c *Controller) finalizeInstall(ctx context.Context, p *kube.Pass[*hiveext.
 		}
 	}
 	if failure == nil && len(agents) > 0 {
-		return kube.Waiting(time.Second, "%d hosts are still bound", len(agents))
+		return kube.Waiting(time.Second, "%s still bound", usertext.Count(len(agents), "host"))
 	}
 	return failure
 }
