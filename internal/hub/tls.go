@@ -15,8 +15,7 @@ import (
 
 // secure sets what the hub shows to hosts, and what they pin.
 func (h *hub) secure() error {
-	// Small first records help only a browser's first paint, and each step up in size leaves a buffer behind.
-	h.tls = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: h.keys.Certificate, DynamicRecordSizingDisabled: true}
+	h.tls = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: h.keys.Certificate}
 	if h.ca = func() string { return h.keys.Active().CA }; h.TLSCert == "" {
 		return nil
 	}
