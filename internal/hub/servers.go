@@ -105,7 +105,8 @@ func (h *hub) server(listener net.Listener, handler http.Handler) kube.EveryRepl
 		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), h.DrainTimeout)
 		defer cancel()
 		if server.Shutdown(patience) != nil {
-			return server.Close()
+			// TLS spends seconds on a farewell to each stalled client, and the process is about to end.
+			go func() { _ = server.Close() }()
 		}
 		return nil
 	}

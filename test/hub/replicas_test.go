@@ -232,13 +232,34 @@ func TestLeaderHearsOfItsPeersHostsAndJudgesNoneWhileAPeerIsMute(t *testing.T) {
 	becomes("silent", host.ContactUnknown)
 }
 
-func TestStoppingHubFinishesDownloadsAndIsNotReadyMeanwhile(t *testing.T) {
-	t.Parallel()
-	// Larger than any socket buffer, so that the hub is still sending.
+// largeImageHub serves an image that no socket buffer holds, so that it is still sending when it stops.
+func largeImageHub(t *testing.T, drainTimeout time.Duration) *rig.Hub {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "large.iso")
 	check(t, os.WriteFile(path, must(os.ReadFile(builtInISO))(t), 0o600))
 	check(t, os.Truncate(path, 64<<20))
-	hub := must(rig.Start(t.Context(), rig.Options{Dir: t.TempDir(), Args: []string{"--discovery-image", path, "--drain-timeout", patience.String()}}))(t).EndWith(t)
+	return must(rig.Start(t.Context(), rig.Options{Dir: t.TempDir(), Args: []string{"--discovery-image", path, "--drain-timeout", drainTimeout.String()}}))(t).EndWith(t)
+}
+
+func TestStalledDownloadsHoldUpNeitherAnotherNorTheHubsEnd(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, largeImageHub(t, time.Second))
+	url := s.infraEnv("lab", "").Status.ISODownloadURL
+	alone := s.fetch(url).Body
+	for range 30 {
+		response, err := s.HTTP.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))(t))
+		check(t, err)
+		t.Cleanup(func() { _ = response.Body.Close() })
+	}
+	if beside := s.fetch(url).Body; !strings.HasPrefix(url, "https:") || len(alone) < 64<<20 || !bytes.Equal(beside, alone) {
+		t.Errorf("%s gave %d bytes alone, and %d that may differ beside stalled downloads", url, len(alone), len(beside))
+	}
+	check(t, s.Stop())
+}
+
+func TestStoppingHubFinishesDownloadsAndIsNotReadyMeanwhile(t *testing.T) {
+	t.Parallel()
+	hub := largeImageHub(t, patience)
 	s := siteOn(t, hub)
 	env := s.infraEnv("lab", "")
 	s.boot(env, 0).reaches(v1beta1.StateKnownUnbound)

@@ -5,11 +5,13 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/rackwake/rackwake/internal/iso"
+	"github.com/rackwake/rackwake/internal/serve/lobby"
 )
 
 // The bytes behind a URL never change, so any fixed time is true of them.
@@ -24,7 +26,7 @@ func (s *Server) serveView(w http.ResponseWriter, r *http.Request, view *iso.Vie
 	}
 	defer func() { _ = base.Close() }()
 	w.Header().Set("Content-Type", "application/octet-stream")
-	http.ServeContent(directWriter{w, r.TLS != nil}, r, "", lastModified, &cursor{view: view, base: base, served: s.Served})
+	http.ServeContent(directWriter{w, lobby.SocketUnderTLS(r)}, r, "", lastModified, &cursor{view: view, base: base, served: s.Served})
 	return nil
 }
 
@@ -76,13 +78,14 @@ func (f *filler) Write(p []byte) (int, error) {
 // directWriter turns ServeContent's copy from a cursor into copies from its file.
 type directWriter struct {
 	http.ResponseWriter
-	secure bool
+	// underTLS is nil for plain HTTP.
+	underTLS syscall.RawConn
 }
 
 func (w directWriter) ReadFrom(source io.Reader) (int64, error) {
 	if limited, ok := source.(*io.LimitedReader); ok {
-		if c, ok := limited.R.(*cursor); ok && w.secure {
-			return c.copyTo(throughMemory{w.ResponseWriter}, limited.N)
+		if c, ok := limited.R.(*cursor); ok && w.underTLS != nil {
+			return c.copyTo(throughMemory{w.ResponseWriter, w.underTLS}, limited.N)
 		} else if ok {
 			return c.copyTo(w.ResponseWriter, limited.N)
 		}

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -59,6 +60,16 @@ func (l *Lobby) Guard(server *http.Server) {
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// SocketUnderTLS returns the socket of an HTTPS request to a guarded server, or else nil.
+func SocketUnderTLS(r *http.Request) (socket syscall.RawConn) {
+	if secure, ok := r.Context().Value(connKey{}).(*tls.Conn); ok {
+		if conn, ok := secure.NetConn().(syscall.Conn); ok {
+			socket, _ = conn.SyscallConn() // It fails only for a connection that was never made.
+		}
+	}
+	return socket
 }
 
 type body struct {
