@@ -7,9 +7,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// writebackLag is how far behind a write the disk has usually finished.
+const writebackLag = 32 * MiB
+
 // startWriteback is only a hint: a failed write shows at the next Sync.
 func startWriteback(f *os.File, offset, length int64) {
 	_ = unix.SyncFileRange(int(f.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
+	// An image is not read again, so the pages that the disk has taken can serve the next writes.
+	if offset > writebackLag {
+		_ = unix.Fadvise(int(f.Fd()), offset-writebackLag, length, unix.FADV_DONTNEED)
+	}
 }
 
 // zeroInPlace punches a hole in a file. A block device takes the same call as
