@@ -8,11 +8,12 @@ PREFIX   ?= /usr/local
 IMAGE    := bin/discovery-x86_64.iso
 TAGS     := vm,bench
 STRICT   := RACKWAKE_REQUIRE_TOOLS=1
+RACE     := CGO_ENABLED=1 GORACE=halt_on_error=1 go test -race -p 1 -timeout 120m
 
 # Guests need the processors to themselves, and apt runs one at a time.
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: build image run demo test test-go test-vm test-dist soak race guests lint generate bench dist install tools clean help
+.PHONY: build image run demo test test-go test-race test-vm test-dist soak race guests lint generate bench dist install tools clean help
 
 build: ## Build bin/rackwake and bin/rackwake-agent
 	go build -o bin/ ./cmd/rackwake ./cmd/rackwake-agent
@@ -27,13 +28,17 @@ run: image ## Start a hub for real machines (DATA_DIR, ARGS)
 demo: needs-demo image ## Discover and install a virtual machine
 	RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go run ./test/demo $(ARGS)
 
-test: test-go test-vm test-dist ## Run every test
+test: test-go test-race test-vm test-dist ## Run every test
 
 # Each suite under test/ runs servers with deadlines of their own, which a second suite would starve.
 # None is cached, since Go does not see the files that its child processes read.
 test-go: needs-test ## Run the tests that install no guest
 	$(STRICT) go test -timeout 20m ./api/... ./cmd/... ./internal/...
 	$(STRICT) go test -count 1 -p 1 -timeout 30m ./test/...
+
+# The short form of "race": these packages need little of Kubernetes, which is slow to compile anew.
+test-race: needs-test ## Run the agent's tests under the race detector
+	$(STRICT) $(RACE) ./internal/agent/...
 
 test-vm: needs-test image guests ## Run the tests that boot and install guests
 	$(STRICT) RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go test -tags vm -p 1 -timeout 60m ./test/boot/... ./test/vm/... ./internal/lab/guest
@@ -48,7 +53,7 @@ soak: needs-test ## Run the seeded suites in their long form
 
 # The detector needs cgo, so this compiles everything anew.
 race: needs-test ## Run the tests under the race detector
-	$(STRICT) CGO_ENABLED=1 GORACE=halt_on_error=1 go test -race -p 1 -timeout 120m ./internal/... ./test/...
+	$(STRICT) $(RACE) ./internal/... ./test/...
 
 guests: needs-test ## Build the cached disk images that tests install
 	go run ./internal/lab/guest/prebuild plain node

@@ -18,7 +18,7 @@ test_debs=(
 	qemu-img:qemu-utils /usr/lib/ipxe/qemu/efi-virtio.rom:ipxe-qemu xorriso:xorriso sgdisk:gdisk
 	systemd-analyze:systemd skopeo:skopeo xz:xz-utils cpio:cpio ip:iproute2 curl:curl git:git ignition-validate:ignition
 	chromium:chromium ipmitool:ipmitool ipmi_sim:openipmi dnsmasq:dnsmasq-base /usr/lib/ipxe/snponly.efi:ipxe /usr/lib/python3/dist-packages/sushy:python3-sushy
-	/usr/lib/python3/dist-packages/heat:python3-heat ansible-inventory:ansible-core
+	/usr/lib/python3/dist-packages/heat:python3-heat ansible-inventory:ansible-core gcc:gcc /usr/include/stdlib.h:libc6-dev
 )
 dist_debs=(/usr/share/ca-certificates/mozilla:ca-certificates)
 bench_debs=(curl:curl zstd:zstd)
