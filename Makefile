@@ -37,8 +37,8 @@ test-go: needs-test ## Run the tests that install no guest
 	$(STRICT) go test -count 1 -p 1 -timeout 30m ./test/...
 
 # The short form of "race": these packages need little of Kubernetes, which is slow to compile anew.
-test-race: needs-test ## Run the agent's tests under the race detector
-	$(STRICT) $(RACE) ./internal/agent/...
+test-race: needs-test ## Run a quick choice of tests under the race detector
+	$(STRICT) $(RACE) ./internal/agent/... ./internal/serve/lobby ./internal/blob
 
 test-vm: needs-test image guests ## Run the tests that boot and install guests
 	$(STRICT) RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go test -tags vm -p 1 -timeout 60m ./test/boot/... ./test/vm/... ./internal/lab/guest
@@ -49,7 +49,8 @@ test-dist: needs-test dist ## Install the packages, and boot a guest from each
 
 soak: needs-test ## Run the seeded suites in their long form
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -p 1 ./internal/overcloud ./test/operations
-	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -parallel 1 -run 'Whichever|SurviveADead|SlowClients' ./test/hub
+	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -parallel 1 -run 'SurviveADead|SlowClients' ./test/hub
+	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 30m -parallel 4 -run Whichever ./test/hub
 
 # The detector needs cgo, so this compiles everything anew.
 race: needs-test ## Run the tests under the race detector

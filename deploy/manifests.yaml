@@ -41,13 +41,6 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - pods
-  - services
-  verbs:
-  - list
-- apiGroups:
-  - ""
-  resources:
   - secrets
   verbs:
   - create
@@ -56,6 +49,12 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - list
 - apiGroups:
   - agent-install.openshift.io
   resources:
@@ -97,14 +96,6 @@ rules:
   - customresourcedefinitions
   verbs:
   - create
-  - get
-- apiGroups:
-  - batch
-  resources:
-  - jobs
-  verbs:
-  - create
-  - delete
   - get
 - apiGroups:
   - coordination.k8s.io
@@ -322,6 +313,20 @@ rules:
   - openstacknets.osp-director.openstack.org
   - openstackvmsets.osp-director.openstack.org
   - preprovisioningimages.metal3.io
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - create
+  - delete
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -748,7 +753,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
-            httpGet: {path: /readyz, port: admin}
+            httpGet: {path: "/readyz?images", port: admin}
             periodSeconds: 3
             timeoutSeconds: 3
           lifecycle:

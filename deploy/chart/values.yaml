@@ -31,7 +31,8 @@ adminHosts: []
 # A kubernetes.io/tls Secret to use in place of the hub's own CA.
 tls:
   secretName: ""
-  # The key of that Secret with the CA that hosts pin. The default is the last certificate of tls.crt.
+  # The key of that Secret with the CA that hosts pin, such as ca.crt. Set it: the default is the
+  # last certificate of tls.crt, and if that is the hub's own, its renewal cuts every host off.
   caKey: ""
 
 # Timelines and logs. With no store, each replica keeps its own until it stops.
@@ -56,6 +57,8 @@ localVirtualization: true
 openstack:
   image: ""
   templates: ""
+  # Lets the hub make Jobs in every namespace. No generator runs without it.
+  jobs: true
 
 # Subjects, as in a ClusterRoleBinding, who get a role in every namespace.
 users:

@@ -32,6 +32,8 @@ var hubOwned = []string{keyring.NamePrefix, brakes.ConfigMap}
 type Restore struct {
 	// Warnings are sentences on what will not carry over.
 	Warnings []string
+	// Keys are the IDs of the keys that will come back. Nothing tells one that was retired from one that was lost.
+	Keys []string
 	// Missing objects will be made, and Present ones are left as they are.
 	Missing, Present []*Object
 
@@ -74,6 +76,9 @@ func Plan(ctx context.Context, c client.Client, b *Backup, namespace string) (*R
 		if existing != nil {
 			r.Present = append(r.Present, o)
 			continue
+		}
+		if isKey(o) {
+			r.Keys = append(r.Keys, o.Labels[keyring.Label])
 		}
 		if r.Missing = append(r.Missing, o); o.DeletionTimestamp != nil {
 			r.warn("The %s was being deleted. It comes back; delete it again if that is still wanted.", o)

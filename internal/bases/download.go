@@ -36,6 +36,8 @@ type download struct {
 	files  []namedFile
 	cancel context.CancelFunc
 	state  State
+	// settled is set once it has ended or failed, and stays so through later tries.
+	settled bool
 }
 
 func filesOf(image *v1alpha1.BaseImage) (files []namedFile) {
@@ -68,6 +70,17 @@ func (c *Catalog) OnSettle(settled func()) {
 	})
 }
 
+// Settled reports whether the download of every BaseImage has ended, or has failed at least once.
+func (c *Catalog) Settled() bool {
+	images := c.images.All()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !slices.ContainsFunc(images, func(image *v1alpha1.BaseImage) bool {
+		d := c.downloads[image.Name]
+		return d == nil || !d.settled
+	})
+}
+
 func (c *Catalog) follow(before, after *v1alpha1.BaseImage) {
 	name := cmp.Or(after, before).Name
 	c.mu.Lock()
@@ -93,7 +106,7 @@ func (c *Catalog) fetch(ctx context.Context, name string, d *download) {
 	report := func(state State) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		d.state = state
+		d.state, d.settled = state, d.settled || state.Reason != ReasonDownloading
 		for _, changed := range c.listeners {
 			changed(name)
 		}

@@ -14,7 +14,11 @@ import (
 	"time"
 )
 
-var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var (
+	digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	// ownName also matches what a download or an import left unfinished.
+	ownName = regexp.MustCompile(`^((partial-)?[0-9a-f]{64}|partial-[0-9]+)$`)
+)
 
 // Store is a directory of files that never change.
 type Store struct {
@@ -88,13 +92,16 @@ func (s *Store) holds(digest string) bool {
 	return err == nil && found == digest
 }
 
-// Prune removes the files that are not wanted and were last written before the cutoff.
+// Prune removes those of its own files that are not wanted and were last written before the cutoff.
 func (s *Store) Prune(wanted func(digest string) bool, cutoff time.Time) error {
 	entries, err := os.ReadDir(s.dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
+		if entry.IsDir() || !ownName.MatchString(entry.Name()) {
+			continue
+		}
 		if info, statErr := entry.Info(); statErr == nil && info.ModTime().Before(cutoff) && !wanted(entry.Name()) {
 			err = errors.Join(err, os.Remove(filepath.Join(s.dir, entry.Name())))
 		}

@@ -57,6 +57,10 @@ func restoreCommand() *cobra.Command {
 			fmt.Sprintf("The backup is from %s, by Rackwake %s.", saved.Header.Taken.Format(time.RFC3339), saved.Header.Release),
 			"To restore: " + tally(plan.Missing) + ".", "Already there, and left as they are: " + tally(plan.Present) + ".",
 		}
+		if len(plan.Keys) > 0 {
+			lines = append(lines, fmt.Sprintf(`This brings back %s, and what that signed is accepted: %s. If you have retired one since, run "rackwake keys retire" again.`,
+				usertext.Count(len(plan.Keys), "key"), strings.Join(plan.Keys, ", ")))
+		}
 		lines = append(lines, plan.Warnings...)
 		for i := range lines {
 			lines[i] = usertext.Printable(lines[i], 2000)

@@ -22,6 +22,7 @@ import (
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 const (
@@ -80,7 +81,10 @@ func (s *scope) examineHub(ctx context.Context, found *findings) *fleet.Health {
 	}
 	if response.TLS != nil {
 		expiry := response.TLS.PeerCertificates[0].NotAfter
-		found.add("certificate", time.Until(expiry) > certificateWarning, "warning", "it is from the CA that hosts pin, and ends on %s", expiry.Format(time.DateOnly))
+		found.add("certificate", time.Until(expiry) > certificateWarning, "warning", "hosts accept it, and it ends on %s", expiry.Format(time.DateOnly))
+		if pinned, err := usertext.Certificates(info[fleet.HubCAKey]); err == nil && fleet.PinsOnly(response.TLS.PeerCertificates[0], pinned) {
+			found.add("pinned CA", false, "warning", "%s", fleet.PinnedLeafWarning)
+		}
 	}
 	if free := health.FreeBytes; free >= 0 {
 		found.add("disk", free > littleSpace, map[bool]string{true: "warning", false: "failed"}[free > tooLittleSpace], "%s are free for the data directory", fleet.Size(free))

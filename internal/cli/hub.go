@@ -4,16 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/hub"
 	"github.com/rackwake/rackwake/internal/standalone"
 	"github.com/rackwake/rackwake/internal/usertext"
@@ -58,7 +54,8 @@ func upCommand() *cobra.Command {
 				say(command, "To see it in a browser: http://%s/#token=%s", strings.Replace(listeners.Admin.Addr().String(), "[::]", "localhost", 1), flags.OwnerToken)
 			}
 			rememberLocalHub(kubeconfig)
-			return flags.announce(ctx, command, c, listeners)
+			flags.announce(ctx, command, c, listeners)
+			return nil
 		})
 		if errors.Is(context.Cause(ctx), errServerStopped) {
 			return errServerStopped
@@ -100,44 +97,19 @@ func serveCommand() *cobra.Command {
 			return err
 		}
 		return unlessInterrupted(command, hub.Run(command.Context(), config, listeners, &flags.Options, func(ctx context.Context, c client.Client) error {
-			return flags.announce(ctx, command, c, listeners)
+			flags.announce(ctx, command, c, listeners)
+			return nil
 		}))
 	}
 	return command
 }
 
-func (f *hubFlags) announce(ctx context.Context, command *cobra.Command, c client.Client, listeners *hub.Listeners) error {
+func (f *hubFlags) announce(ctx context.Context, command *cobra.Command, c client.Client, listeners *hub.Listeners) {
 	say(command, "The hub is ready at %s", listeners.Address.Secure)
 	if len(f.DiscoveryImages) == 0 {
 		f.Log.Warn(`there is no built-in discovery image; make one with "rackwake image build", or create a BaseImage`)
 	}
-	if !f.defaultInfraEnv {
-		return nil
+	if f.defaultInfraEnv && makeDefaultInfraEnv(ctx, c, f.Log) {
+		announceDefaultInfraEnv(ctx, command, c)
 	}
-	env := &v1beta1.InfraEnv{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "default"}}
-	if err := c.Create(ctx, env); client.IgnoreAlreadyExists(err) != nil {
-		return fmt.Errorf("cannot make the default InfraEnv: %w", err)
-	}
-	// The stored URL may be from a start with another address, so changes are printed too.
-	for shown, tries := "", 0; tries < 60; tries++ {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(500 * time.Millisecond):
-		}
-		if c.Get(ctx, client.ObjectKeyFromObject(env), env) != nil {
-			continue
-		}
-		line := "Boot machines from " + env.Status.ISODownloadURL
-		if created := v1beta1.FindCondition(env.Status.Conditions, v1beta1.ConditionImageCreated); created == nil {
-			continue
-		} else if created.Status != metav1.ConditionTrue {
-			line = "The default InfraEnv has no image: " + created.Message
-		}
-		if line != shown {
-			say(command, "%s", line)
-			shown = line
-		}
-	}
-	return nil
 }

@@ -24,7 +24,9 @@ func localLink() string {
 func rememberLocalHub(kubeconfig string) {
 	link := localLink()
 	_ = os.MkdirAll(filepath.Dir(link), 0o700)
-	_ = os.Remove(link)
+	if _, err := os.Readlink(link); err == nil {
+		_ = os.Remove(link)
+	}
 	_ = os.Symlink(kubeconfig, link)
 }
 

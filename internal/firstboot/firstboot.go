@@ -63,3 +63,14 @@ func (in *Input) Digest() string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:12])
 }
+
+// KeylessDigest is Digest without the hub's CA, which a rotation of its keys changes. It is "" for an input that has none.
+func (in *Input) KeylessDigest() string {
+	if in.CallHome == nil {
+		return ""
+	}
+	keyless := *in
+	keyless.CallHome = new(*in.CallHome)
+	keyless.CallHome.CA = ""
+	return keyless.Digest()
+}

@@ -1,5 +1,7 @@
 package fleet
 
+import "crypto/x509"
+
 // The hub describes itself in a ConfigMap of its namespace, which holds no secret.
 const (
 	HubConfigMap = "rackwake-hub"
@@ -9,6 +11,14 @@ const (
 	HubBootURLKey = "bootURL"
 	HubBuiltInKey = "builtInImages"
 )
+
+// PinnedLeafWarning is for a hub of which PinsOnly is true.
+const PinnedLeafWarning = "hosts pin the hub's certificate itself, so its renewal will cut every host off; name the CA that issues it with --tls-ca (the chart's tls.caKey)"
+
+// PinsOnly reports whether hosts trust this certificate and no other.
+func PinsOnly(serving *x509.Certificate, pinned []*x509.Certificate) bool {
+	return len(pinned) == 1 && pinned[0].Equal(serving)
+}
 
 // HealthPath answers Health on the HTTPS listener.
 const HealthPath = "/health"

@@ -72,6 +72,7 @@ type Profile struct {
 	Name            string
 	Spec            v1alpha1.InstallProfileSpec
 	FirstBootDigest string
+	KeylessDigest   string
 }
 
 // Outcome is what is to be stored.
@@ -99,11 +100,12 @@ type decision struct {
 // Decide binds, checks, chooses a disk and offers an install as the facts allow.
 func Decide(facts Facts) Outcome {
 	d := &decision{Facts: facts, wishes: WishesOf(facts.Agent)}
-	d.Record = d.Record.clone()
+	d.Record = d.Record.Clone()
 	previous := v1beta1.FindCondition(d.Agent.Status.Conditions, v1beta1.ConditionConnected)
 	d.connected = d.Contact == ContactRecent || d.Contact == ContactUnknown && (previous == nil || previous.Reason != v1beta1.ReasonAgentIsDisconnected)
 
 	d.connected = d.connected && !d.Inventory.Boot.MediumLost
+	d.followKeys()
 	d.releaseOnRequest()
 	d.fault = cmp.Or(d.bind(), specFault(&d.Agent.Spec))
 	d.timeReclaim()
@@ -133,16 +135,23 @@ func (d *decision) releaseOnRequest() {
 	case PhaseFailed:
 		record.end(PhaseVoid)
 	case PhaseLost:
-		record.release()
+		d.release()
 	case PhaseClaimed:
 		if d.stall() != "" {
-			record.release()
+			d.release()
 		}
 	case PhaseWritten, PhaseDone:
 		if d.backInDiscovery() {
-			record.release()
+			d.release()
 		}
 	}
+}
+
+func (d *decision) release() {
+	if d.Record.Committed() {
+		d.Record.UnboundAt = stored(d.Now)
+	}
+	d.Record.release()
 }
 
 // bind moves the binding towards the spec. A spec in error never unbinds a
@@ -195,13 +204,11 @@ func (d *decision) bind() *Fault {
 func (d *decision) unbind() {
 	record := &d.Record
 	record.AwaitsDiscovery = record.Committed() && !d.backInDiscovery()
-	if record.LeftRunning = record.AwaitsDiscovery && d.ClusterLeaving; record.AwaitsDiscovery {
-		record.UnboundAt = stored(d.Now)
-	}
+	record.LeftRunning = record.AwaitsDiscovery && d.ClusterLeaving
 	if record.AwaitsDiscovery && record.Phase() == PhaseDone && record.Binding.Cluster != "" && d.Reclaims {
 		record.Reclaim = &Reclaim{Cluster: record.Binding.Cluster, Node: record.Attempt.Plan.NodeName, Began: stored(d.Now)}
 	}
-	record.release()
+	d.release()
 	record.Binding, record.Endpoint, record.HasLogs = Binding{}, EndpointTest{}, false
 }
 

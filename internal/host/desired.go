@@ -13,8 +13,8 @@ import (
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
-// Admits reports whether this is the credential of the host's latest boot.
-func (r Record) Admits(secret string) bool { return sameHash(r.Boot.SecretHash, secret) }
+// Admits reports whether this is the boot's credential.
+func (b Boot) Admits(secret string) bool { return sameHash(b.SecretHash, secret) }
 
 func sameHash(hash, secret string) bool {
 	return subtle.ConstantTimeCompare([]byte(hash), []byte(wire.HashSecret(secret))) == 1

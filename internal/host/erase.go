@@ -115,7 +115,7 @@ func (r Record) ClaimErasure(agent *v1beta1.Agent, claim wire.EraseClaim, now ti
 	if !r.mayErase(agent) || r.Erasure.ID != claim.ID || r.Erasure.BootID != claim.BootID {
 		return r, Refusal("this boot of the host has no such erasure, or it was withdrawn")
 	}
-	if r = r.clone(); r.Erasure.proposed() {
+	if r = r.Clone(); r.Erasure.proposed() {
 		r.Erasure.ClaimedAt = stored(now)
 	}
 	return r, nil
@@ -129,7 +129,7 @@ func (r Record) EndErasure(result wire.EraseResult, now time.Time) (Record, erro
 	if !r.Erasure.EndedAt.IsZero() {
 		return r, nil
 	}
-	r = r.clone()
+	r = r.Clone()
 	erasure := r.Erasure
 	for _, pin := range erasure.Disks {
 		if !erasure.ClaimedAt.IsZero() && slices.Contains(result.Erased, pin.ID) {

@@ -33,7 +33,7 @@ type Joining struct {
 // Observed returns the record of an install that is under way, moved on by
 // what its cluster shows.
 func (r Record) Observed(seen Joining, now time.Time) Record {
-	r = r.clone()
+	r = r.Clone()
 	attempt := r.Attempt
 	for _, request := range seen.Approved {
 		if !slices.ContainsFunc(attempt.CSRs, func(known CSR) bool { return known.Name == request.Name }) && attempt.countCSRs(request.Kind) < maxCSRs/2 {

@@ -38,7 +38,7 @@ func BootOf(r *wire.Registration, now time.Time) Boot {
 // Rebooted returns the record after the host has started the agent again.
 // What became of a write that was under way is read from the disk.
 func (r Record) Rebooted(boot Boot, inventory *wire.Inventory, now time.Time) Record {
-	r = r.clone()
+	r = r.Clone()
 	r.HadOwnImage = r.HadOwnImage || r.Boot.HostImage != ""
 	r.Boot, r.AwaitsDiscovery, r.LeftRunning, r.Endpoint = boot, false, false, EndpointTest{}
 	r.endReclaim()
@@ -80,7 +80,7 @@ func (r Record) Claim(agent *v1beta1.Agent, inventory *wire.Inventory, claim wir
 		attempt.Phase != PhaseOffered && attempt.Phase != PhaseClaimed {
 		return r, Refusal("this boot of the host has no such offer")
 	}
-	r = r.clone()
+	r = r.Clone()
 	attempt = r.Attempt
 	if !r.stillWanted(agent) {
 		// A repeated claim means that the host never had a grant, but a
@@ -123,7 +123,7 @@ func addressesOf(inventory *wire.Inventory) []string {
 
 // Withdrawn returns the record without its unclaimed offer.
 func (r Record) Withdrawn() Record {
-	r = r.clone()
+	r = r.Clone()
 	if r.Phase() == PhaseOffered {
 		r.end(PhaseVoid)
 	}
@@ -132,7 +132,7 @@ func (r Record) Withdrawn() Record {
 
 // Expecting returns the record of a claimed attempt that may call home with this token.
 func (r Record) Expecting(callHomeToken string) Record {
-	r = r.clone()
+	r = r.Clone()
 	r.Attempt.CallHomeHash = wire.HashSecret(callHomeToken)
 	return r
 }
@@ -142,7 +142,7 @@ func (r Record) Report(progress wire.Progress, now time.Time) (Record, error) {
 	if r.Attempt == nil || r.Attempt.ID != progress.Attempt || r.Attempt.BootID != r.Boot.ID {
 		return r, Refusal("this boot of the host has no such attempt")
 	}
-	r = r.clone()
+	r = r.Clone()
 	attempt, info := r.Attempt, usertext.Printable(progress.Info, maxInfo)
 	offered, claimed := attempt.Phase == PhaseOffered, attempt.Phase == PhaseClaimed
 	switch progress.Stage {
@@ -186,7 +186,7 @@ func (r Record) CalledHome(token string, now time.Time) (Record, bool) {
 	if !r.Underway() || r.Attempt.Plan.Join != v1alpha1.JoinNone || !sameHash(r.Attempt.CallHomeHash, token) {
 		return r, false
 	}
-	r = r.clone()
+	r = r.Clone()
 	r.end(PhaseDone)
 	r.Attempt.enter(wire.StageDone, "", now)
 	return r, true

@@ -37,7 +37,7 @@ type model struct {
 }
 
 func (m *model) remember() {
-	m.history = append(m.history, version{m.Agent.DeepCopy(), m.Record.clone(), m.Inventory})
+	m.history = append(m.history, version{m.Agent.DeepCopy(), m.Record.Clone(), m.Inventory})
 }
 
 func (m *model) earlier() version {
@@ -160,7 +160,7 @@ func (m *model) step() {
 		m.Agent.Annotations[v1alpha1.ReleaseAttemptAnnotation], m.leave[m.Record.Attempt.ID] = m.Record.Attempt.ID, true
 	case n < 92:
 		backup := m.earlier()
-		m.Agent, m.Record, m.Inventory = backup.agent.DeepCopy(), backup.record.clone(), backup.inventory
+		m.Agent, m.Record, m.Inventory = backup.agent.DeepCopy(), backup.record.Clone(), backup.inventory
 		m.Agent.Status = v1beta1.AgentStatus{}
 	case n < 94 && m.Record.Phase() == PhaseWritten:
 		m.Record = m.Record.Observed(Joining{NodeExists: true, NodeReady: true}, m.Now)

@@ -14,6 +14,13 @@ func (d *decision) nodeCleanupOwed() bool {
 	return slices.ContainsFunc(d.Record.Owed, func(c Cleanup) bool { return c.Node != "" && c.Cluster == d.Record.Binding.Cluster })
 }
 
+// followKeys keeps a plan equal to one that differs only in the hub's CA. It also completes a plan that has no KeylessDigest.
+func (d *decision) followKeys() {
+	if attempt, profile := d.Record.Attempt, d.Target.Profile; attempt != nil && profile != nil && attempt.Plan.sameFirstBoot(profile) {
+		attempt.Plan.FirstBootDigest, attempt.Plan.KeylessDigest = profile.FirstBootDigest, profile.KeylessDigest
+	}
+}
+
 // offer makes, keeps or withdraws the offer of an install.
 func (d *decision) offer() {
 	record, old := &d.Record, d.Record.Attempt
@@ -37,6 +44,7 @@ func (d *decision) offer() {
 			FirstBoot:       profile.Spec.FirstBoot,
 			Join:            profile.Spec.Join,
 			FirstBootDigest: profile.FirstBootDigest,
+			KeylessDigest:   profile.KeylessDigest,
 		},
 	}
 	if old != nil {

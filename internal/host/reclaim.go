@@ -38,14 +38,14 @@ func (r Record) ReclaimTimeLeft(hasBMC bool, now time.Time) time.Duration {
 
 // Reclaiming returns the record with news of its running reclaim.
 func (r Record) Reclaiming(launched bool, info string) Record {
-	r = r.clone()
+	r = r.Clone()
 	r.Reclaim.Launched, r.Reclaim.Info = r.Reclaim.Launched || launched, usertext.Printable(info, maxInfo)
 	return r
 }
 
 // ReclaimFailed returns the record with its running reclaim given up.
 func (r Record) ReclaimFailed(cause string) Record {
-	r = r.clone()
+	r = r.Clone()
 	r.endReclaim()
 	r.Reclaim.Info, r.Reclaim.Error = "", usertext.Printable(cause, maxInfo)
 	return r

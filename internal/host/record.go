@@ -33,7 +33,7 @@ type Record struct {
 	Released []string `json:"released,omitempty"`
 	// AwaitsDiscovery is set from the unbinding of an installed host until it registers.
 	AwaitsDiscovery bool `json:"awaitsDiscovery,omitempty"`
-	// UnboundAt is when an installed host was last unbound.
+	// UnboundAt is when an install was last given up, by unbinding or on request.
 	UnboundAt time.Time `json:"unboundAt,omitzero"`
 	// Owed lists what is still to be removed from target clusters.
 	Owed []Cleanup `json:"owed,omitempty"`
@@ -137,13 +137,19 @@ type Plan struct {
 	Join      v1alpha1.Join      `json:"join"`
 	// FirstBootDigest covers the user data, keys and certificates.
 	FirstBootDigest string `json:"firstBootDigest,omitempty"`
+	// KeylessDigest leaves the hub's own CA out, where the data holds that.
+	KeylessDigest string `json:"keylessDigest,omitempty"`
 }
 
 // Follows reports whether the target still resolves to what the plan froze.
 func (p Plan) Follows(target Target) bool {
 	profile := target.Profile
 	return profile != nil && profile.Name == p.Profile && ImageOf(profile.Spec) == p.Image &&
-		profile.Spec.FirstBoot == p.FirstBoot && profile.Spec.Join == p.Join && profile.FirstBootDigest == p.FirstBootDigest
+		profile.Spec.FirstBoot == p.FirstBoot && profile.Spec.Join == p.Join && p.sameFirstBoot(profile)
+}
+
+func (p Plan) sameFirstBoot(profile *Profile) bool {
+	return profile.FirstBootDigest == p.FirstBootDigest || p.KeylessDigest != "" && profile.KeylessDigest == p.KeylessDigest
 }
 
 // CSR is a certificate request that was approved for the host.
@@ -230,25 +236,12 @@ func (r Record) MayNeedKey(id string) bool {
 // Busy reports whether the host may be writing or erasing a disk.
 func (r Record) Busy() bool { return r.Phase() == PhaseClaimed || r.erasing() }
 
+// NeedsItsBoot reports whether a reboot could cut work on a disk short. An offer may be claimed at any moment.
+func (r Record) NeedsItsBoot() bool { return r.Busy() || r.Phase() == PhaseOffered }
+
 // BootsFromDisk reports whether the disk is known to hold the host's install.
 func (r Record) BootsFromDisk() bool {
 	return r.Phase() == PhaseWritten || r.Phase() == PhaseDone || r.LeftRunning
-}
-
-// clone lets a rule change a record without touching its caller's.
-func (r Record) clone() Record {
-	r.Released, r.Owed = slices.Clone(r.Released), slices.Clone(r.Owed)
-	if r.Reclaim != nil {
-		r.Reclaim = new(*r.Reclaim)
-	}
-	if r.Erasure != nil {
-		r.Erasure = new(*r.Erasure)
-	}
-	if r.Attempt != nil {
-		r.Attempt = new(*r.Attempt)
-		r.Attempt.CSRs = slices.Clone(r.Attempt.CSRs)
-	}
-	return r
 }
 
 // end moves the attempt to a phase in which it needs no join secret.
@@ -285,15 +278,26 @@ func (r *Record) release() {
 
 // Farewell returns what the deletion of the host leaves to remove.
 func (r Record) Farewell() []Cleanup {
-	r = r.clone()
+	r = r.Clone()
 	r.endReclaim()
 	r.release()
 	return r.Owed
 }
 
+// LeftAt returns when the host gave up the Node of a clean-up, or the zero time if it has not yet.
+func (r Record) LeftAt(owed Cleanup) time.Time {
+	switch {
+	case !slices.Contains(r.Owed, owed):
+		return time.Time{}
+	case r.UnboundAt.IsZero():
+		return r.Boot.Began // Release 0.1.0 noted no time for a host that was in discovery.
+	}
+	return r.UnboundAt
+}
+
 // Paid returns the record without a clean-up that has been done.
 func (r Record) Paid(done Cleanup) Record {
-	r = r.clone()
+	r = r.Clone()
 	r.Owed = slices.DeleteFunc(r.Owed, func(c Cleanup) bool { return c == done })
 	return r
 }

@@ -34,7 +34,7 @@ func RecordOf(agent *v1beta1.Agent) (host.Record, error) {
 	if !ok {
 		return host.Record{}, ErrNoRecord
 	}
-	return host.DecodeRecord(text)
+	return decodeRecord(text)
 }
 
 // Read decodes an Agent. The result is never nil: with an error it still has

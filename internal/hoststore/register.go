@@ -29,6 +29,9 @@ const MaxUnapproved = 20000
 // cacheWait bounds the wait for the cache to show a registration.
 const cacheWait = 30 * time.Second
 
+// statusWait is short, since no controller may be running.
+const statusWait = time.Second
+
 // ErrFull means that the InfraEnv has MaxUnapproved hosts.
 var ErrFull = fmt.Errorf("the InfraEnv has %d unapproved hosts, which is its limit; approve or delete some", MaxUnapproved)
 
@@ -174,7 +177,7 @@ func (s *Store) create(ctx context.Context, key client.ObjectKey, a *Arrival) er
 	}
 	// Before the write, so that the controller's first look finds the host connected.
 	s.Presence.Touch(key, time.Now())
-	return s.live.Create(ctx, h.Agent)
+	return s.api.Create(ctx, h.Agent)
 }
 
 // enrol gives the Agent the spec and labels of a new host of the InfraEnv.
@@ -257,7 +260,7 @@ func (h *Host) followInfraEnv(a *Arrival) {
 	}
 }
 
-// AwaitBoot keeps the host's first poll from meeting a cache that does not know it yet.
+// AwaitBoot keeps the host's first poll from meeting a cache that does not know it yet, or has no state to tell.
 func (s *Store) AwaitBoot(ctx context.Context, key client.ObjectKey, bootID string) {
 	ctx, cancel := context.WithTimeout(ctx, cacheWait)
 	defer cancel()
@@ -268,4 +271,7 @@ func (s *Store) AwaitBoot(ctx context.Context, key client.ObjectKey, bootID stri
 		record, err := RecordOf(agent)
 		return err == nil && record.Boot.ID == bootID
 	})
+	ctx, cancel = context.WithTimeout(ctx, statusWait)
+	defer cancel()
+	s.Await(ctx, key, func(agent *v1beta1.Agent) bool { return agent == nil || agent.Status.DebugInfo.State != "" })
 }

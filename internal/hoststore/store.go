@@ -31,6 +31,9 @@ type Store struct {
 
 	// live reads and writes past the cache.
 	live client.Client
+	api  *kube.AgentAPI
+
+	briefings briefings
 
 	mu         sync.Mutex
 	watches    map[client.ObjectKey]*watch
@@ -43,14 +46,14 @@ type watch struct {
 }
 
 // New takes a client that reads past the cache.
-func New(ctx context.Context, informers cache.Informers, live client.Client) (*Store, error) {
+func New(ctx context.Context, informers cache.Informers, live client.Client, api *kube.AgentAPI) (*Store, error) {
 	agents, err := kube.NewIndex(ctx, informers, &v1beta1.Agent{}, "hoststore", terms)
 	if err != nil {
 		return nil, err
 	}
 	s := &Store{
-		Agents: agents, Presence: presence.New(host.SilenceLimit, time.Now()), live: live,
-		watches: map[client.ObjectKey]*watch{}, unapproved: map[client.ObjectKey]int{},
+		Agents: agents, Presence: presence.New(host.SilenceLimit, time.Now()), live: live, api: api,
+		watches: map[client.ObjectKey]*watch{}, unapproved: map[client.ObjectKey]int{}, briefings: briefings{cached: agents.Get},
 	}
 	return s, agents.OnChange(s.changed)
 }
@@ -60,6 +63,7 @@ func (s *Store) changed(before, after *v1beta1.Agent) {
 	if after == nil {
 		s.Presence.Forget(key)
 	}
+	s.briefings.forget(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.countUnapproved(before, -1)
@@ -86,7 +90,12 @@ func (s *Store) Contact(h *Host, now time.Time) (host.Contact, time.Duration) {
 	if began := h.Record.Boot.Began; now.Sub(began).Abs() < host.SilenceLimit {
 		s.Presence.Touch(h.Key(), began)
 	}
-	return s.Presence.Contact(h.Key(), now)
+	contact, undecided := s.Presence.Contact(h.Key(), now)
+	// A restored host has had no time to be heard, however long this hub has run.
+	if age := now.Sub(h.Agent.CreationTimestamp.Time); contact == host.ContactLost && age.Abs() < host.SilenceLimit {
+		return host.ContactUnknown, host.SilenceLimit - age
+	}
+	return contact, undecided
 }
 
 // Await calls done with the cached Agent, which may be nil, now and after each

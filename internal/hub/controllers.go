@@ -64,7 +64,7 @@ func controllers() []controllerEntry {
 		}},
 		{"baseimage", "", func(_ context.Context, h *hub) error { return baseimage.Setup(h.mgr, h.images.Bases) }},
 		{"preprovisioningimage", assistedLease, func(ctx context.Context, h *hub) error {
-			return (&hostimage.Controller{Provider: hostimage.Overlays{Images: h.images}, Images: h.images, Hosts: h.hosts}).Setup(ctx, h.mgr)
+			return (&hostimage.Controller{Provider: hostimage.Overlays{Images: h.images}, Images: h.images, Hosts: h.hosts, Pause: h.pause}).Setup(ctx, h.mgr)
 		}},
 		{overcloud.Name, directorLease, func(_ context.Context, h *hub) error { return overcloud.Setup(h.mgr) }},
 		{baremetalset.Name, directorLease, func(ctx context.Context, h *hub) error {

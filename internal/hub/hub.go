@@ -41,7 +41,8 @@ type hub struct {
 	page atomic.Pointer[http.Handler]
 	mgr  manager.Manager
 	// live reads and writes past the cache.
-	live client.Client
+	live   client.Client
+	agents *kube.AgentAPI
 
 	keys      *keyring.Ring
 	tls       *tls.Config
@@ -104,12 +105,11 @@ func (h *hub) connect(ctx context.Context, server *rest.Config) (err error) {
 			return fmt.Errorf("cannot make the hub's namespace %s: %w", h.Namespace, err)
 		}
 	}
-	caching, err := kube.CacheOptions(server, scheme)
-	if err != nil {
+	if h.agents, err = kube.NewAgentAPI(server, scheme); err != nil {
 		return err
 	}
 	h.mgr, err = manager.New(server, manager.Options{
-		Scheme: scheme, Cache: caching, Logger: LibraryLog(h.Log),
+		Scheme: scheme, Cache: kube.CacheOptions(h.agents), Logger: LibraryLog(h.Log),
 		Metrics:                 metricsserver.Options{BindAddress: "0"},
 		Controller:              config.Controller{SkipNameValidation: new(true)},
 		GracefulShutdownTimeout: new(h.DrainTimeout + 5*time.Second),

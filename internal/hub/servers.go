@@ -59,7 +59,7 @@ func (h *hub) addServers(life context.Context) error {
 }
 
 func (h *hub) admin(life context.Context) http.Handler {
-	mux := http.NewServeMux()
+	mux, warming := http.NewServeMux(), &warmUp{hub: h, began: time.Now()}
 	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics.Registry, h.registry}, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -68,6 +68,8 @@ func (h *hub) admin(life context.Context) http.Handler {
 			http.Error(w, "the hub is still reading its objects", http.StatusServiceUnavailable)
 		case life.Err() != nil:
 			http.Error(w, "the hub is stopping", http.StatusServiceUnavailable)
+		case r.URL.Path == "/readyz" && r.URL.Query().Has("images") && warming.lasts(r.Context()):
+			http.Error(w, "this replica is still downloading base images, and an older one serves", http.StatusServiceUnavailable)
 		case r.URL.Path == "/readyz":
 			_, _ = fmt.Fprintln(w, "ok")
 		default:

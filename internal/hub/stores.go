@@ -31,7 +31,7 @@ func (h *hub) addStores(ctx context.Context) (err error) {
 	if err := errors.Join(h.secure(), h.pause.Poll(ctx), h.mgr.Add(kube.EveryReplica(h.pause.Run))); err != nil {
 		return err
 	}
-	if h.hosts, err = hoststore.New(ctx, informers, h.live); err != nil {
+	if h.hosts, err = hoststore.New(ctx, informers, h.live, h.agents); err != nil {
 		return err
 	}
 	if h.owners, err = overlay.NewOwners(ctx, informers); err != nil {

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
@@ -9,6 +10,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 
+	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
@@ -39,6 +41,11 @@ func (h *hub) secure() error {
 	serving, _ := watcher.GetCertificate(nil) // It returns what New loaded.
 	if err := verify(serving, authorities, h.listeners.host); err != nil {
 		return fmt.Errorf("hosts would refuse the certificate %s: %w; check --advertise and --tls-ca", h.TLSCert, err)
+	}
+	if fleet.PinsOnly(serving.Leaf, authorities) {
+		h.Log.Warn(fleet.PinnedLeafWarning)
+	} else if last := authorities[0]; h.TLSCA == "" && !bytes.Equal(last.RawSubject, last.RawIssuer) {
+		h.Log.Warn("hosts pin an intermediate CA, and a renewal under another will cut them off; name the root with --tls-ca (the chart's tls.caKey)", "pinned", last.Subject.String())
 	}
 	return h.mgr.Add(kube.EveryReplica(watcher.Start))
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/coreos/go-semver/semver"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,10 +19,14 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/rackwake/rackwake/api/crds"
+	"github.com/rackwake/rackwake/internal/version"
 )
 
 // digestAnnotation marks a CRD as ours, and says which text it was made from.
 const digestAnnotation = "rackwake.dev/crd-digest"
+
+// releaseAnnotation says which release wrote that text.
+const releaseAnnotation = "rackwake.dev/crd-release"
 
 const servedTimeout = 2 * time.Minute
 
@@ -38,13 +43,13 @@ func CRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 			return nil, err
 		}
 		sum := sha256.Sum256(document)
-		definitions[i].Annotations = map[string]string{digestAnnotation: hex.EncodeToString(sum[:8])}
+		definitions[i].Annotations = map[string]string{digestAnnotation: hex.EncodeToString(sum[:8]), releaseAnnotation: version.Version}
 	}
 	return definitions, nil
 }
 
 // InstallCRDs creates or updates our CRDs and waits until they are served.
-// One that someone else installed is left as it is.
+// One that someone else or a newer release installed is left as it is.
 func InstallCRDs(ctx context.Context, c client.Client, log *slog.Logger) error {
 	definitions, err := CRDs()
 	if err != nil {
@@ -85,7 +90,13 @@ func installCRD(ctx context.Context, c client.Client, wanted *apiextensionsv1.Cu
 		log.Info("using a CRD that someone else installed", "name", found.Name)
 	case digest:
 	default:
+		// An old replica may restart during a rollout, and its schema would prune the new fields.
+		if release, err := semver.NewVersion(found.Annotations[releaseAnnotation]); err == nil && semver.New(version.Version).LessThan(*release) {
+			log.Info("using the CRD of a newer release", "name", found.Name, "release", release.String())
+			return nil
+		}
 		found.Spec = wanted.Spec
+		metav1.SetMetaDataAnnotation(&found.ObjectMeta, releaseAnnotation, version.Version)
 		metav1.SetMetaDataAnnotation(&found.ObjectMeta, digestAnnotation, digest)
 		return c.Update(ctx, found)
 	}

@@ -8,11 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,14 +23,13 @@ const MissingRetry = 3 * time.Second
 
 // CacheOptions keeps other people's Secrets and ConfigMaps, and every object's
 // managed fields, out of memory.
-func CacheOptions(server *rest.Config, scheme *runtime.Scheme) (cache.Options, error) {
-	informers, err := newInformers(server, scheme)
+func CacheOptions(agents *AgentAPI) cache.Options {
 	watched := cache.ByObject{Label: labels.SelectorFromSet(labels.Set{v1beta1.WatchLabel: "true"})}
 	return cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject:         map[client.Object]cache.ByObject{&corev1.Secret{}: watched, &corev1.ConfigMap{}: watched},
-		NewInformer:      informers,
-	}, err
+		NewInformer:      agents.newInformer,
+	}
 }
 
 // WatchedLabels returns the labels that put a Secret or ConfigMap in the cache and in backups.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,11 +24,12 @@ var (
 
 // RemoveNode takes a node out of its cluster. Where a Machine owns the Node,
 // the cluster's own controllers are asked to, or they would bring it back.
-func (c *Cluster) RemoveNode(ctx context.Context, name string) error {
+// A Node that joined after the host left is another's, and stays.
+func (c *Cluster) RemoveNode(ctx context.Context, name string, left time.Time) error {
 	return c.Call(ctx, func(ctx context.Context) error {
 		nodes := c.Typed.CoreV1().Nodes()
 		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
+		if err != nil || c.JoinedAfter(node, left) {
 			return client.IgnoreNotFound(err)
 		}
 		if key, ok := reference(node.Annotations["machine.openshift.io/machine"]); ok {
@@ -39,6 +42,11 @@ func (c *Cluster) RemoveNode(ctx context.Context, name string) error {
 		}
 		return client.IgnoreNotFound(nodes.Delete(ctx, name, metav1.DeleteOptions{}))
 	})
+}
+
+// JoinedAfter reports whether a Node was made after a time of the hub's. None was after the zero time.
+func (c *Cluster) JoinedAfter(node *corev1.Node, hubTime time.Time) bool {
+	return !hubTime.IsZero() && node.CreationTimestamp.After(c.OwnTime(hubTime))
 }
 
 func (c *Cluster) removeMachine(ctx context.Context, machine *unstructured.Unstructured) error {

@@ -120,7 +120,7 @@ func (r *Resolver) Resolve(ctx context.Context, h *hoststore.Host) (*Resolved, e
 	}
 	input, err := r.firstBoot(ctx, h, profile, out)
 	if err == nil {
-		out.FirstBoot, out.Profile.FirstBootDigest = input, input.Digest()
+		out.FirstBoot, out.Profile.FirstBootDigest, out.Profile.KeylessDigest = input, input.Digest(), input.KeylessDigest()
 		err = r.offerEndpoint(ctx, agent, out)
 	}
 	return out, out.Note(err)

@@ -7,10 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 )
+
+// ownName matches what a Store writes. The directory may hold other people's files too.
+var ownName = regexp.MustCompile(`^[0-9a-f]{24}\.(jsonl|log)(\.new)?$`)
 
 // folder is a shelf in a directory. Past its limit the oldest files go, logs first.
 type folder struct {
@@ -77,12 +81,15 @@ func (s *folder) grew(bytes int) error {
 	return nil
 }
 
-// makeRoom counts the files, and if they are over the limit, brings them to nine tenths of it.
+// makeRoom counts its own files, and if they are over the limit, brings them to nine tenths of it.
 func (s *folder) makeRoom() error {
 	entries, err := os.ReadDir(s.dir)
 	var files []fs.FileInfo
 	s.used = 0
 	for _, entry := range entries {
+		if !entry.Type().IsRegular() || !ownName.MatchString(entry.Name()) {
+			continue
+		}
 		if info, err := entry.Info(); err == nil {
 			files, s.used = append(files, info), s.used+info.Size()
 		}

@@ -55,3 +55,27 @@ func TestFullStoreDropsLogsBeforeTimelines(t *testing.T) {
 		t.Errorf("the oldest log gives %v", err)
 	}
 }
+
+func TestFullStoreNeitherCountsNorRemovesOtherFiles(t *testing.T) {
+	dir := t.TempDir()
+	others := []string{"backup.tar", "syslog.log", "events.jsonl", subject(0).handle().String() + ".log.bak"}
+	for _, name := range others {
+		if err := os.WriteFile(filepath.Join(dir, name), make([]byte, 2000), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	leftByCrash := filepath.Join(dir, subject(1).handle().String()+logSuffix+".new")
+	err := os.WriteFile(leftByCrash, make([]byte, 2000), 0o600)
+	store, openErr := Open(dir, 1000)
+	err = errors.Join(err, openErr, store.PutLog(subject(0), []byte("kept")))
+	for _, name := range others {
+		_, statErr := os.Stat(filepath.Join(dir, name))
+		err = errors.Join(err, statErr)
+	}
+	if log, _ := store.Log(subject(0)); err != nil || string(log) != "kept" {
+		t.Errorf("the log is %q, and the error %v", log, err)
+	}
+	if _, err := os.Stat(leftByCrash); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("an unfinished log gives %v", err)
+	}
+}

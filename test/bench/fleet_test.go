@@ -3,12 +3,11 @@
 package bench_test
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,7 +20,6 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
-	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -31,47 +29,6 @@ const plainClients = 32
 
 // settling lets a hub and its API server finish starting.
 const settling = 5 * time.Second
-
-// simulator runs the real agent on fake hardware, in a process of its own.
-type simulator struct {
-	*proc.Process
-	hosts   int
-	console *bufio.Scanner
-}
-
-func (f *fleet) simulate(b *testing.B, hosts int) *simulator {
-	b.Helper()
-	output, input, err := os.Pipe()
-	check(b, err)
-	defer input.Close()
-	command := f.Command(b.Context(), "simulate", "--infraenv", "default/lab", "--hosts", strconv.Itoa(hosts), "--disk-dir", b.TempDir())
-	command.Stdout, command.Stderr = input, input
-	s := &simulator{must(proc.Start(command))(b), hosts, bufio.NewScanner(output)}
-	b.Cleanup(func() { s.Kill(); output.Close() })
-	check(b, output.SetReadDeadline(time.Now().Add(20*time.Minute)))
-	s.console.Scan() // Its first line says that the hosts are starting.
-	return s
-}
-
-// awaitValidated returns once every host has heard that it passes its checks.
-// Asking the hub's metrics instead would take processor time from the work that is measured.
-func (s *simulator) awaitValidated(b *testing.B) {
-	b.Helper()
-	for heard := map[string]bool{}; len(heard) < s.hosts; {
-		if !s.console.Scan() {
-			b.Fatalf("%d of %d hosts were validated: %v", len(heard), s.hosts, s.console.Err())
-		}
-		if name, state, _ := strings.Cut(s.console.Text(), ": "); strings.HasPrefix(state, string(v1beta1.StateKnownUnbound)) {
-			heard[name] = true
-		}
-	}
-	// A full pipe would stop the hosts.
-	go func() {
-		for s.console.Scan() {
-			continue
-		}
-	}()
-}
 
 // sum adds up the samples of a Prometheus page whose line matches.
 func sum(b *testing.B, page []byte, pattern string) (total float64) {
@@ -155,67 +112,109 @@ func inParallel(b *testing.B, count int, work func(int) error) {
 	check(b, group.Wait())
 }
 
+// wave is what it took for a number of hosts to boot at once. CPU times are a host's share, in milliseconds.
+type wave struct {
+	seconds, baseline, hubCPU, ownCPU, writes, memory float64
+	// upkeep is the part of hubCPU that the same polls cost at rest. Only the largest fleet measures it.
+	upkeep float64
+}
+
+const largestFleet = 10000
+
 func BenchmarkFleet(b *testing.B) {
-	cost := map[int]float64{}
-	for _, hosts := range []int{100, 500, 1000, 10000} {
-		b.Run(strconv.Itoa(hosts), func(b *testing.B) { cost[hosts] = benchmarkFleet(b, hosts) })
+	cost := map[int]wave{}
+	// A short wave is at the mercy of the API server's collector, so it has several turns.
+	for _, size := range []struct {
+		hosts, turns int
+		memoryLimit  float64
+	}{{100, 3, 150}, {500, 7, 150}, {1000, 3, 1024}, {largestFleet, 1, 1024}} {
+		b.Run(strconv.Itoa(size.hosts), func(b *testing.B) {
+			var waves []wave
+			var ratios []float64
+			for range size.turns {
+				w := benchmarkWave(b, size.hosts)
+				waves, ratios = append(waves, w), append(ratios, w.seconds/w.baseline)
+			}
+			middle := func(of func(wave) float64) float64 {
+				var values []float64
+				for _, w := range waves {
+					values = append(values, of(w))
+				}
+				return median(values)
+			}
+			typical := waves[slices.Index(ratios, median(ratios))]
+			row(ofFleet(size.hosts, fmt.Sprintf("until all are validated (%.2fx to %.2fx)", slices.Min(ratios), slices.Max(ratios))), typical.seconds, typical.baseline, "s", 1.5, 0)
+			typical.hubCPU = middle(func(w wave) float64 { return w.hubCPU })
+			figure(ofFleet(size.hosts, "hub's CPU time a host"), typical.hubCPU, "ms", noTarget)
+			figure(ofFleet(size.hosts, "their own CPU time a host"), middle(func(w wave) float64 { return w.ownCPU }), "ms", noTarget)
+			figure(ofFleet(size.hosts, "Agent writes a host"), middle(func(w wave) float64 { return w.writes }), "", 3)
+			figure(ofFleet(size.hosts, "memory"), middle(func(w wave) float64 { return w.memory }), "MiB", size.memoryLimit)
+			cost[size.hosts] = typical
+		})
 	}
-	if cost[10000] > 0 && cost[1000] > 0 {
-		row("Hub's CPU time a host at 10000, against that at 1000", cost[10000], cost[1000], "ms", 1, 0)
+	if large, small := cost[largestFleet], cost[1000]; large.hubCPU > 0 && small.hubCPU > 0 {
+		row("Hub's CPU time a host at 10000, against that at 1000", large.hubCPU, small.hubCPU, "ms", 1, 0)
+		figure("Of that, the polls of hosts that came earlier, at their cost at rest", large.upkeep, "ms", noTarget)
 	}
 }
 
-// benchmarkFleet returns the hub's CPU time for each host, in milliseconds.
-func benchmarkFleet(b *testing.B, hosts int) float64 {
+func ofFleet(hosts int, work string) string {
+	return fmt.Sprintf("%d simulated hosts: %s", hosts, work)
+}
+
+func benchmarkWave(b *testing.B, hosts int) (w wave) {
 	f, count := newFleet(b), float64(hosts)
 	time.Sleep(settling)
-	name := func(work string) string { return fmt.Sprintf("%d simulated hosts: %s", hosts, work) }
-	resident := func(work string, limit float64) {
-		pid := f.Process.PID()
-		figure(name(fmt.Sprintf("%s (%.0f not from files)", work, memory(b, pid, "RssAnon"))), memory(b, pid, "VmRSS"), "MiB", limit)
-	}
-	if hosts == 500 {
-		resident("memory before any", 60)
+	if hosts == largestFleet {
+		figure("Memory with no host", memory(b, f.Process.PID(), "VmRSS"), "MiB", 60)
 	}
 	spent := cpuTime(b, f.Process.PID())
 	agents := f.simulate(b, hosts)
-	ours := timed(func() { agents.awaitValidated(b) })
-	figure(name("their own CPU time a host"), milliseconds(cpuTime(b, agents.PID()))/count, "ms", noTarget)
-	cost := milliseconds(cpuTime(b, f.Process.PID())-spent) / count
-	figure(name("hub's CPU time a host"), cost, "ms", noTarget)
+	var polling time.Duration
+	w.seconds = timed(func() { polling = agents.awaitValidated(b) }).Seconds()
+	w.ownCPU, w.hubCPU = milliseconds(cpuTime(b, agents.PID()))/count, milliseconds(cpuTime(b, f.Process.PID())-spent)/count
 	f.awaitGauge(b, "rackwake_agent_polls_open", hosts*99/100)
 	time.Sleep(5 * time.Second)
-	written := f.writes(b)
-	figure(name("Agent writes a host"), written/count, "", 3)
-	resident("memory", map[int]float64{100: 150, 500: 150, 1000: 1024, 10000: 1024}[hosts])
-
-	if hosts == 10000 {
-		spent = cpuTime(b, f.Process.PID())
-		time.Sleep(2 * wire.PollTimeout)
-		figure(name("CPU at rest"), float64(cpuTime(b, f.Process.PID())-spent)/float64(2*wire.PollTimeout), "cores", 0.25)
-		figure(name("writes at rest"), f.writes(b)-written, "", 0)
-		resident("memory at rest", 1024)
-		whole, poll := f.timePage(b)
-		f.Process.Kill()
-		back := timed(func() {
-			check(b, f.Resume(b.Context()))
-			f.awaitGauge(b, "rackwake_agent_polls_open", hosts)
-		})
-		figure(name("writes after a restart"), f.writes(b)-written, "", 0)
-		resident("memory after a restart", 1024)
-		listing := timed(func() { check(b, f.List(b.Context(), &v1beta1.AgentList{})) })
-		row(name("the page's first table, against one list"), whole.Seconds(), listing.Seconds(), "s", 0, noTarget)
-		row(name("the page's refresh, against one list"), poll.Seconds(), listing.Seconds(), "s", 0, noTarget)
-		row(name("all polling after a restart, against one list"), back.Seconds(), listing.Seconds(), "s", 0, noTarget)
+	w.writes, w.memory = f.writes(b)/count, memory(b, f.Process.PID(), "VmRSS")
+	if hosts == largestFleet {
+		w.upkeep = benchmarkRest(b, f, hosts) / count * milliseconds(polling) / count
+		benchmarkRestart(b, f, hosts)
 	}
 	like := f.anyAgent(b)
 	agents.Kill()
 	f = f.afresh(b)
-	plain := timed(func() {
+	defer f.cluster.Stop()
+	w.baseline = timed(func() {
 		inParallel(b, hosts, func(int) error { _, err := sameWrites(b.Context(), f, like); return err })
+	}).Seconds()
+	return w
+}
+
+// benchmarkRest returns the cores that the hub uses.
+func benchmarkRest(b *testing.B, f *fleet, hosts int) float64 {
+	written, spent := f.writes(b), cpuTime(b, f.Process.PID())
+	time.Sleep(2 * wire.PollTimeout)
+	cores := float64(cpuTime(b, f.Process.PID())-spent) / float64(2*wire.PollTimeout)
+	figure(ofFleet(hosts, "CPU at rest"), cores, "cores", 0.25)
+	figure(ofFleet(hosts, "writes at rest"), f.writes(b)-written, "", 0)
+	figure(ofFleet(hosts, "memory at rest"), memory(b, f.Process.PID(), "VmRSS"), "MiB", 1024)
+	return cores
+}
+
+func benchmarkRestart(b *testing.B, f *fleet, hosts int) {
+	written := f.writes(b)
+	whole, poll := f.timePage(b)
+	f.Process.Kill()
+	back := timed(func() {
+		check(b, f.Resume(b.Context()))
+		f.awaitGauge(b, "rackwake_agent_polls_open", hosts)
 	})
-	row(name("until all are validated"), ours.Seconds(), plain.Seconds(), "s", 1.5, 0)
-	return cost
+	figure(ofFleet(hosts, "writes after a restart"), f.writes(b)-written, "", 0)
+	figure(ofFleet(hosts, "memory after a restart"), memory(b, f.Process.PID(), "VmRSS"), "MiB", 1024)
+	listing := timed(func() { check(b, f.List(b.Context(), &v1beta1.AgentList{})) })
+	row(ofFleet(hosts, "the page's first table, against one list"), whole.Seconds(), listing.Seconds(), "s", 0, noTarget)
+	row(ofFleet(hosts, "the page's refresh, against one list"), poll.Seconds(), listing.Seconds(), "s", 0, noTarget)
+	row(ofFleet(hosts, "all polling after a restart, against one list"), back.Seconds(), listing.Seconds(), "s", 0, noTarget)
 }
 
 func BenchmarkThousandInstalls(b *testing.B) {

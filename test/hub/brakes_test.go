@@ -70,7 +70,9 @@ func TestPauseHoldsInstallsErasuresAndPower(t *testing.T) {
 	erasing := make(chan string, 1)
 	go func() { out, _ := s.rackwake("erase", erased.name, "--disk", "sdb", "--yes"); erasing <- out }()
 	eventually(t, "the erasure is asked for", func() bool { return erased.record().Erasure != nil })
-	eventually(t, "the pause is measured", func() bool { return strings.Contains(string(s.fetch(s.AdminURL+"/metrics").Body), "rackwake_paused 1") })
+	eventually(t, "the pause is measured", func() bool {
+		return strings.Contains(string(s.fetch(s.AdminURL+"/metrics").Body), "\nrackwake_paused 1\n")
+	})
 	v := s.server(0, bmctest.Quirks{})
 	s.importSite([]*server{v})
 	v.says("the hub is paused")

@@ -171,6 +171,11 @@ func TestInstallEndsTheSameWhicheverWriteFails(t *testing.T) {
 					rand.New(rand.NewPCG(9, uint64(lag))).Shuffle(len(plans), func(i, j int) { plans[i], plans[j] = plans[j], plans[i] })
 					plans = plans[:4]
 				}
+				t.Cleanup(func() {
+					if !slices.ContainsFunc(plans, func(plan *saboteur) bool { return len(plan.seen()) >= plan.nth }) {
+						t.Error("no write was made to fail")
+					}
+				})
 				for _, plan := range plans {
 					t.Run(fmt.Sprintf("write %d fails %s", plan.nth, map[rig.Fault]string{rig.FailBefore: "before", rig.FailAfter: "after"}[plan.fault]), func(t *testing.T) {
 						t.Parallel()

@@ -97,6 +97,27 @@ func TestHostImageIsReplacedInTheOrderThatMetal3Needs(t *testing.T) {
 	s.answers(second.Status.ImageURL, http.StatusGone)
 }
 
+func TestHostImageFollowsItsSecretsContentAndNotItsVersion(t *testing.T) {
+	s := newSite(t)
+	s.add(networkData("net", "10.7.0.2"), hostImageManifest("node-7", "", "acceptFormats: [iso], networkDataName: net"))
+	first := s.hostImageSays("node-7", "Ready=True").Status
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "net"}}
+	urlAfter := func(change string) string {
+		t.Helper()
+		s.edit(secret, "%s", change)
+		version := await(s, "net", func(*corev1.Secret) bool { return true }).ResourceVersion
+		return await(s, "node-7", func(i *hostImage) bool {
+			return i.Status.NetworkData.Version == version && strings.HasPrefix(verdict(i), "Ready=True")
+		}).Status.ImageURL
+	}
+	if urlAfter("metadata: {labels: {team: db}}") != first.ImageURL {
+		t.Fatal("a label on the Secret replaced the image")
+	}
+	s.answers(first.ImageURL, http.StatusPartialContent)
+	s.answers(urlAfter(`stringData: {nmstate: "interfaces: [{name: eth0, type: ethernet, ipv4: {enabled: true, dhcp: true}}]"}`), http.StatusPartialContent)
+	s.answers(first.ImageURL, http.StatusGone)
+}
+
 func TestBadHostImageSaysWhy(t *testing.T) {
 	s := newSite(t)
 	s.infraEnv("lab", "")

@@ -37,6 +37,19 @@ type replica struct {
 	*rig.Hub
 	address         string
 	toAPI, fromPeer *rig.Relay
+	isCutOff        bool
+}
+
+func (r *replica) cutOff() {
+	r.toAPI.Point()
+	r.fromPeer.Point()
+	r.isCutOff = true
+}
+
+func (r *replica) reconnect(c *cluster.Cluster) {
+	r.toAPI.Point(c.Address())
+	r.fromPeer.Point(r.address)
+	r.isCutOff = false
 }
 
 // startReplicas runs two hubs under the chart's ServiceAccount, behind one address.
@@ -75,7 +88,7 @@ func awaitLeader(t *testing.T, replicas []*replica) (leader, follower *replica) 
 	t.Helper()
 	eventually(t, "one replica leads", func() bool {
 		for _, r := range replicas {
-			if r.Process.Ended() != nil {
+			if r.Process.Ended() != nil && !r.isCutOff {
 				check(t, r.Resume(t.Context()))
 			}
 		}
@@ -128,14 +141,26 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 	}
 	idle, machines := machines[:4], machines[4:]
 
-	// Each blow falls just after one of a third of the hosts has begun to write.
-	for third, strike := range []func(leader, follower *replica){
+	whole := s.fetch(env.Status.ISODownloadURL).Body
+	readFromBoth := func() {
+		pieces := sha256.New()
+		for i, step := 0, len(whole)/16+1; i*step < len(whole); i++ {
+			pieces.Write(s.fetch(replicas[i%2].direct(env.Status.ISODownloadURL), "Range", fmt.Sprintf("bytes=%d-%d", i*step, (i+1)*step-1)).Body)
+		}
+		if want := sha256.Sum256(whole); len(whole) < 1<<16 || !bytes.Equal(pieces.Sum(nil), want[:]) {
+			t.Error("ranges from both replicas do not add up to the image")
+		}
+	}
+
+	// Each blow falls just after one of a quarter of the hosts has begun to write.
+	for quarter, strike := range []func(leader, follower *replica){
 		func(leader, _ *replica) { leader.Process.Kill() },
 		func(_, _ *replica) { c.StopAPIServer() },
-		func(_, follower *replica) { follower.toAPI.Point(); follower.fromPeer.Point() },
+		func(_, follower *replica) { follower.cutOff() },
+		func(leader, _ *replica) { leader.cutOff() },
 	} {
 		leader, follower := awaitLeader(t, replicas)
-		batch := machines[third*hosts/3 : (third+1)*hosts/3]
+		batch := machines[quarter*hosts/4 : (quarter+1)*hosts/4]
 		var approving errgroup.Group
 		for _, m := range batch {
 			agent := m.agent()
@@ -156,15 +181,19 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 			t.Fatal("the blow came too late to prove anything")
 		}
 		// Only now, since hosts can finish while the API server has yet to call itself ready.
-		if third == 1 {
+		if quarter == 1 {
 			check(t, c.StartAPIServer(t.Context()))
+		}
+		if follower.isCutOff {
+			readFromBoth()
 		}
 		for _, m := range batch {
 			eventually(t, "the host has written its disk", func() bool { awaitLeader(t, replicas); return m.hasEnded() })
 		}
-		follower.toAPI.Point(c.Address())
-		follower.fromPeer.Point(follower.address)
+		leader.reconnect(c)
+		follower.reconnect(c)
 	}
+	awaitLeader(t, replicas)
 	for _, m := range machines {
 		m.firstBoot()
 	}
@@ -174,13 +203,7 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 		}
 	}
 
-	whole, pieces := s.fetch(env.Status.ISODownloadURL).Body, sha256.New()
-	for i, step := 0, len(whole)/16+1; i*step < len(whole); i++ {
-		pieces.Write(s.fetch(replicas[i%2].direct(env.Status.ISODownloadURL), "Range", fmt.Sprintf("bytes=%d-%d", i*step, (i+1)*step-1)).Body)
-	}
-	if want := sha256.Sum256(whole); len(whole) < 1<<16 || !bytes.Equal(pieces.Sum(nil), want[:]) {
-		t.Error("ranges from both replicas do not add up to the image")
-	}
+	readFromBoth()
 	if testenv.Soak() {
 		// Only after the limit of silence could the leader take the follower's hosts for lost.
 		time.Sleep(host.SilenceLimit + time.Minute)

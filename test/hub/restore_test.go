@@ -37,12 +37,18 @@ func (s *site) backUp() (objects []*unstructured.Unstructured) {
 	return objects
 }
 
-// restore replaces the hub with a new one at the same address, and gives it the objects in a seeded order.
-func (s *site) restore(objects []*unstructured.Unstructured, seed uint64) {
+// wipe replaces the hub with a new one at the same address.
+func (s *site) wipe() {
 	s.t.Helper()
 	s.Process.Kill()
 	check(s.t, os.RemoveAll(filepath.Join(s.Dir, "data")))
 	check(s.t, s.Resume(s.t.Context()))
+}
+
+// restore gives a new hub the objects in a seeded order.
+func (s *site) restore(objects []*unstructured.Unstructured, seed uint64) {
+	s.t.Helper()
+	s.wipe()
 	s.add("{apiVersion: v1, kind: Namespace, metadata: {name: " + s.namespace + "}}")
 	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(objects), func(i, j int) { objects[i], objects[j] = objects[j], objects[i] })
 	for _, object := range objects {

@@ -81,10 +81,10 @@ func (h *hub) start(variables map[string]string) *hub {
 	server := rest.CopyConfig(h.config)
 	server.Wrap(h.record)
 	scheme := kube.NewScheme()
-	caching, err := kube.CacheOptions(server, scheme)
+	agents, err := kube.NewAgentAPI(server, scheme)
 	must(h.t, err)
 	mgr, err := ctrl.NewManager(server, ctrl.Options{
-		Scheme: scheme, Cache: caching,
+		Scheme: scheme, Cache: kube.CacheOptions(agents),
 		Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	must(h.t, err)

@@ -11,7 +11,10 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
@@ -46,7 +49,7 @@ func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	disk, dir := smallDisk(t), t.TempDir()
 	check(t, os.Symlink(disk, filepath.Join(dir, "data")))
-	s := startHub(t, rig.Options{Dir: dir})
+	s := startHub(t, rig.Options{Dir: dir, Args: []string{"--default-infraenv"}})
 	image := s.mount(s.furnish())
 	s.add(rig.InfraEnvManifest("spare", ""))
 	const full = "is full; free at least 128 MiB"
@@ -59,17 +62,26 @@ func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 	check(t, s.Resume(t.Context()))
 	eventually(t, "the log tells", func() bool { return strings.Contains(s.log(), full) })
 	image.stillWorks(t)
-	contains(t, s.run("backup", filepath.Join(t.TempDir(), "backup")), "2 InfraEnv")
+	contains(t, s.run("backup", filepath.Join(t.TempDir(), "backup")), "3 InfraEnv")
+	// A default InfraEnv that is missing waits for room.
+	env := &v1beta1.InfraEnv{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "default"}}
+	exists := func() bool { return s.Get(t.Context(), client.ObjectKeyFromObject(env), env) == nil }
+	check(t, s.Delete(t.Context(), env))
+	eventually(t, "the default InfraEnv is gone", func() bool { return !exists() })
+	check(t, s.Stop())
+	check(t, s.Resume(t.Context()))
+	eventually(t, "the log tells", func() bool { return strings.Contains(s.log(), "cannot make the default InfraEnv") })
 	free()
 	check(t, create())
+	eventually(t, "the default InfraEnv is back", exists)
 
 	check(t, s.Stop())
 	free = fill(t, disk, 0)
-	// With no room at all it mostly cannot start. Either way it must say why.
-	if s.Resume(t.Context()) == nil {
-		contains(t, fmt.Sprint(s.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: named("refused")})), full)
+	// With no room at all it mostly stops, at times just after it became ready. Either way it must say why.
+	if s.Resume(t.Context()) == nil && strings.Contains(fmt.Sprint(s.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: named("refused")})), full) {
 		s.Process.Kill()
 	} else {
+		eventually(t, "the hub has stopped", func() bool { return s.Process.Ended() != nil })
 		contains(t, s.Process.LogTail(), "rackwake: the disk of the data directory")
 	}
 	if strings.Contains(s.log(), "goroutine ") {

@@ -3,6 +3,7 @@ package operations_test
 import (
 	"net/http"
 	"regexp"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
+	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/kube"
@@ -50,6 +52,7 @@ func TestRotationCutsNobodyOffUntilTheOldKeyIsRetired(t *testing.T) {
 	contains(t, s.run("keys", "retire", id, "--dry-run"), "current image: 1.")
 	late.config = s.bootConfig(env)
 	late.boot()
+	earlier := s.backUp()
 	contains(t, s.run("keys", "retire", id, "--yes"), "current image: 0.")
 	eventually(t, "the old URL is refused", func() bool { return s.fetch(old.url).Status == http.StatusNotFound })
 	if _, err := rig.Fetch(t.Context(), trusting(t, old.ca), current.url); err == nil {
@@ -57,6 +60,10 @@ func TestRotationCutsNobodyOffUntilTheOldKeyIsRetired(t *testing.T) {
 	}
 
 	file := s.backUp()
+	contains(t, s.run("restore", earlier), "brings back 1 key, and what that signed is accepted: "+id, "rackwake keys retire")
+	if out := s.run("restore", earlier); strings.Contains(out, id) {
+		t.Errorf("a key that is there is said to come back: %s", out)
+	}
 	s.wipe()
 	s.run("restore", file)
 	current.stillWorks(t)
@@ -67,6 +74,21 @@ func TestRotationCutsNobodyOffUntilTheOldKeyIsRetired(t *testing.T) {
 	s.refuses("retire one first", "keys", "rotate", "--yes")
 	s.imageOtherThan(current.url)
 	current.stillWorks(t)
+}
+
+func TestRotationRestartsNoFailedInstall(t *testing.T) {
+	t.Parallel()
+	s := startHub(t, rig.Options{})
+	m := s.newMachine(s.bootConfig(s.furnish()), 0).boot()
+	s.add(rig.ProfileManifest("corrupt", agenttest.Serve(t, agenttest.Image(t, 512)).URL, strings.Repeat("0", 64), "CloudInit", "None", ""))
+	m.edit("{metadata: {annotations: {rackwake.dev/install-profile: corrupt}}, spec: {approved: true}}")
+	m.reachesPhase(host.PhaseFailed)
+	failed := m.record().Attempt
+	s.run("keys", "rotate", "--yes")
+	eventually(t, "the host has had a pass under the new key", func() bool { return m.record().Attempt.Plan.FirstBootDigest != failed.Plan.FirstBootDigest })
+	if attempt := m.record().Attempt; attempt.ID != failed.ID || attempt.Phase != host.PhaseFailed {
+		t.Errorf("the attempt %s gave way to %+v", failed.ID, attempt)
+	}
 }
 
 func TestJoinTokenKeepsItsSecretWhenItIsExtendedUnderANewKey(t *testing.T) {

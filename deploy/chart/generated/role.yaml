@@ -17,13 +17,6 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - pods
-  - services
-  verbs:
-  - list
-- apiGroups:
-  - ""
-  resources:
   - secrets
   verbs:
   - create
@@ -32,6 +25,12 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - list
 - apiGroups:
   - agent-install.openshift.io
   resources:
@@ -73,14 +72,6 @@ rules:
   - customresourcedefinitions
   verbs:
   - create
-  - get
-- apiGroups:
-  - batch
-  resources:
-  - jobs
-  verbs:
-  - create
-  - delete
   - get
 - apiGroups:
   - coordination.k8s.io
@@ -271,6 +262,26 @@ rules:
   - list
   - patch
   - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: jobs
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - create
+  - delete
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -27,6 +27,10 @@ rules:
   resources: [customresourcedefinitions]
   verbs: [update]
   resourceNames: {{- splitList "\n" (trim ($.Files.Get "generated/crds.txt")) | toYaml | nindent 2 }}
+{{- /* The value is absent after "helm upgrade --reuse-values" from a chart that lacked it. */}}
+{{- if ne (toString $.Values.openstack.jobs) "false" }}
+{{ include "rackwake.rules" (dict "root" $ "kind" $kind "name" "jobs") }}
+{{- end }}
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -93,7 +93,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
-            httpGet: {path: /readyz, port: admin}
+            httpGet: {path: "/readyz?images", port: admin}
             periodSeconds: 3
             timeoutSeconds: 3
           lifecycle:

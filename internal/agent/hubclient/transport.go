@@ -22,6 +22,8 @@ const (
 	dialTimeout      = 10 * time.Second
 	handshakeTimeout = 30 * time.Second
 	idleTimeout      = 20 * time.Second
+	// A busy hub says to come back within two minutes, and keeps the connection for that.
+	hubIdleTimeout = 150 * time.Second
 )
 
 // DownloadClient returns a client for servers other than the hub. It judges
@@ -83,7 +85,7 @@ func (c *Client) hubTransport(hub *url.URL) (*http.Transport, error) {
 			},
 		},
 		TLSHandshakeTimeout: handshakeTimeout,
-		IdleConnTimeout:     idleTimeout,
+		IdleConnTimeout:     hubIdleTimeout,
 		DisableCompression:  true,
 	}
 	if proxy != nil && proxy.Scheme == "https" {

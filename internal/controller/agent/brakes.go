@@ -18,9 +18,9 @@ const pauseRecheck = 5 * time.Second
 
 // decide is host.Decide under the brakes. A step that they hold back is not
 // recorded at all, so undoing the edit that asked for it loses nothing.
-func (c *Controller) decide(ctx context.Context, p *pass, facts host.Facts) (host.Outcome, error) {
+func (c *Controller) decide(ctx context.Context, p *pass, facts host.Facts, awaited string) (host.Outcome, error) {
 	c.counted.Do(c.countUnderway)
-	key, rebooted := client.ObjectKeyFromObject(facts.Agent), c.hasBMC(facts.Agent)
+	key, rebooted := client.ObjectKeyFromObject(facts.Agent), c.mayHaveBMC(facts.Agent, facts.Record, facts.Now)
 	outcome := host.Decide(facts)
 	var err error
 	reclaiming := facts.Record.ReclaimTimeLeft(rebooted, facts.Now)
@@ -28,6 +28,9 @@ func (c *Controller) decide(ctx context.Context, p *pass, facts host.Facts) (hos
 	case reclaiming > 0:
 		c.Reclaims.Hold(key)
 		p.RecheckIn(reclaiming)
+	case awaited != "" && facts.Record.Binding.Bound() && outcome.Record.Binding != facts.Record.Binding:
+		c.Reclaims.Drop(key)
+		facts.UnbindHeld = "It " + waitFor(p, awaited) + "."
 	case outcome.Record.ReclaimTimeLeft(rebooted, facts.Now) > 0:
 		facts.UnbindHeld, err = c.turn(ctx, p, &c.Reclaims, "reclaims")
 	default:
@@ -80,13 +83,29 @@ func installing(agent *v1beta1.Agent, record host.Record) bool {
 // countUnderway takes over what an earlier leader began.
 func (c *Controller) countUnderway() {
 	for _, agent := range c.Hosts.Agents.All() {
-		record, _ := hoststore.RecordOf(agent) // An unreadable one holds no slot.
-		if installing(agent, record) {
-			c.Installs.Hold(client.ObjectKeyFromObject(agent))
-		}
-		if record.ReclaimTimeLeft(c.hasBMC(agent), time.Now()) > 0 {
-			c.Reclaims.Hold(client.ObjectKeyFromObject(agent))
-		}
+		c.count(agent)
+	}
+}
+
+// count reports whether the host was given a slot for work that is under way.
+func (c *Controller) count(agent *v1beta1.Agent) (counted bool) {
+	record, _ := hoststore.RecordOf(agent) // An unreadable one holds no slot.
+	if counted = installing(agent, record); counted {
+		c.Installs.Hold(client.ObjectKeyFromObject(agent))
+	}
+	if now := time.Now(); record.ReclaimTimeLeft(c.mayHaveBMC(agent, record, now), now) > 0 {
+		c.Reclaims.Hold(client.ObjectKeyFromObject(agent))
+		counted = true
+	}
+	return counted
+}
+
+// countRestored gives an Agent its slots as it appears, since a waiting host's pass may come before its own.
+func (c *Controller) countRestored(before, after *v1beta1.Agent) {
+	if after == nil {
+		c.dropSlots(client.ObjectKeyFromObject(before))
+	} else if before == nil && c.count(after) {
+		c.wake([]*v1beta1.Agent{after}) // The work may have ended meanwhile.
 	}
 }
 

@@ -60,7 +60,7 @@ func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Clean
 	case owed.ReclaimOf != "":
 		return connection.RemoveReclaimPod(ctx, owed.ReclaimOf)
 	case owed.Node != "":
-		return connection.RemoveNode(ctx, owed.Node)
+		return connection.RemoveNode(ctx, owed.Node, h.Record.LeftAt(owed))
 	}
 	return connection.DeleteToken(ctx, owed.TokenOf)
 }

@@ -57,6 +57,10 @@ func (c *Controller) stepReclaim(ctx context.Context, h *hoststore.Host, env *v1
 	if err != nil {
 		return err
 	}
+	// A restored record may be older than the Node that has the name now.
+	if node := view.Node(reclaim.Node); node != nil && connection.JoinedAfter(node, reclaim.Began) {
+		return kube.Invalid("the Node %s joined after the host was unbound", reclaim.Node)
+	}
 	plan := func() (wire.Reclaim, error) { return c.Images.Reclaim(env, h.Record.Boot.HostImage) }
 	if reclaim.Launched {
 		pod, err := connection.RunReclaimPod(ctx, reclaim.Node, c.AgentImage, plan)

@@ -103,6 +103,7 @@ func (c *Controller) watchInputs() error {
 	clusters := c.Targets.Clusters
 	return errors.Join(
 		c.Hosts.Agents.OnChange(func(before, after *v1beta1.Agent) { c.wake(c.Hosts.RivalsAffected(before, after)) }),
+		c.Hosts.Agents.OnChange(c.countRestored),
 		c.Targets.InfraEnvs.OnChange(func(before, after *v1beta1.InfraEnv) {
 			if before == nil || after == nil || !equality.Semantic.DeepEqual(before.Spec, after.Spec) {
 				c.wake(c.Hosts.OfInfraEnv(client.ObjectKeyFromObject(cmp.Or(after, before))))

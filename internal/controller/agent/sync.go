@@ -37,6 +37,8 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	}
 	// The garbage collector must never remove a host.
 	agent.OwnerReferences = slices.DeleteFunc(agent.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == "InfraEnv" })
+	// This comes first, so that what it finds is there for every later look-up.
+	awaited := c.awaited(h, now)
 	resolved, err := c.Targets.Resolve(ctx, h)
 	if err != nil {
 		return err
@@ -52,7 +54,9 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	if h.Record.Underway() && h.Record.Binding.Cluster != "" {
 		c.followJoin(ctx, p, h)
 	}
-	if h.Record.Reclaim.Running() {
+	if h.Record.Reclaim.Running() && awaited != "" {
+		h.Record = h.Record.Reclaiming(false, "it "+waitFor(p, awaited))
+	} else if h.Record.Reclaim.Running() {
 		c.reclaim(ctx, p, h, resolved.InfraEnv)
 	}
 	if bound := h.Record.Binding.Cluster; bound != "" {
@@ -67,7 +71,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	facts.Contact, undecided = c.Hosts.Contact(h, now)
 	facts.Record, facts.Target = h.Record, resolved.Target
 
-	outcome, err := c.decide(ctx, p, facts)
+	outcome, err := c.decide(ctx, p, facts, awaited)
 	if err != nil {
 		return err
 	}

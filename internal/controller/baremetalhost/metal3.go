@@ -1,6 +1,7 @@
 package baremetalhost
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -24,21 +25,26 @@ const (
 
 // throughMetal3 has Metal3's operator boot the InfraEnv's ISO, by editing the
 // host alone. Its status and its BMC stay the operator's.
-func (c *Controller) throughMetal3(p *pass, h *hoststore.Host) {
+func (c *Controller) throughMetal3(ctx context.Context, p *pass, h *hoststore.Host) error {
 	m := p.Object
 	record, err := rack.RecordOf(m)
 	if !enrols(m) || err != nil || m.Spec.ExternallyProvisioned {
-		return
+		return nil //nolint:nilerr // An unreadable record means hold.
 	}
 	annotate := func(name, value string) { metav1.SetMetaDataAnnotation(&m.ObjectMeta, name, value) }
 	annotate(metal3.InspectAnnotation, "disabled")
 	m.Spec.AutomatedCleaningMode = "disabled"
-	var reboot bool
+	reboot := h != nil && record.Installed != "" && h.Record.AwaitsDiscovery && !h.Record.LeftRunning
+	// The record stays as it is during a pause, so the reboot is still due afterwards.
+	if reboot {
+		if err := c.Pause.Forbids(ctx); err != nil {
+			return err
+		}
+	}
 	if h != nil {
-		wasInstalled := record.Installed != ""
 		record = rack.Facts{Record: record, Host: &h.Record}.Noted()
 		annotate(v1alpha1.BMCRecordAnnotation, record.Encode())
-		if reboot = wasInstalled && h.Record.AwaitsDiscovery && !h.Record.LeftRunning; reboot {
+		if reboot {
 			for _, name := range []string{metal3.DetachedAnnotation, metal3.PausedAnnotation, metal3.HardwareDetailsAnnotation} {
 				delete(m.Annotations, name)
 			}
@@ -55,11 +61,24 @@ func (c *Controller) throughMetal3(p *pass, h *hoststore.Host) {
 	case record.Installed != "" || has(m, metal3.DetachedAnnotation) || env == nil || env.Status.CreatedTime == nil:
 	case time.Since(env.Status.CreatedTime.Time) < coolDown:
 		p.RecheckIn(coolDown - time.Since(env.Status.CreatedTime.Time))
-	case m.Spec.Image != nil && m.Spec.Image.URL != env.Status.ISODownloadURL && m.Spec.Image.Format == "live-iso" && (h == nil || h.Record.Phase() != host.PhaseOffered):
-		m.Spec.Image = nil // Metal3 takes a new image only from the state that this leads to.
+	case m.Spec.Image != nil && m.Spec.Image.URL != env.Status.ISODownloadURL && m.Spec.Image.Format == "live-iso" && (h == nil || !h.Record.NeedsItsBoot()):
+		return c.setImage(ctx, m, nil) // Metal3 takes a new image only from the state that this leads to.
 	case m.Spec.Image == nil && (state == "ready" || state == "available"):
-		m.Spec.Image, m.Spec.Online = &metal3.Image{URL: env.Status.ISODownloadURL, Format: "live-iso"}, true
+		return c.setImage(ctx, m, &metal3.Image{URL: env.Status.ISODownloadURL, Format: "live-iso"})
 	}
+	return nil
+}
+
+// setImage waits out a pause, since Metal3 changes the machine's power for it.
+func (c *Controller) setImage(ctx context.Context, m *machine, image *metal3.Image) error {
+	if c.Pause.Notice() != "" {
+		return nil // Its end wakes every machine.
+	}
+	err := c.Pause.Forbids(ctx)
+	if err == nil {
+		m.Spec.Image, m.Spec.Online = image, m.Spec.Online || image != nil
+	}
+	return err
 }
 
 // mirror hands the inventory over once for each boot, since Metal3 removes the annotation when it has read it.

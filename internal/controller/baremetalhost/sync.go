@@ -38,7 +38,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	}
 	if c.metal3Owns(m) {
 		if unreadable == nil {
-			c.throughMetal3(p, h)
+			return cmp.Or(c.throughMetal3(ctx, p, h), mistake)
 		}
 		return mistake
 	}

@@ -5,11 +5,13 @@ package configgenerator
 // +kubebuilder:rbac:groups=osp-director.openstack.org,resources=openstackephemeralheats,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=osp-director.openstack.org,resources=openstackconfigversions,verbs=get;list;create;patch;delete
 
-// The rendered files, a Job with its request, and the pods that say why it failed.
+// The rendered files, and a Job's request.
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;create;patch
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;create;patch;delete
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;create;delete
-// +kubebuilder:rbac:groups="",resources=pods,verbs=list
+
+// A Job, and the pods that say why it failed. The chart can leave these out.
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;create;delete,roleName=jobs
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list,roleName=jobs
 
 // What fencing needs.
 // +kubebuilder:rbac:groups="",resources=services,verbs=list

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -83,8 +82,7 @@ func Setup(ctx context.Context, mgr manager.Manager, live client.Client, setting
 	if err != nil {
 		return err
 	}
-	// A hub that was killed may have left files with passwords.
-	if err := os.RemoveAll(scratch); err != nil {
+	if err := removeLeftovers(scratch); err != nil {
 		log.Warn("cannot remove what earlier runs left", "error", err)
 	}
 	generators, err := kube.NewIndex(ctx, mgr.GetCache(), &generator{}, Name, func(g *generator) []string { return []string{g.Namespace} })
@@ -137,11 +135,4 @@ func (r *reconciler) imageOf(g *generator) string {
 		return ""
 	}
 	return cmp.Or(g.Spec.ImageURL, r.Image)
-}
-
-func (r *reconciler) temporaryFolder() (string, error) {
-	if err := os.MkdirAll(r.scratch, 0o700); err != nil {
-		return "", err
-	}
-	return os.MkdirTemp(r.scratch, "")
 }

@@ -3,6 +3,8 @@ package hostimage
 import (
 	"context"
 	"net"
+	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -11,8 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/kube"
 )
+
+const busyRetry = 5 * time.Second
 
 // bareMetalHost is the owner of an image. Its object is nil if there is none.
 type bareMetalHost struct{ object *unstructured.Unstructured }
@@ -54,17 +60,30 @@ func (h bareMetalHost) mayStillClean() bool {
 	return h.object.GetDeletionTimestamp() == nil || h.state() != "powering off before delete" && h.state() != "deleting"
 }
 
-// rebootHost makes a host that is still in discovery boot its new image.
+// rebootOwedAnnotation marks an image whose host is to boot it as soon as it may.
+const rebootOwedAnnotation = "rackwake.dev/reboot-owed"
+
+func owesReboot(i *image) bool { return i.Annotations[rebootOwedAnnotation] != "" }
+
+// rebootHost makes a host that is still in discovery boot its new image. A waiting error means not yet.
 func (c *Controller) rebootHost(ctx context.Context, i *image) error {
 	host, err := c.hostOf(ctx, i)
 	if err != nil || host.object == nil || host.state() == "provisioned" {
 		return err
 	}
-	// Nothing reboots a host that is being installed, or has been.
-	for _, agent := range c.Hosts.WithMAC(host.bootMAC()) {
+	for _, agent := range slices.Concat(c.Hosts.WithMAC(host.bootMAC()), c.Hosts.OfHostImage(client.ObjectKeyFromObject(i))) {
+		// Nothing reboots a host that is being installed, or has been.
 		if record, err := hoststore.RecordOf(agent); err != nil || record.Committed() {
 			return nil //nolint:nilerr // An unreadable record means hold.
+		} else if record.NeedsItsBoot() {
+			return kube.Waiting(busyRetry, "the host is at work on its disks")
 		}
+	}
+	if c.Pause.Notice() != "" {
+		return kube.Waiting(0, "%s", brakes.PausedText) // Its end wakes the image.
+	}
+	if err := c.Pause.Forbids(ctx); err != nil {
+		return err
 	}
 	patch := `{"metadata":{"annotations":{"reboot.metal3.io":"{\"force\": true}"}}}`
 	return c.client.Patch(ctx, host.object, client.RawPatch(types.MergePatchType, []byte(patch)))

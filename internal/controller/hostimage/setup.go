@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -15,6 +16,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
@@ -25,6 +27,7 @@ type Controller struct {
 	Provider Provider
 	Images   *envimage.Composer
 	Hosts    *hoststore.Store
+	Pause    *brakes.Pause
 
 	client client.Client
 	live   client.Reader
@@ -47,6 +50,9 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) error {
 	}
 	c.Images.Keys.OnChange(wakeAll)
 	c.Images.Bases.OnSettle(wakeAll)
+	c.Pause.OnChange(func() {
+		c.waker.Wake(kube.Requests(slices.DeleteFunc(images.All(), func(i *image) bool { return !owesReboot(i) }))...)
+	})
 	frame := &kube.Frame[*metal3.PreprovisioningImage]{Client: c.client, Finalizer: metal3.ImageFinalizer, Sync: c.sync, Finalize: c.finalize}
 	return errors.Join(
 		baseImages.OnChange(func(before, after *v1alpha1.BaseImage) {

@@ -2,6 +2,9 @@ package hostimage
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +26,9 @@ const (
 	notReadyRetry      = 10 * time.Second
 	minRetry, maxRetry = 10 * time.Second, 10 * time.Minute
 )
+
+// networkDigestAnnotation stands for the content of the Secret in status.networkData.
+const networkDigestAnnotation = "rackwake.dev/network-digest"
 
 type (
 	image = metal3.PreprovisioningImage
@@ -70,7 +76,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 		return err
 	}
 	request.NetworkData = secret.Data
-	if done, err := c.recordInputs(ctx, p, request.Format, metal3.SecretStatus{Name: secret.Name, Version: secret.ResourceVersion}); !done {
+	if done, err := c.recordInputs(ctx, p, request.Format, secret); !done {
 		return err
 	}
 	if err := c.Images.Owners.Identify(ctx, i, p.Save); err != nil {
@@ -93,12 +99,16 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	i.Status.ImageURL, i.Status.KernelURL, i.Status.ExtraKernelParams = built.ImageURL, built.KernelURL, built.KernelParameters
 	setCondition(i, metal3.ConditionReady, true, success, strings.Join(append([]string{"The image is ready."}, built.Warnings...), " "))
 	setCondition(i, metal3.ConditionError, false, success, "")
-	if p.RecheckIn(built.Recheck); replaced && request.InfraEnv != nil {
+	if p.RecheckIn(built.Recheck); (replaced || owesReboot(i)) && request.InfraEnv != nil {
+		metav1.SetMetaDataAnnotation(&i.ObjectMeta, rebootOwedAnnotation, "true")
 		// The new URL must be there before the host boots again.
 		if err := p.SaveStatus(ctx); err != nil {
 			return err
 		}
-		return c.rebootHost(ctx, i)
+		if err := c.rebootHost(ctx, i); err != nil {
+			return err
+		}
+		delete(i.Annotations, rebootOwedAnnotation)
 	}
 	return nil
 }
@@ -118,9 +128,14 @@ func (c *Controller) chooseFormat(request *Request) error {
 
 // recordInputs replaces an image in steps of their own, so that consumers see
 // it unready before it vanishes. It reports whether status has the inputs.
-func (c *Controller) recordInputs(ctx context.Context, p *pass, format metal3.ImageFormat, data metal3.SecretStatus) (bool, error) {
+func (c *Controller) recordInputs(ctx context.Context, p *pass, format metal3.ImageFormat, secret *corev1.Secret) (bool, error) {
 	i, status := p.Object, &p.Object.Status
-	if status.Format == format && status.Architecture == i.Spec.Architecture && status.NetworkData == data {
+	data, digest := metal3.SecretStatus{Name: secret.Name, Version: secret.ResourceVersion}, digestOf(secret)
+	// A Secret's version also moves with its labels and owners, as at the end of a restore.
+	sameData := status.NetworkData == data || status.NetworkData.Name == data.Name && i.Annotations[networkDigestAnnotation] == digest
+	if status.Format == format && status.Architecture == i.Spec.Architecture && sameData {
+		status.NetworkData = data
+		noteDigest(i, digest)
 		return true, nil
 	}
 	const message = "The inputs changed, and the image is being made."
@@ -140,8 +155,25 @@ func (c *Controller) recordInputs(ctx context.Context, p *pass, format metal3.Im
 		}
 	}
 	status.Format, status.Architecture, status.NetworkData = format, i.Spec.Architecture, data
+	noteDigest(i, digest)
 	withdraw(i, false, metal3.ReasonImageSuccess, message)
 	return false, nil
+}
+
+// digestOf is "" for the Secret of an image that names none.
+func digestOf(secret *corev1.Secret) string {
+	if secret.Name == "" {
+		return ""
+	}
+	text, _ := json.Marshal(secret.Data) // Bytes always marshal.
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:12])
+}
+
+func noteDigest(i *image, digest string) {
+	if delete(i.Annotations, networkDigestAnnotation); digest != "" {
+		metav1.SetMetaDataAnnotation(&i.ObjectMeta, networkDigestAnnotation, digest)
+	}
 }
 
 // discard also drops the image's ID, which revokes the token inside it.

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/rackwake/rackwake/internal/serve/lobby"
 )
 
 // Registrations, inventories and logs are routine, and queue for a few workers.
@@ -20,46 +21,13 @@ const (
 	maxQueued, maxQueuedOfOne = 2048, 512
 	// An agent gives up on a request after 30 seconds, and work begun later would be wasted.
 	longestQueueing = 20 * time.Second
+	// An agent adds its own back-off to the time that it is told.
+	lateness = 30 * time.Second
 	// Each body has freeBodyBytes to itself. What is over that comes from a shared pool.
 	freeBodyBytes, sharedBodyBytes = 32 << 10, 16 << 20
 )
 
 var errBusy = problem{http.StatusTooManyRequests, "the hub is busy; the host will try again"}
-
-// tally counts what each sender has open.
-type tally struct {
-	mu    sync.Mutex
-	total int
-	each  map[string]int
-}
-
-// enter returns the function that leaves again, or errBusy.
-func (t *tally) enter(sender string, ofOne, ofAll int) (func(), error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.total >= ofAll || t.each[sender] >= ofOne {
-		return nil, errBusy
-	}
-	if t.each == nil {
-		t.each = map[string]int{}
-	}
-	t.total++
-	t.each[sender]++
-	return func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.total--
-		if t.each[sender]--; t.each[sender] == 0 {
-			delete(t.each, sender)
-		}
-	}, nil
-}
-
-func (t *tally) count() int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.total
-}
 
 // routinely reads a body, and then waits for a worker. A slow sender thus holds none.
 func (s *Server) routinely(ctx context.Context, c *call, sender string, limit int64, pool *atomic.Int64, work func(body []byte) error) error {
@@ -81,7 +49,8 @@ func (s *Server) routinely(ctx context.Context, c *call, sender string, limit in
 		case <-time.After(longestQueueing):
 		}
 	}
-	c.retryAfter = s.schedule.book(sender, time.Now())
+	c.retryAfter = s.schedule.book(sender)
+	lobby.Expect(c.r, c.retryAfter+lateness)
 	return errBusy
 }
 

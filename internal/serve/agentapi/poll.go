@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
-	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -17,7 +16,14 @@ const (
 	maxPolls, maxPollsOfOne = 50000, 16
 	// A stopping hub lets its polls go gradually, so that they do not all hit another replica at once.
 	releaseSpacing, longestRelease = time.Millisecond, 10 * time.Second
+	// Polls end in batches, since waking a quiet hub costs more than the answer.
+	pollBatch = 250 * time.Millisecond
 )
+
+// holdTime has a jitter, which spreads out hosts that booted together.
+func holdTime(now time.Time) time.Duration {
+	return now.Add(wire.PollTimeout - rand.N(wire.PollTimeout/10)).Truncate(pollBatch).Sub(now)
+}
 
 func releaseDelay(open int) time.Duration {
 	return rand.N(min(time.Duration(open+1)*releaseSpacing, longestRelease))
@@ -36,18 +42,13 @@ func (s *Server) desired(ctx context.Context, c *call) error {
 		return err
 	}
 	defer leave()
-	// The jitter spreads out hosts that booted together.
-	ctx, cancel := context.WithTimeout(ctx, wire.PollTimeout-rand.N(wire.PollTimeout/10))
+	ctx, cancel := context.WithTimeout(ctx, holdTime(time.Now()))
 	defer cancel()
 	defer context.AfterFunc(s.Stopping, func() { time.AfterFunc(releaseDelay(s.polls.count()), cancel) })()
 	have := c.r.URL.Query().Get("revision")
 	var desired wire.Desired
 	s.Hosts.Await(ctx, c.key, func(agent *v1beta1.Agent) bool {
-		if err = hoststore.ErrUnknown; agent != nil {
-			if record, unreadable := hoststore.RecordOf(agent); unreadable == nil && record.Admits(c.bearer) {
-				desired, err = host.Desired(agent, record)
-			}
-		}
+		desired, err = s.Hosts.Desired(agent, c.bearer)
 		return err != nil || desired.Revision != have
 	})
 	if err == nil {

@@ -1,6 +1,7 @@
 package agentapi
 
 import (
+	"math/rand/v2"
 	"sync"
 	"time"
 )
@@ -8,37 +9,43 @@ import (
 // longestWait bounds Retry-After, since the estimate behind it grows stale.
 const longestWait = 2 * time.Minute
 
+// maxBooked bounds the timers. Past it a host is told a time that is not counted.
+const maxBooked = 100_000
+
+// costSamples outlasts a pause of the API server, which would else send a few hosts away for far too long.
+const costSamples = 256
+
 // schedule tells each host that is turned away when to come back. A whole site
 // that retried every few seconds would spend the hub's time on refusals.
 type schedule struct {
 	mu sync.Mutex
 	// cost is a running mean of the time that one piece of work takes.
-	cost time.Duration
-	// booked is, for each sender, the last time that was given out. One sender's crowd thus delays no other.
-	booked  map[string]time.Time
-	sweptAt time.Time
+	cost    time.Duration
+	samples int
+	// booked counts, for each sender, the times that have yet to come. One sender's crowd thus delays no other.
+	booked tally
 }
 
 func (s *schedule) worked(took time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.cost += (took - s.cost) / 16
+	s.samples = min(s.samples+1, costSamples)
+	s.cost += (took - s.cost) / time.Duration(max(s.samples, routineWorkers))
 }
 
-func (s *schedule) book(sender string, now time.Time) time.Duration {
+func (s *schedule) book(sender string) time.Duration {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if now.Sub(s.sweptAt) > longestWait {
-		kept := map[string]time.Time{}
-		for name, last := range s.booked {
-			if last.After(now) {
-				kept[name] = last
-			}
-		}
-		s.booked, s.sweptAt = kept, now
+	pace := s.cost / routineWorkers
+	s.mu.Unlock()
+	// Well ahead of the measured pace, which is slowest while a crowd connects. A host that
+	// comes early costs one more refusal, and one that comes late leaves the workers idle.
+	wait := time.Duration(s.booked.of(sender)+1) * pace * 2 / 3
+	if wait > longestWait {
+		// If all these came back at the limit, the workers would stand idle before it and refuse most of them at it.
+		wait = longestWait - rand.N(longestWait*3/4)
 	}
-	// A little ahead of the measured pace, so that the workers never wait for hosts, and few are turned away twice.
-	wait := min(max(s.booked[sender].Sub(now), 0)+s.cost/routineWorkers*7/8, longestWait)
-	s.booked[sender] = now.Add(wait)
+	if leave, err := s.booked.enter(sender, maxBooked, maxBooked); err == nil {
+		time.AfterFunc(wait, leave)
+	}
 	return wait
 }

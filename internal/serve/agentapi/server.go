@@ -172,12 +172,8 @@ func decode[T any](body []byte) (*T, error) {
 // admit checks the credential against the cache, so that a stranger costs no
 // API call, and counts the request as a sign of life.
 func (s *Server) admit(c *call) error {
-	agent := s.Hosts.Agents.Get(c.key)
-	if agent == nil {
-		return hoststore.ErrUnknown
-	}
-	if record, err := hoststore.RecordOf(agent); err != nil || !record.Admits(c.bearer) {
-		return hoststore.ErrUnknown
+	if _, err := s.Hosts.Desired(s.Hosts.Agents.Get(c.key), c.bearer); err != nil {
+		return err
 	}
 	s.Hosts.Presence.Touch(c.key, time.Now())
 	return nil
@@ -203,7 +199,7 @@ func (s *Server) unlessPaused(ctx context.Context) error {
 // own wraps a change, since the copy that is changed may be newer than the one that admitted the host.
 func (c *call) own(change func(*hoststore.Host) error) func(*hoststore.Host) error {
 	return func(h *hoststore.Host) error {
-		if !h.Record.Admits(c.bearer) {
+		if !h.Record.Boot.Admits(c.bearer) {
 			return hoststore.ErrUnknown
 		}
 		return change(h)

@@ -8,8 +8,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/rackwake/rackwake/internal/iso"
 	"github.com/rackwake/rackwake/internal/serve/lobby"
 )
@@ -26,15 +24,19 @@ func (s *Server) serveView(w http.ResponseWriter, r *http.Request, view *iso.Vie
 	}
 	defer func() { _ = base.Close() }()
 	w.Header().Set("Content-Type", "application/octet-stream")
-	http.ServeContent(directWriter{w, lobby.SocketUnderTLS(r)}, r, "", lastModified, &cursor{view: view, base: base, served: s.Served})
+	sent := func(bytes int64) {
+		s.Served.Add(float64(bytes))
+		s.open.advance(r)
+	}
+	http.ServeContent(directWriter{w, lobby.SocketUnderTLS(r)}, r, "", lastModified, &cursor{view: view, base: base, sent: sent})
 	return nil
 }
 
 type cursor struct {
-	view   *iso.View
-	base   *os.File
-	at     int64
-	served prometheus.Counter
+	view *iso.View
+	base *os.File
+	at   int64
+	sent func(bytes int64)
 }
 
 func (c *cursor) Seek(offset int64, whence int) (int64, error) {
@@ -60,11 +62,15 @@ func (c *cursor) Read(p []byte) (int, error) {
 	return int(n), err
 }
 
-func (c *cursor) copyTo(w io.Writer, length int64) (int64, error) {
-	n, err := c.view.WriteRange(w, c.base, c.at, length)
-	c.at += n
-	c.served.Add(float64(n))
-	return n, err
+// copyTo goes in strides, since one call of sendfile tells nothing of its progress.
+func (c *cursor) copyTo(w io.Writer, length int64) (written int64, err error) {
+	for length = min(length, c.view.Size()-c.at); written < length && err == nil; {
+		var n int64
+		n, err = c.view.WriteRange(w, c.base, c.at, min(length-written, stride))
+		c.at, written = c.at+n, written+n
+		c.sent(n)
+	}
+	return written, err
 }
 
 type filler struct{ room []byte }

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -37,11 +36,8 @@ type Server struct {
 	Served prometheus.Counter
 	Log    *slog.Logger
 
-	open atomic.Int64
+	open downloads
 }
-
-// maxDownloads bounds the memory that slow readers can hold.
-const maxDownloads = 4096
 
 // Mount adds the routes.
 func (s *Server) Mount(mux *http.ServeMux) {
@@ -57,12 +53,12 @@ var (
 
 func (s *Server) handle(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		defer s.open.Add(-1)
-		if s.open.Add(1) > maxDownloads {
+		if !s.open.admit(w, r) {
 			w.Header().Set("Retry-After", "10")
 			http.Error(w, "this replica of the hub has 4,096 downloads open, which is its limit", http.StatusTooManyRequests)
 			return
 		}
+		defer s.open.leave(r)
 		switch err := serve(w, r); {
 		case err == nil:
 		case errors.Is(err, errUnknown), errors.Is(err, errInstalled):

@@ -17,6 +17,9 @@ import (
 
 const bodyTimeout = time.Minute
 
+// maxExpected is as many hosts as may register at once.
+const maxExpected = 20000
+
 // Lobby guards one server.
 type Lobby struct {
 	// Seats is how many may wait. Past that, one that has waited for Grace is closed, and until then none is accepted.
@@ -26,6 +29,8 @@ type Lobby struct {
 	mu     sync.Mutex
 	queue  list.List
 	places map[net.Conn]*list.Element
+	// expected holds the connections that need no seat until their timer closes them.
+	expected map[net.Conn]*time.Timer
 }
 
 type guest struct {
@@ -33,11 +38,15 @@ type guest struct {
 	since time.Time
 }
 
-type connKey struct{}
+type (
+	connKey  struct{}
+	lobbyKey struct{}
+)
 
 // Guard must be called after the server has its handler, and before it serves.
 func (l *Lobby) Guard(server *http.Server) {
-	l.places = map[net.Conn]*list.Element{}
+	l.places, l.expected = map[net.Conn]*list.Element{}, map[net.Conn]*time.Timer{}
+	server.BaseContext = func(net.Listener) context.Context { return context.WithValue(context.Background(), lobbyKey{}, l) }
 	server.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
 		return context.WithValue(ctx, connKey{}, conn)
 	}
@@ -45,7 +54,8 @@ func (l *Lobby) Guard(server *http.Server) {
 		if state == http.StateNew {
 			l.makeRoom() // This holds up the accepting loop.
 		}
-		l.set(conn, state == http.StateNew || state == http.StateIdle)
+		expected := l.stillExpects(conn, state)
+		l.set(conn, state == http.StateNew || state == http.StateIdle && !expected)
 	}
 	next := server.Handler
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -60,6 +70,32 @@ func (l *Lobby) Guard(server *http.Server) {
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// Expect keeps the connection of a known client that was told to come back,
+// which spares both a second handshake. It is closed if no request has come in time.
+func Expect(r *http.Request, within time.Duration) {
+	l, guarded := r.Context().Value(lobbyKey{}).(*Lobby)
+	if !guarded {
+		return
+	}
+	conn := r.Context().Value(connKey{}).(net.Conn)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.expected) < maxExpected && l.expected[conn] == nil {
+		l.expected[conn] = time.AfterFunc(within, func() { dismiss(conn) })
+	}
+}
+
+func (l *Lobby) stillExpects(conn net.Conn, state http.ConnState) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	timer := l.expected[conn]
+	if timer != nil && state != http.StateIdle {
+		timer.Stop()
+		delete(l.expected, conn)
+	}
+	return l.expected[conn] != nil
 }
 
 // SocketUnderTLS returns the socket of an HTTPS request to a guarded server, or else nil.
@@ -108,12 +144,16 @@ func (l *Lobby) makeRoom() {
 			continue
 		}
 		l.set(oldest.conn, false)
-		// TLS would first write a farewell, which a slow client need not read.
-		if secure, ok := oldest.conn.(*tls.Conn); ok {
-			oldest.conn = secure.NetConn()
-		}
-		_ = oldest.conn.Close()
+		dismiss(oldest.conn)
 	}
+}
+
+func dismiss(conn net.Conn) {
+	// TLS would first write a farewell, which a slow client need not read.
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn()
+	}
+	_ = conn.Close()
 }
 
 func (l *Lobby) oldest() (_ guest, full bool) {

@@ -1,0 +1,72 @@
+package hoststore
+
+import (
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// briefing is all that a poll needs of one version of an Agent.
+type briefing struct {
+	version *v1beta1.Agent
+	boot    host.Boot
+	desired wire.Desired
+}
+
+// briefings keeps one for each host. A whole fleet polls in turn, so a list of recent records would miss every time.
+type briefings struct {
+	// cached returns the current version of an Agent, or nil.
+	cached func(client.ObjectKey) *v1beta1.Agent
+
+	mu    sync.Mutex
+	known map[client.ObjectKey]*briefing
+}
+
+// Desired returns what the hub wants of a cached Agent, which may be nil, or
+// ErrUnknown unless the secret is its latest boot's. The result is shared, and must not be changed.
+func (s *Store) Desired(agent *v1beta1.Agent, secret string) (wire.Desired, error) {
+	if agent != nil {
+		if b, err := s.briefings.of(agent); err == nil && b.boot.Admits(secret) {
+			return b.desired, nil
+		}
+	}
+	return wire.Desired{}, ErrUnknown
+}
+
+func (all *briefings) of(agent *v1beta1.Agent) (*briefing, error) {
+	key := client.ObjectKeyFromObject(agent)
+	all.mu.Lock()
+	b := all.known[key]
+	all.mu.Unlock()
+	if b != nil && b.version == agent {
+		return b, nil
+	}
+	record, err := RecordOf(agent)
+	if err != nil {
+		return nil, err
+	}
+	b = &briefing{version: agent, boot: record.Boot}
+	if b.desired, err = host.Desired(agent, record); err != nil {
+		return nil, err
+	}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	// An Agent that has gone meanwhile would never be forgotten.
+	if all.cached(key) == agent {
+		if all.known == nil {
+			all.known = map[client.ObjectKey]*briefing{}
+		}
+		all.known[key] = b
+	}
+	return b, nil
+}
+
+func (all *briefings) forget(key client.ObjectKey) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	delete(all.known, key)
+}

@@ -1,0 +1,147 @@
+package hub_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/backup"
+	"github.com/rackwake/rackwake/internal/bmc/bmctest"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+func (s *site) backUpToFile() string {
+	s.t.Helper()
+	path := filepath.Join(s.t.TempDir(), "hub.backup")
+	must(s.Command(s.t.Context(), "backup", path).Output())(s.t)
+	return path
+}
+
+func (s *site) restoreFile(path string) {
+	s.t.Helper()
+	if out, err := s.Command(s.t.Context(), "restore", path).CombinedOutput(); err != nil {
+		s.t.Fatalf("%v: %s", err, out)
+	}
+}
+
+var errInterrupted = errors.New("interrupted")
+
+// interruptedClient makes no object of one kind.
+type interruptedClient struct {
+	client.Client
+	kind string
+}
+
+func (c interruptedClient) Create(ctx context.Context, object client.Object, options ...client.CreateOption) error {
+	if object.GetObjectKind().GroupVersionKind().Kind == c.kind {
+		return errInterrupted
+	}
+	return c.Client.Create(ctx, object, options...)
+}
+
+// restoreUpTo stops a restore short of a kind, so that the hub is seen in a state that otherwise passes quickly.
+func (s *site) restoreUpTo(path, kind string) {
+	t := s.t
+	t.Helper()
+	saved := must(backup.Read(bytes.NewReader(must(os.ReadFile(path))(t))))(t)
+	plan := must(backup.Plan(t.Context(), interruptedClient{s, kind}, saved, rig.HubNamespace))(t)
+	if err := plan.Apply(t.Context()); !errors.Is(err, errInterrupted) {
+		t.Fatalf("the restore ended with %v", err)
+	}
+}
+
+func TestRestoreKeepsHeldUnbindsReclaimsAndMountedImages(t *testing.T) {
+	t.Parallel()
+	c, s := realCluster(t), siteOn(t, ownHub(t, rig.Options{Args: []string{"--max-reclaims", "1", "--agent-image", "example.test/agent", "--power-on-interval", "0"}}))
+	s.importCluster(c)
+	s.profile("os", "None", "")
+	env, v := s.infraEnv("lab", ""), s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{v}, "--profile", "os")
+	racked := v.run()
+	racked.firstBoot()
+	draining, held := s.written(c, env, 1), s.written(c, env, 2)
+	draining.join()
+	held.join()
+	s.add(networkData("net", "10.7.0.2"), hostImageManifest("own", "labels: {"+v1beta1.InfraEnvLabel+": lab}", "acceptFormats: [iso], networkDataName: net"))
+	mounted := s.hostImageSays("own", "Ready=True").Status.ImageURL
+
+	release := draining.guardedPod()
+	draining.edit("spec: {clusterDeploymentName: null}")
+	draining.says(v1beta1.ConditionBound, "PodDisruptionBudget")
+	held.edit("spec: {clusterDeploymentName: null}")
+	s.edit(v.says(), "metadata: {annotations: {rackwake.dev/install-profile: ''}}")
+	bothAreHeld := func(reason string) {
+		t.Helper()
+		racked.says(v1beta1.ConditionSpecSynced, "still bound", reason)
+		held.says(v1beta1.ConditionSpecSynced, "still bound", reason)
+	}
+	bothAreHeld("--max-reclaims")
+	s.prints(0, "pause")
+	file := s.backUpToFile()
+
+	s.wipe()
+	s.restoreUpTo(file, "InfraEnv")
+	bothAreHeld("waits for the InfraEnv")
+	draining.says(v1beta1.ConditionBound, "waits for the InfraEnv lab")
+	s.restoreUpTo(file, "BareMetalHost")
+	racked.says(v1beta1.ConditionSpecSynced, "still bound", "waits for the BareMetalHost "+v.name)
+	s.hostImageSays("own", "Ready=True")
+	s.restoreFile(file)
+	bothAreHeld("The hub is paused")
+	s.prints(0, "resume")
+	bothAreHeld("--max-reclaims")
+
+	version := await(s, "net", func(*corev1.Secret) bool { return true }).ResourceVersion
+	await(s, "own", func(i *hostImage) bool { return i.Status.NetworkData.Version == version })
+	s.answers(mounted, http.StatusPartialContent)
+	release()
+	draining.reaches(v1beta1.StateReclaimingRebooting)
+	if v.hasBooted("Cd"); held.object().Spec.Unschedulable {
+		t.Error("the Node of a host that is held was cordoned")
+	}
+}
+
+func TestRestoredReclaimAndCleanUpSpareANewerNode(t *testing.T) {
+	t.Parallel()
+	c, s := realCluster(t), siteOn(t, ownHub(t, rig.Options{Args: []string{"--agent-image", "example.test/agent"}}))
+	s.importCluster(c)
+	n := s.written(c, s.infraEnv("lab", ""), 0)
+	n.join()
+	n.edit("spec: {clusterDeploymentName: null}")
+	n.reaches(v1beta1.StateReclaimingRebooting)
+	reclaiming := s.backUpToFile()
+	s.prints(0, "pause")
+	n.powerOn()
+	n.reaches(v1beta1.StateKnownUnbound)
+	owing := s.backUpToFile()
+	s.prints(0, "resume")
+	eventually(t, "the old Node is gone", func() bool { return n.object() == nil })
+	time.Sleep(time.Until(n.record().UnboundAt.Add(time.Second))) // A Node's age is in whole seconds.
+	n.bind()
+	n.firstToken().join()
+
+	s.wipe()
+	s.restoreFile(owing)
+	n.await(func(a *v1beta1.Agent) bool { return a.Status.DeprovisionInfo != nil })
+	s.prints(0, "resume")
+	if n.await(func(a *v1beta1.Agent) bool { return a.Status.DeprovisionInfo == nil }); n.object() == nil {
+		t.Fatal("an old clean-up removed the new Node")
+	}
+
+	s.wipe()
+	s.restoreFile(reclaiming)
+	agent := n.says(v1beta1.ConditionBound, "could not be reclaimed", "joined after")
+	s.remove(agent)
+	if s.awaitGone(agent); n.object() == nil || n.object().Spec.Unschedulable || n.reclaimPod() != nil {
+		t.Errorf("an old reclaim, or the deletion of its Agent, left the new Node as %v", n.object())
+	}
+}

@@ -1,0 +1,72 @@
+package operations_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/version"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+func TestReplicasRestartUnderTheChart(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	account := must(rig.InstallChart(t.Context(), c, t.TempDir(), usersOf("admin")...))(t)
+	s := startHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: account, Env: podSettings(t, c), Args: []string{"--default-infraenv"}})
+	eventually(t, "the log tells", func() bool { return strings.Contains(s.log(), "may not make the default InfraEnv") })
+	check(t, s.Add(t.Context(), "default", rig.InfraEnvManifest("default", "")))
+
+	definitions := map[string]*apiextensionsv1.CustomResourceDefinition{}
+	for release, name := range map[string]string{"99.0.0": "installprofiles", "0.0.9": "baseimages"} {
+		definitions[release] = &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name + ".rackwake.dev"}}
+		check(t, s.Edit(t.Context(), definitions[release], "metadata: {annotations: {rackwake.dev/crd-digest: other, rackwake.dev/crd-release: "+release+"}}"))
+	}
+	check(t, s.Stop())
+	s.as(c, "admin").run("pause")
+	check(t, s.Resume(t.Context()))
+	for release, want := range map[string]string{"99.0.0": "99.0.0", "0.0.9": version.Version} {
+		crd := definitions[release]
+		check(t, s.Get(t.Context(), client.ObjectKeyFromObject(crd), crd))
+		if kept := crd.Annotations["rackwake.dev/crd-digest"] == "other"; kept != (want == release) || crd.Annotations["rackwake.dev/crd-release"] != want {
+			t.Errorf("the CRD of %s now has %v", release, crd.Annotations)
+		}
+	}
+	eventually(t, "the default InfraEnv is announced", func() bool { return strings.Contains(s.log(), "Boot machines from") })
+	addReplica(s, c)
+}
+
+func addReplica(first *site, c *cluster.Cluster) {
+	t := first.t
+	probe := must(c.Client().AppsV1().Deployments(rig.HubNamespace).Get(t.Context(), "rackwake", metav1.GetOptions{}))(t).Spec.Template.Spec.Containers[0].ReadinessProbe.HTTPGet.Path
+	isReady := func(s *site) bool { return s.fetch(s.AdminURL+probe).Status == http.StatusOK }
+	addBase := func(name, url, digest string) {
+		first.add(fmt.Sprintf("{apiVersion: rackwake.dev/v1alpha1, kind: BaseImage, metadata: {name: %s}, spec: {architecture: x86_64, version: '1', iso: {url: %q, sha256: %q}}}", name, url, digest))
+	}
+	data, open := []byte("a base image"), make(chan struct{})
+	slow := agenttest.ServeWith(t, data, func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-open:
+			agenttest.Handler(data)(w, r)
+		case <-t.Context().Done():
+		}
+	})
+	addBase("slow", slow.URL, slow.SHA256)
+	addBase("broken", "http://127.0.0.1:1/a.iso", strings.Repeat("a", 64))
+	// A Lease's age is in whole seconds.
+	time.Sleep(time.Second)
+	second := startHub(t, rig.Options{Kubeconfig: first.Kubeconfig, Account: first.Account, Env: first.Env})
+	if !isReady(first) || isReady(second) {
+		t.Errorf("while both download, the older replica is ready: %v, and the newer: %v", isReady(first), isReady(second))
+	}
+	close(open)
+	eventually(t, "the newer replica is ready", func() bool { return isReady(second) })
+}
