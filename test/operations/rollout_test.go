@@ -1,9 +1,11 @@
 package operations_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/version"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -63,10 +66,42 @@ func addReplica(first *site, c *cluster.Cluster) {
 	addBase("broken", "http://127.0.0.1:1/a.iso", strings.Repeat("a", 64))
 	// A Lease's age is in whole seconds.
 	time.Sleep(time.Second)
-	second := startHub(t, rig.Options{Kubeconfig: first.Kubeconfig, Account: first.Account, Env: first.Env})
+	replica := rig.Options{Kubeconfig: first.Kubeconfig, Account: first.Account, Env: first.Env}
+	second := startHub(t, replica)
 	if !isReady(first) || isReady(second) {
 		t.Errorf("while both download, the older replica is ready: %v, and the newer: %v", isReady(first), isReady(second))
 	}
 	close(open)
 	eventually(t, "the newer replica is ready", func() bool { return isReady(second) })
+
+	var downloads atomic.Int32
+	endless := agenttest.ServeWith(t, []byte("another base image"), func(w http.ResponseWriter, _ *http.Request) {
+		downloads.Add(1)
+		trickle(t.Context(), w)
+	})
+	addBase("endless", endless.URL, endless.SHA256)
+	eventually(t, "both replicas download", func() bool { return downloads.Load() >= 2 })
+	if !isReady(second) {
+		t.Error("a later BaseImage took a replica out of service")
+	}
+	if !testenv.Soak() {
+		return
+	}
+	const promisedLimit = 5 * time.Minute
+	began := time.Now()
+	third := startHub(t, replica)
+	time.Sleep(time.Until(began.Add(promisedLimit - 30*time.Second)))
+	if isReady(third) {
+		t.Error("a new replica stopped waiting for its download before the limit")
+	}
+	eventually(t, "the new replica serves without the image", func() bool { return isReady(third) })
+}
+
+// trickle sends a body that neither ends nor stalls.
+func trickle(ctx context.Context, w http.ResponseWriter) {
+	for ; ctx.Err() == nil; time.Sleep(time.Second) {
+		if _, err := w.Write([]byte{0}); err != nil || http.NewResponseController(w).Flush() != nil {
+			return
+		}
+	}
 }
