@@ -145,7 +145,7 @@ func TestProxyTrustBundleFilesAndShell(t *testing.T) {
 	images := httptest.NewUnstartedServer(agenttest.Handler(data))
 	images.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	images.StartTLS()
-	defer images.Close()
+	defer agenttest.Stop(images)
 	target := find(t, inventory.Disks, func(d wire.Disk) bool { return d.Serial == "root" })
 	h.hub.Update(func(s *agenttest.HubState) {
 		s.Desired.Install = &wire.Offer{Attempt: attempt, Disk: target.Pin(), FirstBoot: wire.FirstBootCloudInit, Image: wire.OSImage{

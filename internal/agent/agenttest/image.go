@@ -83,8 +83,14 @@ func Serve(t testing.TB, data []byte) wire.OSImage {
 // ServeWith is Serve with a handler that may misbehave.
 func ServeWith(t testing.TB, data []byte, handler http.HandlerFunc) wire.OSImage {
 	server := httptest.NewServer(handler)
-	t.Cleanup(server.Close)
+	t.Cleanup(func() { Stop(server) })
 	return wire.OSImage{URL: server.URL + "/os.img", SHA256: Digest(data)}
+}
+
+// Stop cuts open downloads first, since Close alone waits without end for a client that has stopped reading.
+func Stop(server *httptest.Server) {
+	server.CloseClientConnections()
+	server.Close()
 }
 
 // Must ends the test on an error.
