@@ -64,20 +64,25 @@ install_debs() {
 
 # find_conda sets $conda to a client for conda-forge.
 find_conda() {
-	local own=$tools_dir-installer/micromamba platform
+	local own=$tools_dir-installer/micromamba release=2.9.0-0 platform digest
 	for conda in micromamba mamba conda "$own"; do
 		if command -v "$conda" >/dev/null; then return; fi
 	done
 	case $(uname -sm) in
-	"Linux x86_64") platform=linux-64 ;;
-	"Linux aarch64") platform=linux-aarch64 ;;
+	"Linux x86_64") platform=linux-64 digest=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3 ;;
+	"Linux aarch64") platform=linux-aarch64 digest=9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7 ;;
 	*) fail "Install micromamba, then try again." ;;
 	esac
 	install_debs curl:curl /etc/ssl/certs/ca-certificates.crt:ca-certificates
-	local url=${MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-$platform}
+	local url=${MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/$release/micromamba-$platform}
 	echo "Fetching micromamba, which installs conda-forge's packages, from $url"
 	curl --fail --silent --show-error --location --create-dirs --output "$own.part" "$url" ||
 		fail "Cannot fetch micromamba. Put it on PATH, or name a copy in MICROMAMBA_URL."
+	# A copy that the user names may be of any release.
+	if [ -z "${MICROMAMBA_URL:-}" ] && ! sha256sum --check --status <<<"$digest  $own.part"; then
+		rm "$own.part"
+		fail "The file from $url is not micromamba $release: its SHA-256 is not $digest."
+	fi
 	chmod +x "$own.part"
 	mv "$own.part" "$own"
 }
