@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -123,4 +124,55 @@ spec: {approved: true, role: worker, clusterDeploymentName: {name: edge}}`,
 	if held := (&machine{site: s, name: "newer"}).says(v1beta1.ConditionSpecSynced, "False", "upgrade the hub"); held.Annotations["rackwake.dev/record"] != `{"version":99}` {
 		t.Error("a newer record was rewritten")
 	}
+}
+
+// restoreAllBut gives a new hub every object but those of some kinds or names, and returns what makes one of those later.
+func (s *site) restoreAllBut(objects []*unstructured.Unstructured, late ...string) (bring func(string)) {
+	s.t.Helper()
+	is := func(object *unstructured.Unstructured, words ...string) bool {
+		return slices.Contains(words, object.GetKind()) || slices.Contains(words, object.GetName())
+	}
+	s.restore(slices.DeleteFunc(slices.Clone(objects), func(o *unstructured.Unstructured) bool { return is(o, late...) }), 0)
+	return func(word string) {
+		s.t.Helper()
+		check(s.t, s.Create(s.t.Context(), objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return is(o, word) })].DeepCopy()))
+	}
+}
+
+func TestReclaimAndCleanUpWaitForAClusterThatIsRestoredLast(t *testing.T) {
+	t.Parallel()
+	c, s := realCluster(t), siteOn(t, ownHub(t, rig.Options{Args: []string{"--agent-image", "example.test/agent"}}))
+	s.importCluster(c)
+	env := s.infraEnv("lab", "")
+	owing, draining := s.written(c, env, 0), s.written(c, env, 1)
+	owing.join()
+	draining.join()
+	release := draining.guardedPod()
+	for _, n := range []*node{owing, draining} {
+		n.edit("spec: {clusterDeploymentName: null}")
+	}
+	draining.says(v1beta1.ConditionBound, "PodDisruptionBudget")
+	owing.reaches(v1beta1.StateReclaimingRebooting)
+	s.prints(0, "pause") // It keeps the clean-up owed, and is not in this backup.
+	owing.powerOn()
+	owing.reaches(v1beta1.StateKnownUnbound)
+	owing.powerOff()
+	time.Sleep(time.Second) // An Agent's age is in whole seconds, and tells that it was restored.
+
+	const kubeconfig = "edge-admin-kubeconfig"
+	bring := s.restoreAllBut(s.backUp(), "ClusterDeployment", kubeconfig)
+	bothWaitFor := func(what string) {
+		t.Helper()
+		draining.says(v1beta1.ConditionBound, "waits for "+what)
+		owing.await(func(a *v1beta1.Agent) bool {
+			return a.Status.DeprovisionInfo != nil && strings.Contains(a.Status.DeprovisionInfo.Message, "waits for "+what)
+		})
+	}
+	bothWaitFor("the cluster " + s.key("edge").String())
+	bring("ClusterDeployment")
+	bothWaitFor("the Secret " + s.key(kubeconfig).String())
+	bring(kubeconfig)
+	eventually(t, "the old Node is gone", func() bool { return owing.object() == nil })
+	release()
+	draining.reaches(v1beta1.StateReclaimingRebooting)
 }

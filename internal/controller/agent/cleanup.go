@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,8 +20,13 @@ import (
 )
 
 // payOwed removes from clusters what the stored record says is left there.
-func (c *Controller) payOwed(ctx context.Context, h *hoststore.Host) (failure error) {
+func (c *Controller) payOwed(ctx context.Context, p *pass, h *hoststore.Host, now time.Time) (failure error) {
 	for _, owed := range h.Record.Owed {
+		if awaited := c.awaitedFor(ctx, h, owed, now); awaited != "" {
+			// One notice stands for all.
+			failure = cmp.Or(failure, kube.Waiting(restorePoll, "the clean-up %s", waitFor(p, awaited)))
+			continue
+		}
 		cluster, _ := c.Targets.Clusters.Find(kube.ParseKey(owed.Cluster))
 		if owed.Node != "" && h.Record.AwaitsDiscovery && !cluster.Leaving() && !skipsCleanup(h.Agent) {
 			continue // The node still runs, and would only register again.

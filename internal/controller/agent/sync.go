@@ -38,7 +38,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	// The garbage collector must never remove a host.
 	agent.OwnerReferences = slices.DeleteFunc(agent.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == "InfraEnv" })
 	// This comes first, so that what it finds is there for every later look-up.
-	awaited := c.awaited(h, now)
+	awaited := c.awaited(ctx, h, now)
 	resolved, err := c.Targets.Resolve(ctx, h)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 		facts.FixedCluster = host.ClusterKey(env.Spec.ClusterRef, env.Namespace)
 		agent.Spec.Approved = agent.Spec.Approved || env.Spec.AgentApproval != nil && env.Spec.AgentApproval.AutoApprove && h.Record.MayApproveByRule(env)
 	}
-	if err := c.payOwed(ctx, h); err != nil {
+	if err := c.payOwed(ctx, p, h, now); err != nil {
 		facts.CleanupError = worthTelling(p, err)
 	}
 	if h.Record.Underway() && h.Record.Binding.Cluster != "" {
