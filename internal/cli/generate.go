@@ -80,7 +80,9 @@ func (g *generation) run(command *cobra.Command, _ []string) error {
 func (g *generation) generate(command *cobra.Command) (report generate.Report, err error) {
 	tell := func(text string) { _, _ = fmt.Fprintln(command.ErrOrStderr(), text) }
 	pipeline := &generate.Pipeline{Python: g.Python, Output: g.output, Progress: tell}
-	if entries, err := os.ReadDir(g.output); g.output != "" && (len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist)) {
+	if entries, err := os.ReadDir(g.output); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return report, fmt.Errorf("--output-dir cannot be used: %w", err)
+	} else if len(entries) > 0 {
 		return report, fmt.Errorf("--output-dir %s is not an empty directory; a version is never mixed with other files", g.output)
 	}
 	if pipeline.Base, err = generate.ReadTemplates(g.Templates); err != nil {

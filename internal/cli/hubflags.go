@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -85,9 +84,9 @@ func (f *hubFlags) open(command *cobra.Command) (*hub.Listeners, error) {
 	ctrllog.SetLogger(hub.LibraryLog(f.Log))
 	klog.SetLogger(hub.LibraryLog(f.Log))
 	if len(f.DiscoveryImages) == 0 {
-		f.DiscoveryImages = installed("discovery-*.iso")
+		f.DiscoveryImages = installed("discovery-*.iso", f.Log)
 	}
-	f.Agents = installed("rackwake-agent*")
+	f.Agents = installed("rackwake-agent*", f.Log)
 	var err error
 	if f.Virtualization, err = operand.ReadSettings(version.Version, os.Getenv); err != nil {
 		return nil, err
@@ -96,23 +95,6 @@ func (f *hubFlags) open(command *cobra.Command) (*hub.Listeners, error) {
 		return nil, err
 	}
 	return hub.Listen(&f.Options)
-}
-
-// installed finds the files that came with the program. One beside it comes last, and so wins.
-func installed(pattern string) (paths []string) {
-	program, err := os.Executable()
-	if err != nil {
-		return nil
-	}
-	for _, folder := range []string{filepath.Join(filepath.Dir(program), "..", "share", "rackwake"), filepath.Dir(program)} {
-		entries, _ := os.ReadDir(folder) // An absent folder has no files.
-		for _, entry := range entries {
-			if matches, _ := filepath.Match(pattern, entry.Name()); matches && !entry.IsDir() && (strings.HasSuffix(pattern, ".iso") || filepath.Ext(entry.Name()) == "") {
-				paths = append(paths, filepath.Join(folder, entry.Name()))
-			}
-		}
-	}
-	return paths
 }
 
 // fromEnvironment fills each flag that was not given from RACKWAKE_<FLAG>.

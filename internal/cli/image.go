@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -65,7 +66,7 @@ func findAgent(path *string, architecture string) error {
 	if architecture = arch.Canonical(architecture); *path != "" {
 		return nil
 	}
-	for _, found := range installed("rackwake-agent*") {
+	for _, found := range installed("rackwake-agent*", slog.Default()) {
 		if name := filepath.Base(found); name == "rackwake-agent-"+architecture || name == "rackwake-agent" && architecture == arch.Native() {
 			*path = found
 		}

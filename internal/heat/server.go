@@ -31,7 +31,9 @@ func FindPython(ctx context.Context, named string) (Python, error) {
 	}
 	for _, candidate := range candidates {
 		path, err := exec.LookPath(candidate)
-		if err != nil {
+		if err != nil && named != "" {
+			return "", fmt.Errorf("the interpreter of --openstack-python cannot be run: %w", err)
+		} else if err != nil {
 			continue
 		}
 		if Python(path).Command(ctx, "/", "-c", "import importlib.util as u, sys; sys.exit(not u.find_spec('heat.cmd.all'))").Run() == nil {

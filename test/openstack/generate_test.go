@@ -48,6 +48,8 @@ func TestGenerateNeedsNoCluster(t *testing.T) {
 		{"--allow-local-git", manifests, nil},
 		{"name its folder with --openstack-templates", manifests, []string{"--openstack-templates="}},
 		{"is not an empty directory", manifests, []string{"--output-dir", dir}},
+		{"/dev/null: not a directory", manifests, []string{"--output-dir", os.DevNull}},
+		{`"/dev/null": permission denied`, manifests, []string{"--allow-local-git", "--openstack-python", os.DevNull}},
 		{"no OpenStackConfigGenerator", overcloud, nil},
 		{"lack the ConfigMap absent", overcloud + "\n---\n" + generatorManifests("tarballConfigMap: absent", ""), nil},
 		{"192.168.25.11", strings.Replace(manifests, "192.168.25.250", "192.168.25.11", 1), nil},

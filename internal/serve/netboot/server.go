@@ -13,7 +13,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -55,14 +54,8 @@ type Server struct {
 
 // Listen reads the programs and takes the ports.
 func (s *Server) Listen() (err error) {
-	s.programs = map[string][]byte{}
-	for _, name := range loaders {
-		if program, err := os.ReadFile(filepath.Join(s.Dir, name)); err == nil {
-			s.programs[name] = program
-		}
-	}
-	if len(s.programs) == 0 {
-		return fmt.Errorf("there is no undionly.kpxe or snponly.efi in %s; install the package ipxe, or name their folder with --ipxe-dir", s.Dir)
+	if s.programs, err = readPrograms(s.Dir, s.Log); err != nil {
+		return err
 	}
 	if s.ip, err = addressOf(s.Interface); err != nil {
 		return fmt.Errorf("--netboot-interface %s: %w", s.Interface, err)
