@@ -51,6 +51,7 @@ soak: needs-test ## Run the seeded suites in their long form
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -p 1 ./internal/overcloud ./test/operations
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -parallel 1 -run 'SurviveADead|SlowClients' ./test/hub
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 30m -parallel 4 -run Whichever ./test/hub
+	RACKWAKE_SOAK=1 $(MAKE) test-dist
 
 # The detector needs cgo, so this compiles everything anew.
 race: needs-test ## Run the tests under the race detector

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
@@ -32,7 +33,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	netns.Enter(installFromClone)
+	netns.Enter(guest.Prepare(guest.Plain), installFromClone)
 	defer os.RemoveAll(os.Getenv(prefixVariable))
 	m.Run()
 }

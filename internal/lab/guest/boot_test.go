@@ -8,8 +8,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"testing"
@@ -46,15 +44,9 @@ func boot(ctx context.Context, t *testing.T, variant Variant, firmware qemu.Firm
 	image, err := Cached(variant)
 	must(t, err)
 	dir := t.TempDir()
-	must(t, image.WriteDisk(filepath.Join(dir, "disk"), diskSize))
-	must(t, os.WriteFile(filepath.Join(dir, "meta-data"), []byte("instance-id: one\nlocal-hostname: worker\n"), 0o600))
-	must(t, os.WriteFile(filepath.Join(dir, "user-data"), []byte("#cloud-config\n"+userData), 0o600))
-	must(t, run(ctx, dir, nil, "mkfs.vfat", "-C", "-n", "CIDATA", "seed", "1024"))
-	must(t, run(ctx, dir, nil, "mcopy", "-i", "seed", "meta-data", "user-data", "::"))
-	vm, err := qemu.Start(ctx, qemu.Config{
-		Dir: dir, Firmware: firmware, MemoryMiB: 2048, NICs: []qemu.NIC{{}},
-		Disks: []qemu.Disk{{Path: filepath.Join(dir, "disk")}, {Path: filepath.Join(dir, "seed")}},
-	})
+	disks, err := image.Disks(ctx, dir, diskSize, "worker", userData)
+	must(t, err)
+	vm, err := qemu.Start(ctx, qemu.Config{Dir: dir, Firmware: firmware, MemoryMiB: 2048, NICs: []qemu.NIC{{}}, Disks: disks})
 	must(t, err)
 	t.Cleanup(func() {
 		vm.Stop()
