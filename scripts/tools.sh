@@ -23,7 +23,7 @@ test_debs=(
 dist_debs=(/usr/share/ca-certificates/mozilla:ca-certificates)
 bench_debs=(curl:curl zstd:zstd)
 cluster_condas=(
-	etcd:etcd kube-apiserver:kubernetes-server=1.34 kube-controller-manager:kubernetes-server=1.34
+	etcd:etcd kube-apiserver:kubernetes-server=1.34 kube-controller-manager:kubernetes-server=1.34 kube-scheduler:kubernetes-server=1.34
 	kubelet:kubernetes-node=1.34 kubeadm:kubernetes-node=1.34 kubectl:kubernetes-client=1.34 helm:kubernetes-helm
 )
 test_condas=(weed:seaweedfs prometheus:prometheus)

@@ -10,11 +10,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -38,16 +40,21 @@ const fetchScripts = `runcmd:
 `
 
 // bootDebian forwards the namespace's ports of those numbers to the guest.
-func bootDebian(ctx context.Context, t *testing.T, ports ...int) *debian {
+func bootDebian(t *testing.T, variant guest.Variant, ports ...int) *debian {
 	t.Helper()
+	if !testenv.Soak() {
+		t.Skip(`an emulated hub is slow; "make soak" runs this`)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Minute)
+	t.Cleanup(cancel)
 	d := &debian{t: t, ctx: ctx, scripts: make(chan string), results: make(chan result, 1)}
 	url := "http://" + netns.HostAddress + ":" + must(rig.ServeGuests(ctx, d))(t) + "/"
 	dir, network := t.TempDir(), "user,ipv6=off"
 	for _, port := range ports {
 		network += fmt.Sprintf(",hostfwd=tcp::%d-:%[1]d", port)
 	}
-	disks := must(must(guest.Cached(guest.Plain))(t).Disks(ctx, dir, 4<<30, "hub", fmt.Sprintf(fetchScripts, url)))(t)
-	d.vm = must(qemu.Start(ctx, qemu.Config{Dir: dir, MemoryMiB: 2048, Disks: disks, NICs: []qemu.NIC{{Netdev: network}}}))(t)
+	disks := must(must(guest.Cached(variant))(t).Disks(ctx, dir, 8<<30, "hub", fmt.Sprintf(fetchScripts, url)))(t)
+	d.vm = must(qemu.Start(ctx, qemu.Config{Dir: dir, MemoryMiB: 3072, CPUs: 2, Disks: disks, NICs: []qemu.NIC{{Netdev: network}}}))(t)
 	t.Cleanup(d.vm.Stop)
 	return d
 }

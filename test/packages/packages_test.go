@@ -33,7 +33,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	netns.Enter(guest.Prepare(guest.Plain), installFromClone)
+	netns.Enter(guest.Prepare(guest.Plain, guest.Node), installFromClone)
 	defer os.RemoveAll(os.Getenv(prefixVariable))
 	m.Run()
 }

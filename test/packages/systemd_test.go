@@ -3,17 +3,15 @@
 package packages_test
 
 import (
-	"context"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
-	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -42,12 +40,7 @@ systemctl is-active rackwake`
 )
 
 func TestDebUnderSystemd(t *testing.T) {
-	if !testenv.Soak() {
-		t.Skip(`an emulated hub is slow; "make soak" runs this`)
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 25*time.Minute)
-	defer cancel()
-	hub := bootDebian(ctx, t, 80, 8443)
+	hub := bootDebian(t, guest.Plain, 80, 8443)
 	hub.fetch(built(t, "rackwake_*_amd64.deb"), "/root/rackwake.deb")
 	hub.fetch(loader, loader)
 	hub.prints("dpkg --install /root/rackwake.deb; systemctl show --property ActiveState,UnitFileState rackwake", "=inactive", "=disabled")
@@ -63,8 +56,8 @@ func TestDebUnderSystemd(t *testing.T) {
 
 	dir := t.TempDir()
 	iso := filepath.Join(dir, "served.iso")
-	check(t, os.WriteFile(iso, must(rig.Fetch(ctx, http.DefaultClient, url))(t).Body, 0o600))
-	machine := must(qemu.Start(ctx, qemu.Config{Dir: dir, UUID: hostID, ISO: qemu.ISO{Path: iso}, NICs: []qemu.NIC{{}}}))(t)
+	check(t, os.WriteFile(iso, must(rig.Fetch(hub.ctx, http.DefaultClient, url))(t).Body, 0o600))
+	machine := must(qemu.Start(hub.ctx, qemu.Config{Dir: dir, UUID: hostID, ISO: qemu.ISO{Path: iso}, NICs: []qemu.NIC{{}}}))(t)
 	defer machine.Stop()
 	hub.sh("until rackwake events " + hostID + kubeconfig + "; do sleep 10; done")
 	machine.Stop()

@@ -87,6 +87,12 @@ func (o Options) LogPath() string { return filepath.Join(o.Dir, "hub.log") }
 
 var silenceClients = sync.OnceFunc(func() { ctrllog.SetLogger(logr.Discard()) })
 
+// Client knows the hub's kinds.
+func Client(config *rest.Config) (client.WithWatch, error) {
+	silenceClients()
+	return client.NewWithWatch(config, client.Options{Scheme: kube.NewScheme()})
+}
+
 // Start returns a hub that is ready.
 func Start(ctx context.Context, options Options) (*Hub, error) {
 	silenceClients()
@@ -135,7 +141,7 @@ func (h *Hub) connect(ctx context.Context) error {
 		return err
 	}
 	config.QPS, h.Config = -1, config
-	if h.WithWatch, err = client.NewWithWatch(config, client.Options{Scheme: kube.NewScheme()}); err != nil {
+	if h.WithWatch, err = Client(config); err != nil {
 		return err
 	}
 	var keys corev1.SecretList

@@ -3,48 +3,25 @@
 package vm_test
 
 import (
-	"bytes"
-	"debug/elf"
-	"encoding/binary"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
-	"github.com/rackwake/rackwake/internal/image"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
-const agentImage, sandboxImage = "example.test/rackwake-agent:1", "example.test/sleep:1"
+const agentImage = "example.test/rackwake-agent:1"
 
-// sleeper is a program that sleeps for ever, which is all that a pod's sandbox must do.
-func (l *lab) sleeper() []byte {
-	const base, headers = 0x400000, 64 + 56
-	code := []byte{0xb8, 34, 0, 0, 0, 0x0f, 0x05, 0xeb, 0xf7} // mov eax, SYS_pause; syscall; jmp back
-	header := elf.Header64{Type: uint16(elf.ET_EXEC), Machine: uint16(elf.EM_X86_64), Version: 1, Entry: base + headers, Phoff: 64, Ehsize: 64, Phentsize: 56, Phnum: 1}
-	copy(header.Ident[:], elf.ELFMAG+"\x02\x01\x01")
-	size := uint64(headers + len(code))
-	var program bytes.Buffer
-	check(l.t, binary.Write(&program, binary.LittleEndian, header))
-	check(l.t, binary.Write(&program, binary.LittleEndian, elf.Prog64{Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R | elf.PF_X), Vaddr: base, Filesz: size, Memsz: size, Align: 4096}))
-	return append(program.Bytes(), code...)
-}
-
-// containerImages returns a profile's field for user data that imports the images, since there is no registry to pull from.
+// containerImages returns a profile's field for user data that imports the agent's image.
 func (l *lab) containerImages() string {
 	l.t.Helper()
-	agent, sandbox := filepath.Join(l.Dir, "agent.tar"), filepath.Join(l.Dir, "sandbox.tar")
+	agent := filepath.Join(l.Dir, "agent.tar")
 	check(l.t, l.Command(l.ctx, "image", "container", "-o", agent, "--tag", agentImage).Run())
-	check(l.t, os.WriteFile(sandbox, must(image.Container("sleep", l.sleeper(), "amd64", sandboxImage))(l.t), 0o600))
-	script := fmt.Sprintf(`#!/bin/sh
-printf '[plugins."io.containerd.grpc.v1.cri"]\nsandbox_image = "%s"\n' | sed -i '1r /dev/stdin' /etc/containerd/config.toml
-systemctl restart containerd
-for url in %s %s; do curl -s $url | ctr -n k8s.io images import -; done
-`, sandboxImage, must(rig.ServeFile(l.ctx, agent))(l.t), must(rig.ServeFile(l.ctx, sandbox))(l.t))
+	script := "#!/bin/sh\n" + must(rig.ImportImages(l.ctx, l.Dir, agent))(l.t)
 	l.add(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: images}, stringData: {userData: %q}}", script))
 	return "userDataSecretRef: {name: images}"
 }

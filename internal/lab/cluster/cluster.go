@@ -34,6 +34,8 @@ type Options struct {
 	// AutoApprove has kubelets' client requests approved as on a stock kubeadm
 	// cluster, and implies Kubeadm. Serving requests still wait.
 	AutoApprove bool
+	// Workloads turns Deployments into Pods and runs kube-scheduler. It implies AutoApprove.
+	Workloads bool
 }
 
 // Cluster is a running control plane. Its processes die with this one.
@@ -47,7 +49,7 @@ type Cluster struct {
 	config     *rest.Config
 	client     *kubernetes.Clientset
 
-	etcd, apiServer, controllers *proc.Process
+	etcd, apiServer, controllers, scheduler *proc.Process
 }
 
 // Available returns nil when the programs of a cluster are installed.
@@ -63,6 +65,7 @@ func Available() error {
 // Start returns a cluster that is ready for use. The context covers only the start.
 // Inside netns its address is netns.HostAddress, which guests reach too; elsewhere it is 127.0.0.1.
 func Start(ctx context.Context, options Options) (*Cluster, error) {
+	options.AutoApprove = options.AutoApprove || options.Workloads
 	options.Kubeadm = options.Kubeadm || options.AutoApprove
 	options.Controllers = options.Controllers || options.Kubeadm
 	for attempt := 1; ; attempt++ {
@@ -104,6 +107,11 @@ func (c *Cluster) start(ctx context.Context) error {
 	if c.options.Kubeadm {
 		if err := c.prepareForKubeadm(ctx); err != nil {
 			return fmt.Errorf("create what kubeadm reads: %w", err)
+		}
+	}
+	if c.options.Workloads {
+		if c.scheduler, err = c.run("kube-scheduler", []string{"--kubeconfig=" + c.KubeconfigPath(), "--secure-port=0", "--leader-elect=false"}); err != nil {
+			return err
 		}
 	}
 	if c.options.Controllers {

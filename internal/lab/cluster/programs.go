@@ -106,12 +106,16 @@ func (c *Cluster) apiServerArguments() []string {
 }
 
 func (c *Cluster) controllerArguments() []string {
+	controllers := "bootstrapsigner,tokencleaner,csrsigning,csrapproving,nodelifecycle," +
+		"serviceaccount,root-ca-cert-publisher,garbagecollector,namespace,clusterrole-aggregation,job"
+	if c.options.Workloads {
+		controllers += ",deployment,replicaset"
+	}
 	return []string{
 		"--kubeconfig=" + c.KubeconfigPath(),
 		"--secure-port=0",
 		"--leader-elect=false",
-		"--controllers=bootstrapsigner,tokencleaner,csrsigning,csrapproving,nodelifecycle," +
-			"serviceaccount,root-ca-cert-publisher,garbagecollector,namespace,clusterrole-aggregation,job",
+		"--controllers=" + controllers,
 		"--cluster-signing-cert-file=" + c.path(caCertFile),
 		"--cluster-signing-key-file=" + c.path(caKeyFile),
 		"--root-ca-file=" + c.path(caCertFile),
@@ -132,7 +136,7 @@ func (c *Cluster) run(name string, arguments []string) (*proc.Process, error) {
 
 // processes returns those that were started, clients first.
 func (c *Cluster) processes() []*proc.Process {
-	return slices.DeleteFunc([]*proc.Process{c.controllers, c.apiServer, c.etcd}, func(p *proc.Process) bool { return p == nil })
+	return slices.DeleteFunc([]*proc.Process{c.scheduler, c.controllers, c.apiServer, c.etcd}, func(p *proc.Process) bool { return p == nil })
 }
 
 // waitUntil repeats check until it passes. It gives up at once when a process ends.
