@@ -17,20 +17,14 @@ import (
 
 	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
-
-func check(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func open(t *testing.T, address, password string) (bmc.Machine, error) {
 	t.Helper()
 	parsed, err := bmc.ParseAddress(address)
-	check(t, err)
+	must.Succeed(t, err)
 	machine, err := bmc.Open(t.Context(), bmc.Access{Address: parsed, Username: bmctest.Username, Password: password, Insecure: true})
 	if err == nil {
 		t.Cleanup(machine.Close)
@@ -69,15 +63,15 @@ func TestEachQuirkStillBootsAndEjects(t *testing.T) {
 			var started string
 			server := bmctest.Start(t, bmctest.Hardware{Start: func(device, media string) { started = device + " " + media }}, quirks)
 			machine, err := open(t, server.Address("redfish-virtualmedia"), bmctest.Password)
-			check(t, err)
-			check(t, machine.Eject(), machine.Insert("http://a/old.iso"), machine.Insert("http://a/new.iso"), machine.Insert("http://a/new.iso"), machine.BootOnce(bmc.CD, ""), machine.Set(bmc.On))
-			check(t, machine.Eject(), machine.Eject())
+			must.Succeed(t, err)
+			must.Succeed(t, machine.Eject(), machine.Insert("http://a/old.iso"), machine.Insert("http://a/new.iso"), machine.Insert("http://a/new.iso"), machine.BootOnce(bmc.CD, ""), machine.Set(bmc.On))
+			must.Succeed(t, machine.Eject(), machine.Eject())
 			state, err := machine.State()
 			if seen := server.Seen(); err != nil || started != "Cd http://a/new.iso" || state != (bmc.State{On: true, Drive: true}) || seen.Image == "" || seen.Sessions > 0 {
 				t.Errorf("started %q; the state is %+v, %v; the BMC saw %+v", started, state, err, seen)
 			}
 			// The slot still shows this name, and is empty.
-			if check(t, machine.Insert("http://a/new.iso")); !server.Seen().Inserted || !bmc.Declined(machine.Set(bmc.On)) {
+			if must.Succeed(t, machine.Insert("http://a/new.iso")); !server.Seen().Inserted || !bmc.Declined(machine.Set(bmc.On)) {
 				t.Error("the image was not inserted again, or a refusal went unseen")
 			}
 		})
@@ -111,10 +105,10 @@ func TestDMTFsMockUp(t *testing.T) {
 	}))
 	defer server.Close()
 	machine, err := open(t, "redfish-virtualmedia+"+server.URL, "any")
-	check(t, err)
+	must.Succeed(t, err)
 	state, errState := machine.State()
 	identity, errIdentity := machine.Identity()
-	check(t, errState, errIdentity, machine.Insert("http://a/b.iso"), machine.BootOnce(bmc.CD, "UEFI"), machine.Set(bmc.Reset))
+	must.Succeed(t, errState, errIdentity, machine.Insert("http://a/b.iso"), machine.BootOnce(bmc.CD, "UEFI"), machine.Set(bmc.Reset))
 	want := bmc.Identity{Serials: []string{"437XR1138R2", "8675309"}, UUID: "38947555-7742-3448-3784-823347823834", MACs: []string{"12:44:6a:3b:04:11", "12:44:6a:3b:88:90"}}
 	if !state.On || state.Media == "" || !reflect.DeepEqual(identity, want) {
 		t.Errorf("the state is %+v and the identity %+v", state, identity)
@@ -151,7 +145,7 @@ print(json.dumps([system.serial_number, system.power_state == sushy.SYSTEM_POWER
 	command.Env, command.Stderr = []string{}, os.Stderr
 	out, err := command.Output()
 	var said []any
-	check(t, err, json.Unmarshal(out, &said))
+	must.Succeed(t, err, json.Unmarshal(out, &said))
 	if seen := server.Seen(); fmt.Sprint(said, seen.Boots, seen.Image) != "[S-77 true 02:00:00:00:00:77] [Cd]http://a/b.iso" {
 		t.Errorf("sushy said %v, and the BMC saw %+v", said, seen)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
@@ -37,33 +38,33 @@ func TestIPMIAgainstOpenIPMIsSimulator(t *testing.T) {
 	testenv.Tool(t, "ipmitool")
 	dir := t.TempDir()
 	free, err := net.ListenPacket("udp", "127.0.0.1:0")
-	check(t, err)
+	must.Succeed(t, err)
 	port := free.LocalAddr().(*net.UDPAddr).Port
 	const password = "p4ss:word"
 	for name, text := range map[string]string{
 		"lan.conf": fmt.Sprintf(simulatorConfig, port, dir, password), "chassis": chassis,
 		"bmc.emu": "mc_setbmc 0x20\nmc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02 persist_sdr\nmc_enable 0x20\n",
 	} {
-		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
-	check(t, free.Close())
+	must.Succeed(t, free.Close())
 	simulator, err := proc.StartLogged(exec.CommandContext(t.Context(), testenv.Tool(t, "ipmi_sim"), "-n", "-c", dir+"/lan.conf", "-f", dir+"/bmc.emu", "-s", dir), dir+"/log")
-	check(t, err)
+	must.Succeed(t, err)
 	defer simulator.Kill()
 	time.Sleep(300 * time.Millisecond) // ipmitool's own retries cover a slower start.
 
 	address := fmt.Sprint("ipmi://127.0.0.1:", port)
 	machine, err := open(t, address, password)
-	check(t, err)
+	must.Succeed(t, err)
 	before, err := machine.State()
-	check(t, err, machine.BootOnce(bmc.Network, "Legacy"), machine.Set(bmc.On))
+	must.Succeed(t, err, machine.BootOnce(bmc.Network, "Legacy"), machine.Set(bmc.On))
 	after, err := machine.State()
-	check(t, err, machine.Set(bmc.Reset), machine.Set(bmc.Off))
+	must.Succeed(t, err, machine.Set(bmc.Reset), machine.Set(bmc.Off))
 	if changes, _ := os.ReadFile(dir + "/changes"); before.On || !after.On || string(changes) != "boot pxe\npower 1\nreset 1\npower 0\n" {
 		t.Errorf("on before: %v, after: %v; changes: %q\n%s", before.On, after.On, changes, simulator.LogTail())
 	}
 	stranger, err := open(t, address, "not-"+bmctest.Password)
-	check(t, err)
+	must.Succeed(t, err)
 	if _, err := stranger.State(); !errors.Is(err, bmc.ErrCredentials) {
 		t.Errorf("a wrong password gives %v", err)
 	}

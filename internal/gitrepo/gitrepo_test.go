@@ -10,17 +10,8 @@ import (
 
 	"github.com/rackwake/rackwake/internal/gitrepo"
 	"github.com/rackwake/rackwake/internal/gitrepo/gittest"
+	"github.com/rackwake/rackwake/internal/must"
 )
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
 
 func refused(t *testing.T, err error, cause string) {
 	t.Helper()
@@ -44,26 +35,26 @@ func TestEachTransportAddsBranchesThatGitAccepts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			server := gittest.New(t)
 			server.Git("symbolic-ref", "HEAD", "refs/heads/trunk")
-			repository := must(gitrepo.Open(remoteOf(server), true))(t)
-			if refs := must(repository.List(t.Context()))(t); len(refs.Branches) != 0 {
+			repository := must.Get(gitrepo.Open(remoteOf(server), true))(t)
+			if refs := must.Get(repository.List(t.Context()))(t); len(refs.Branches) != 0 {
 				t.Errorf("an empty repository has %v", refs.Branches)
 			}
 			// Git orders "a.b" before the folder "a".
 			next := branch("next", "a/x", "1\n", "a.b", "2\n", "a0", "")
-			next.Parent = must(repository.Create(t.Context(), branch("trunk", "README", "hello\n")))(t)
-			id := must(repository.Create(t.Context(), next))(t)
+			next.Parent = must.Get(repository.Create(t.Context(), branch("trunk", "README", "hello\n")))(t)
+			id := must.Get(repository.Create(t.Context(), next))(t)
 			server.Git("fsck", "--strict")
 			server.Git("tag", "-a", "-m", "deployed", "latest", "next")
 
 			_, err := repository.Create(t.Context(), branch("next", "other", "3\n"))
 			refused(t, err, "exists")
-			refs := must(repository.List(t.Context()))(t)
+			refs := must.Get(repository.List(t.Context()))(t)
 			if refs.Default != "trunk" || refs.Branches["next"] != id || refs.Tags["latest"] != id || server.Git("rev-parse", "next^") != next.Parent {
 				t.Errorf("the refs are %+v", refs)
 			}
 			server.Git("branch", "-D", "next")
-			store := must(repository.Fetch(t.Context(), t.TempDir(), []string{refs.Tags["latest"]}))(t)
-			if commit := must(store.Commit(refs.Tags["latest"]))(t); commit.Subject != "Add next" || must(commit.File("a/x"))(t) != "1\n" {
+			store := must.Get(repository.Fetch(t.Context(), t.TempDir(), []string{refs.Tags["latest"]}))(t)
+			if commit := must.Get(store.Commit(refs.Tags["latest"]))(t); commit.Subject != "Add next" || must.Get(commit.File("a/x"))(t) != "1\n" {
 				t.Errorf("the tag leads to %q", commit.Subject)
 			}
 		})
@@ -76,11 +67,11 @@ func TestHostKeysAreChecked(t *testing.T) {
 	list := func(knownHosts string) (*gitrepo.Repository, error) {
 		remote := remote
 		remote.KnownHosts = knownHosts
-		repository := must(gitrepo.Open(remote, false))(t)
+		repository := must.Get(gitrepo.Open(remote, false))(t)
 		_, err := repository.List(t.Context())
 		return repository, err
 	}
-	first := must(list(""))(t)
+	first := must.Get(list(""))(t)
 	if got := strings.TrimSpace(first.FirstHostKey()); got != remote.KnownHosts {
 		t.Errorf("the first key is %q, want %q", got, remote.KnownHosts)
 	}
@@ -97,7 +88,7 @@ func TestASecretSavedOnWindowsWorks(t *testing.T) {
 	remote := gittest.New(t).SSH()
 	saved := func(text string) []byte { return []byte("\ufeff" + strings.ReplaceAll(text+"\n", "\n", "\r\n")) }
 	data := map[string][]byte{gitrepo.URLKey: saved(remote.URL), gitrepo.IdentityKey: saved(remote.Identity), gitrepo.KnownHostsKey: saved("# a comment\n" + remote.KnownHosts)}
-	must(must(gitrepo.Open(gitrepo.FromSecret(data), false))(t).List(t.Context()))(t)
+	must.Get(must.Get(gitrepo.Open(gitrepo.FromSecret(data), false))(t).List(t.Context()))(t)
 }
 
 func TestRefusalsNameTheirCause(t *testing.T) {
@@ -129,10 +120,10 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 
 func TestDiffIsWhatGitPrints(t *testing.T) {
 	server := gittest.New(t)
-	repository := must(gitrepo.Open(gitrepo.Remote{URL: server.Dir}, true))(t)
+	repository := must.Get(gitrepo.Open(gitrepo.Remote{URL: server.Dir}, true))(t)
 	commit := func(b gitrepo.Branch) *gitrepo.Commit {
-		id := must(repository.Create(t.Context(), b))(t)
-		return must(must(repository.Fetch(t.Context(), "", nil))(t).Commit(id))(t)
+		id := must.Get(repository.Create(t.Context(), b))(t)
+		return must.Get(must.Get(repository.Fetch(t.Context(), "", nil))(t).Commit(id))(t)
 	}
 	from := commit(branch("from", "changed", "1\n2\n3\n4\n5\n", "gone", "x\n", "same", "s\n", "shorter", "1\n2\n"))
 	to := commit(branch("to", "changed", "0\n1\n3\nfour\nvier\n5\n", "new", "y\nz\n", "same", "s\n", "shorter", "1\n"))
@@ -144,20 +135,20 @@ func TestDiffIsWhatGitPrints(t *testing.T) {
 			want.WriteString(line)
 		}
 	}
-	if got := must(gitrepo.Diff(t.Context(), from, to, options))(t); got != want.String() {
+	if got := must.Get(gitrepo.Diff(t.Context(), from, to, options))(t); got != want.String() {
 		t.Errorf("got:\n%s\nwant:\n%s", got, &want)
 	}
 	options.MaxBytes = 150
-	got := must(gitrepo.Diff(t.Context(), from, to, options))(t)
+	got := must.Get(gitrepo.Diff(t.Context(), from, to, options))(t)
 	if kept, said := strings.CutSuffix(got, "\n"+gitrepo.CutNotice); !said || len(got) > 150 || !strings.HasPrefix(want.String(), kept+"\n") {
 		t.Errorf("the cut diff is:\n%s", got)
 	}
 }
 
 func TestASilentServerIsHungUpOn(t *testing.T) {
-	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
+	listener := must.Get(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
 	defer listener.Close()
-	repository := must(gitrepo.Open(gitrepo.Remote{URL: "ssh://" + listener.Addr().String() + "/a.git", Identity: gittest.New(t).SSH().Identity}, false))(t)
+	repository := must.Get(gitrepo.Open(gitrepo.Remote{URL: "ssh://" + listener.Addr().String() + "/a.git", Identity: gittest.New(t).SSH().Identity}, false))(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	_, err := repository.List(ctx)

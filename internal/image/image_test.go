@@ -17,15 +17,9 @@ import (
 	"github.com/u-root/u-root/pkg/cpio"
 
 	"github.com/rackwake/rackwake/internal/iso"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // elfFile has one segment of the given kind, and after it a .modinfo section.
 func elfFile(t *testing.T, machine elf.Machine, segment elf.ProgType, modinfo string) []byte {
@@ -33,7 +27,7 @@ func elfFile(t *testing.T, machine elf.Machine, segment elf.ProgType, modinfo st
 	const sectionsAt = elfHeaderSize + segmentSize
 	const namesAt = sectionsAt + 3*sectionSize
 	var file bytes.Buffer
-	must(t, errors.Join(
+	must.Succeed(t, errors.Join(
 		binary.Write(&file, le, elf.Header64{
 			Ident: [16]byte{0x7f, 'E', 'L', 'F', 2, 1, 1}, Type: uint16(elf.ET_EXEC), Machine: uint16(machine), Version: 1,
 			Phoff: elfHeaderSize, Phentsize: segmentSize, Phnum: 1, Shoff: sectionsAt, Shentsize: sectionSize, Shnum: 3, Shstrndx: 1,
@@ -56,8 +50,8 @@ func TestOnlyAStaticAgentOfTheRightKindIsTaken(t *testing.T) {
 		"is not a whole Linux":    []byte("#!/bin/sh\n"),
 		"lacks these packages of": static,
 	} {
-		must(t, os.WriteFile(dir+"/agent", program, 0o700))
-		must(t, os.WriteFile(dir+"/out.iso", []byte("the last image"), 0o600))
+		must.Succeed(t, os.WriteFile(dir+"/agent", program, 0o700))
+		must.Succeed(t, os.WriteFile(dir+"/out.iso", []byte("the last image"), 0o600))
 		if bytes.Equal(program, static) {
 			testenv.Tool(t, "dpkg-deb")
 		}
@@ -74,11 +68,11 @@ func TestOnlyAStaticAgentOfTheRightKindIsTaken(t *testing.T) {
 
 func TestOutputGoesThroughALink(t *testing.T) {
 	file, link := filepath.Join(t.TempDir(), "served.iso"), filepath.Join(t.TempDir(), "out.iso")
-	must(t, os.WriteFile(file, []byte("old"), 0o600))
-	must(t, os.Symlink(file, link))
+	must.Succeed(t, os.WriteFile(file, []byte("old"), 0o600))
+	must.Succeed(t, os.Symlink(file, link))
 	output, err := newOutput(link)
-	must(t, err)
-	must(t, output.commit(t.Context(), []byte("new")))
+	must.Succeed(t, err)
+	must.Succeed(t, output.commit(t.Context(), []byte("new")))
 	output.discard()
 	data, _ := os.ReadFile(file)
 	if target, _ := os.Readlink(link); target != file || string(data) != "new" {
@@ -107,9 +101,9 @@ func smallTree(t *testing.T) *tree {
 
 func assembleSmall(t *testing.T) []byte {
 	target, err := targetFor("amd64")
-	must(t, err)
+	must.Succeed(t, err)
 	image, err := assemble(target, smallTree(t), []byte("the agent"))
-	must(t, err)
+	must.Succeed(t, err)
 	return image
 }
 
@@ -119,13 +113,13 @@ func TestImageHoldsTheDriversAndWhatTheyNeed(t *testing.T) {
 		t.Error("two builds differ")
 	}
 	layout, err := iso.ReadLayout(bytes.NewReader(image), int64(len(image)))
-	must(t, err)
+	must.Succeed(t, err)
 	unpacker, err := zstd.NewReader(bytes.NewReader(image[layout.Initrd.Offset:][:layout.Initrd.Length]))
-	must(t, err)
+	must.Succeed(t, err)
 	defer unpacker.Close()
 	archive, _ := io.ReadAll(unpacker) // It stumbles over the padding at the end.
 	records, err := cpio.ReadAllRecords(cpio.Newc.Reader(bytes.NewReader(archive)))
-	must(t, err)
+	must.Succeed(t, err)
 	var drivers []string
 	for _, record := range records {
 		if record.Mode&cpio.S_IFMT == cpio.S_IFREG && strings.HasPrefix(record.Name, "lib/") {
@@ -142,9 +136,9 @@ func TestImageHoldsTheDriversAndWhatTheyNeed(t *testing.T) {
 
 func TestAnotherReaderFindsBothBootEntries(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "image.iso")
-	must(t, os.WriteFile(path, assembleSmall(t), 0o600))
+	must.Succeed(t, os.WriteFile(path, assembleSmall(t), 0o600))
 	report, err := exec.Command(testenv.Tool(t, "xorriso"), "-indev", path, "-report_el_torito", "plain", "-report_system_area", "plain", "-find", "/").CombinedOutput()
-	must(t, err)
+	must.Succeed(t, err)
 	words := strings.Join(strings.Fields(string(report)), " ")
 	for _, want := range []string{"1 BIOS y", "2 UEFI y", "boot-info-table", "MBR partition path : 2 /images/efiboot.img", "'/images/pxeboot/initrd.img'", "'/coreos/kargs.json'"} {
 		if !strings.Contains(words, want) {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/netconfig"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
@@ -37,9 +38,9 @@ func fleet(t testing.TB, size int) []*netconfig.Host {
 
 func TestTwoThousandHostsFitAnImage(t *testing.T) {
 	hosts := fleet(t, 2000)
-	must(t, netconfig.CheckFleet(hosts))
+	must.Succeed(t, netconfig.CheckFleet(hosts))
 	encoded, err := netconfig.Encode(hosts)
-	must(t, err)
+	must.Succeed(t, err)
 	t.Logf("2,000 hosts take %d bytes", len(encoded))
 	if len(encoded) > 128<<10 {
 		t.Errorf("%d bytes leave too little of the image's area to other settings", len(encoded))
@@ -49,7 +50,7 @@ func TestTwoThousandHostsFitAnImage(t *testing.T) {
 		t.Errorf("the order of the hosts changed the bytes (%v)", err)
 	}
 	decoded, err := netconfig.Decode(encoded)
-	must(t, err)
+	must.Succeed(t, err)
 	want := hosts[1234]
 	want.Source = ""
 	if got := netconfig.Select(decoded, []string{"02:00:00:00:00:01", strings.ToUpper(want.NICs[1].MAC)}); !reflect.DeepEqual(got, want) {
@@ -88,7 +89,7 @@ func TestTwoDocumentsForOneHostBothApply(t *testing.T) {
 		{parse(t, document("eth0", 1)), parse(t, document("eth1", 2))},
 		{parse(t, document("nic", 1), netconfig.NIC{Name: "nic", MAC: cards[0].MAC}), parse(t, document("nic", 2), netconfig.NIC{Name: "nic", MAC: cards[1].MAC})},
 	} {
-		must(t, netconfig.CheckFleet(hosts))
+		must.Succeed(t, netconfig.CheckFleet(hosts))
 		merged := netconfig.Select(hosts, []string{cards[0].MAC, cards[1].MAC})
 		var got []string
 		for _, r := range merged.Routes {
@@ -105,8 +106,8 @@ func TestCoreOSPicksItsOwnProfiles(t *testing.T) {
 	hosts := fleet(t, 12)
 	own, root := hosts[5], t.TempDir()
 	write := func(path, content string) {
-		must(t, os.MkdirAll(filepath.Dir(root+path), 0o755))
-		must(t, os.WriteFile(root+path, []byte(content), 0o600))
+		must.Succeed(t, os.MkdirAll(filepath.Dir(root+path), 0o755))
+		must.Succeed(t, os.WriteFile(root+path, []byte(content), 0o600))
 	}
 	for _, file := range netconfig.CoreOSFiles(hosts) {
 		write(file.Path, string(file.Content))

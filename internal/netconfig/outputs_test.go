@@ -16,6 +16,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/netconfig"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
@@ -42,11 +43,11 @@ func readKeyfile(t *testing.T, content []byte) map[string]string {
 func readKeyfiles(t *testing.T, dir string) map[string]map[string]string {
 	t.Helper()
 	paths, err := filepath.Glob(dir + "/*.nmconnection")
-	must(t, err)
+	must.Succeed(t, err)
 	profiles := map[string]map[string]string{}
 	for _, path := range paths {
 		content, err := os.ReadFile(path)
-		must(t, err)
+		must.Succeed(t, err)
 		values := readKeyfile(t, content)
 		profiles[values["connection.id"]] = values
 	}
@@ -106,9 +107,9 @@ func TestKeyfilesMeanWhatNMStatesDo(t *testing.T) {
 	}
 	for _, input := range inputs {
 		document, err := os.ReadFile(input)
-		must(t, err)
+		must.Succeed(t, err)
 		host, err := netconfig.ParseBare(document)
-		must(t, err)
+		must.Succeed(t, err)
 		ours := map[string]map[string]string{}
 		for _, file := range host.Keyfiles(nil) {
 			ours[strings.TrimSuffix(file.Name, ".nmconnection")] = readKeyfile(t, file.Content)
@@ -122,11 +123,11 @@ func TestKeyfilesMeanWhatNMStatesDo(t *testing.T) {
 func TestPublishedSamplesAreAccepted(t *testing.T) {
 	dir := testenv.ConformanceData(t) + "/hosts/samples/"
 	paths, err := filepath.Glob(dir + "*.yaml")
-	must(t, err)
+	must.Succeed(t, err)
 	count := 0
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
-		must(t, err)
+		must.Succeed(t, err)
 		for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 			var object struct {
 				Kind string
@@ -145,7 +146,7 @@ func TestPublishedSamplesAreAccepted(t *testing.T) {
 				nics = append(nics, netconfig.NIC{Name: nic["name"], MAC: nic["macAddress"]})
 			}
 			config, err := json.Marshal(object.Spec.Config)
-			must(t, err)
+			must.Succeed(t, err)
 			if _, err := netconfig.Parse(config, nics); err != nil {
 				t.Errorf("%s: %v", path, err)
 			}
@@ -156,9 +157,9 @@ func TestPublishedSamplesAreAccepted(t *testing.T) {
 		t.Errorf("only %d samples were found", count)
 	}
 	bare, err := os.ReadFile(dir + "nmstate-bond-bridge-vlan.yaml")
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = netconfig.ParseBare(bare)
-	must(t, err)
+	must.Succeed(t, err)
 }
 
 func TestNetworkManagerDropsNothing(t *testing.T) {
@@ -190,9 +191,9 @@ func TestPrimaryPortTakesItsRealName(t *testing.T) {
 
 func TestCloudInit(t *testing.T) {
 	var got, want map[string]any
-	must(t, yaml.Unmarshal(parse(t, clean).CloudInit().Content, &got))
+	must.Succeed(t, yaml.Unmarshal(parse(t, clean).CloudInit().Content, &got))
 	const quiet = "dhcp4: false, dhcp6: false, accept-ra: false"
-	must(t, yaml.Unmarshal([]byte(`
+	must.Succeed(t, yaml.Unmarshal([]byte(`
 version: 2
 ethernets:
   eth0: {match: {macaddress: "52:54:00:aa:00:0a"}, optional: true, link-local: [], `+quiet+`}
@@ -211,8 +212,8 @@ vlans:
 // netplan-generate is netplan's lib/netplan/generate, which the installed system runs on our file.
 func TestNetplanTakesEverySetting(t *testing.T) {
 	generate, root := testenv.Tool(t, "netplan-generate"), t.TempDir()
-	must(t, os.MkdirAll(root+"/etc/netplan", 0o755))
-	must(t, os.WriteFile(root+"/etc/netplan/50.yaml", slices.Concat([]byte(`{"network":`), parse(t, everything).CloudInit().Content, []byte("}")), 0o600))
+	must.Succeed(t, os.MkdirAll(root+"/etc/netplan", 0o755))
+	must.Succeed(t, os.WriteFile(root+"/etc/netplan/50.yaml", slices.Concat([]byte(`{"network":`), parse(t, everything).CloudInit().Content, []byte("}")), 0o600))
 	if output, err := exec.Command(generate, "--root-dir", root).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
@@ -227,7 +228,7 @@ func TestNetplanTakesEverySetting(t *testing.T) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		unit, err := os.ReadFile(root + "/run/systemd/network/10-netplan-" + name)
-		must(t, err)
+		must.Succeed(t, err)
 		for _, line := range want[name] {
 			if !bytes.Contains(unit, []byte(line+"\n")) {
 				t.Errorf("%s lacks %s:\n%s", name, line, unit)

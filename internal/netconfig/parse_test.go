@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/netconfig"
 )
 
@@ -68,26 +69,19 @@ routes:
 dns-resolver: {config: {server: ["2001:db8::2", 192.0.2.2], search: [a.example, b.example]}}
 `
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func parse(t testing.TB, document string, nics ...netconfig.NIC) *netconfig.Host {
 	t.Helper()
 	if nics == nil {
 		nics = cards
 	}
 	host, err := netconfig.Parse([]byte(document), nics)
-	must(t, err)
+	must.Succeed(t, err)
 	return host
 }
 
 func TestModel(t *testing.T) {
 	got, err := json.Marshal(parse(t, clean))
-	must(t, err)
+	must.Succeed(t, err)
 	const want = `{"nics":[{"name":"eth0","mac":"52:54:00:aa:00:0a"},{"name":"eth1","mac":"52:54:00:aa:00:0b"}],"interfaces":[` +
 		`{"name":"bond0","type":"bond","mtu":9000,"options":{"miimon":"140","mode":"active-backup","primary":"eth1"}},` +
 		`{"name":"bond0.120","type":"vlan","parent":"bond0","vlanID":120,"ipv4":{"enabled":true,"addresses":["192.0.2.10/24"]},"ipv6":{"enabled":true,"addresses":["2001:db8::10/64"]}},` +
@@ -237,9 +231,9 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("not JSON: %s", host.CloudInit().Content)
 		}
 		encoded, err := netconfig.Encode([]*netconfig.Host{host})
-		must(t, err)
+		must.Succeed(t, err)
 		decoded, err := netconfig.Decode(encoded)
-		must(t, err)
+		must.Succeed(t, err)
 		if host.Warnings = nil; !reflect.DeepEqual(netconfig.Select(decoded, []string{host.NICs[0].MAC}), host) {
 			t.Fatalf("the image would hold %+v for %+v", decoded[0], host)
 		}

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 var (
@@ -17,48 +18,41 @@ var (
 	old   = Assumption{Old: true}
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // parse reads the part of a manifest that a test cares about.
 func parse(t *testing.T, manifest string) *hcov1.HyperConverged {
 	t.Helper()
 	object := &hcov1.HyperConverged{}
 	object.Name, object.Namespace, object.Status.DataImportSchedule = "hco", "virt", "7 3/12 * * *"
 	data, err := yaml.YAMLToJSONStrict([]byte(manifest))
-	must(t, err)
-	must(t, decodeStrictly(data, object))
+	must.Succeed(t, err)
+	must.Succeed(t, decodeStrictly(data, object))
 	return object
 }
 
 func file(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	must.Succeed(t, err)
 	return string(data)
 }
 
 func settings(t *testing.T, variables map[string]string) Settings {
 	t.Helper()
 	s, err := ReadSettings("1.0.0", func(name string) string { return variables[name] })
-	must(t, err)
+	must.Succeed(t, err)
 	return s
 }
 
 func render(t *testing.T, manifest string, assumed Assumption, variables map[string]string, edits ...func(*Cluster)) *Plan {
 	t.Helper()
 	model, err := Fold(parse(t, manifest))
-	must(t, err)
+	must.Succeed(t, err)
 	cluster := assumed.Cluster(model)
 	for _, edit := range edits {
 		edit(&cluster)
 	}
 	plan, err := Render(model, cluster, settings(t, variables))
-	must(t, err)
+	must.Succeed(t, err)
 	return plan
 }
 
@@ -74,7 +68,7 @@ func names(plan *Plan) string {
 func expect(t *testing.T, plan *Plan, text string) {
 	t.Helper()
 	var wanted map[string]map[string]any
-	must(t, yaml.UnmarshalStrict([]byte(text), &wanted))
+	must.Succeed(t, yaml.UnmarshalStrict([]byte(text), &wanted))
 	for _, operand := range plan.Operands {
 		for path, want := range wanted[operand.Name] {
 			got, _, _ := unstructured.NestedFieldNoCopy(operand.Object.Object, strings.Split(path, ".")...)

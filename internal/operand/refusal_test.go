@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 func patched(text string) string {
@@ -87,7 +89,7 @@ spec:
   deployment: {deployNetworkResourcesInjector: true}
   virtualization: {hypervisors: [{name: kvm}]}
 `))
-	must(t, err)
+	must.Succeed(t, err)
 	want := []string{
 		"spec.deployment.deployNetworkResourcesInjector", "spec.featureGates.nonRoot", "spec.localStorageClassName",
 		"spec.networkBinding.l2bridge", "spec.tuningPolicy", "spec.virtualization.hypervisors",

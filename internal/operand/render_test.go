@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
@@ -288,7 +289,7 @@ func TestNodeInfo(t *testing.T) {
 
 func TestStockImportsMatchThePublishedList(t *testing.T) {
 	var published []hcov1.ImportTemplate
-	must(t, yaml.UnmarshalStrict([]byte(file(t, filepath.Join(testenv.ConformanceData(t), "platform/golden/hco/dataImportCronTemplates.yaml"))), &published))
+	must.Succeed(t, yaml.UnmarshalStrict([]byte(file(t, filepath.Join(testenv.ConformanceData(t), "platform/golden/hco/dataImportCronTemplates.yaml"))), &published))
 	ours := (&Model{importSchedule: "0 */12 * * *"}).stockImports()
 	if len(ours) != len(published) {
 		t.Fatalf("we have %d, and %d are published", len(ours), len(published))

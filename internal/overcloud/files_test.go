@@ -11,12 +11,14 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"sigs.k8s.io/yaml"
+
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 func TestManifestsAsPeopleSaveThemReadLikeCleanOnes(t *testing.T) {
 	clean := exampleText(t)
-	wide := must(binary.Append([]byte{0xff, 0xfe}, binary.LittleEndian, utf16.Encode([]rune(clean))))(t)
-	want := must(read(clean))(t)
+	wide := must.Get(binary.Append([]byte{0xff, 0xfe}, binary.LittleEndian, utf16.Encode([]rune(clean))))(t)
+	want := must.Get(read(clean))(t)
 	for name, text := range map[string]string{
 		"Windows":          "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":           string(wide),
@@ -49,11 +51,11 @@ func TestBadManifestsAreRefusedByCause(t *testing.T) {
 }
 
 func TestPasswordsHaveTheFormsThatTripleOExpects(t *testing.T) {
-	text := must(Passwords(nil))(t)
+	text := must.Get(Passwords(nil))(t)
 	var file struct {
 		Values map[string]any `json:"parameter_defaults"`
 	}
-	check(t, yaml.Unmarshal(text, &file))
+	must.Succeed(t, yaml.Unmarshal(text, &file))
 	values := file.Values
 	if len(values) != 61 {
 		t.Errorf("there are %d passwords", len(values))
@@ -63,22 +65,22 @@ func TestPasswordsHaveTheFormsThatTripleOExpects(t *testing.T) {
 			t.Errorf("%s has %d characters", name, len(value))
 		}
 	}
-	if key := must(base64.StdEncoding.DecodeString(values["CephClientKey"].(string)))(t); len(key) != 28 || key[0] != 1 || key[10] != 16 {
+	if key := must.Get(base64.StdEncoding.DecodeString(values["CephClientKey"].(string)))(t); len(key) != 28 || key[0] != 1 || key[10] != 16 {
 		t.Errorf("the Ceph key has the header %x", key[:12])
 	}
 	pair := values["MigrationSshKey"].(map[string]any)
-	public := ssh.MarshalAuthorizedKey(must(ssh.ParsePrivateKey([]byte(pair["private_key"].(string))))(t).PublicKey())
+	public := ssh.MarshalAuthorizedKey(must.Get(ssh.ParsePrivateKey([]byte(pair["private_key"].(string))))(t).PublicKey())
 	if !strings.HasPrefix(pair["public_key"].(string), strings.TrimSpace(string(public))) {
 		t.Error("the halves of the migration key do not match")
 	}
-	if again := must(Passwords(text))(t); !bytes.Equal(again, text) {
+	if again := must.Get(Passwords(text))(t); !bytes.Equal(again, text) {
 		t.Error("a complete file was changed")
 	}
 }
 
 func TestCompletingPasswordsLosesNoneOfAJoinedFile(t *testing.T) {
 	const admin, nova = "parameter_defaults: {AdminPassword: my-admin}\n", "parameter_defaults: {NovaPassword: my-nova}\n"
-	if text := must(Passwords([]byte("---\n# Passwords\n---\n" + admin + "---\n")))(t); !bytes.Contains(text, []byte("AdminPassword: my-admin")) {
+	if text := must.Get(Passwords([]byte("---\n# Passwords\n---\n" + admin + "---\n")))(t); !bytes.Contains(text, []byte("AdminPassword: my-admin")) {
 		t.Error("a password between empty documents was replaced")
 	}
 	for cause, text := range map[string]string{"second YAML document": admin + "---\n" + nova, "repeats a section": admin + nova} {

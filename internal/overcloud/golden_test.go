@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
@@ -57,7 +58,7 @@ func TestReservationsMatchUpstreams(t *testing.T) {
 				if step.edit != nil {
 					step.edit(&objects)
 				}
-				objects = must(Settle(objects))(t)
+				objects = must.Get(Settle(objects))(t)
 				got := reservationsIn(&objects)
 				for record, expected := range reservationsIn(&want) {
 					// Upstream's files leave out the MACs that it draws at random.
@@ -76,9 +77,9 @@ func TestReservationsMatchUpstreams(t *testing.T) {
 
 // readGolden returns the file's records, and merges its NetConfig into the objects.
 func readGolden(t *testing.T, path string, objects *Objects) (want Objects) {
-	for document := range strings.SplitSeq(string(must(os.ReadFile(path))(t)), "\n---") {
+	for document := range strings.SplitSeq(string(must.Get(os.ReadFile(path))(t)), "\n---") {
 		var header metav1.PartialObjectMetadata
-		check(t, yaml.Unmarshal([]byte(document), &header))
+		must.Succeed(t, yaml.Unmarshal([]byte(document), &header))
 		var into Object
 		switch header.Kind {
 		case "OpenStackNetConfig":
@@ -90,7 +91,7 @@ func readGolden(t *testing.T, path string, objects *Objects) (want Objects) {
 		default:
 			continue
 		}
-		check(t, yaml.Unmarshal([]byte(document), into))
+		must.Succeed(t, yaml.Unmarshal([]byte(document), into))
 	}
 	// A record that is listed for another field says nothing about reservations.
 	want.Nets = slices.DeleteFunc(want.Nets, func(net ospv1.OpenStackNet) bool { return net.Spec.RoleReservations == nil })

@@ -11,23 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func refuses(t *testing.T, err error, cause string) {
 	t.Helper()
@@ -39,7 +25,7 @@ func refuses(t *testing.T, err error, cause string) {
 func exampleText(t *testing.T) string {
 	var parts []string
 	for _, name := range []string{"netconfig", "controlplane", "baremetalsets"} {
-		parts = append(parts, string(must(os.ReadFile("../../examples/openstack/"+name+".yaml"))(t)))
+		parts = append(parts, string(must.Get(os.ReadFile("../../examples/openstack/"+name+".yaml"))(t)))
 	}
 	return strings.Join(parts, "---\n")
 }
@@ -48,7 +34,7 @@ func read(text string) (*Manifests, error) {
 	return ReadManifests([]File{{"site.yaml", []byte(text)}}, "")
 }
 
-func exampleObjects(t *testing.T) Objects { return must(read(exampleText(t)))(t).Objects }
+func exampleObjects(t *testing.T) Objects { return must.Get(read(exampleText(t)))(t).Objects }
 
 // storeSome keeps a random part of a step, as a hub does that is killed or meets a conflict.
 func storeSome(random *rand.Rand, before Objects) (after Objects) {
@@ -107,7 +93,7 @@ func TestNothingMovesOrIsGivenTwiceHoweverStepsAreCut(t *testing.T) {
 				}
 			}
 		}
-		objects = must(Settle(objects))(t)
+		objects = must.Get(Settle(objects))(t)
 		for _, set := range objects.BaremetalSets {
 			if hosts := objects.Hosts(set.Spec.RoleName); len(hosts) != set.Spec.Count {
 				t.Fatalf("seed %d: %s has the count %d and the hosts %v", seed, set.Name, set.Spec.Count, hosts)
@@ -127,7 +113,7 @@ func TestThePoolSkipsWhatNoHostMayHave(t *testing.T) {
 	spec.Networks[0].Subnets[0].IPv4 = ospv1.AddressBlock{CIDR: "10.1.0.0/16", AllocationStart: "10.1.0.255", AllocationEnd: "10.1.1.9", Gateway: "10.1.1.1"}
 	spec.Reservations = map[string]ospv1.StaticReservation{"later-0": {IPReservations: map[string]string{"ctlplane": "10.1.1.3"}}}
 	var got []string
-	for _, reservation := range Named(must(Settle(o))(t).Nets, "ctlplane").Spec.RoleReservations["Compute"].Reservations {
+	for _, reservation := range Named(must.Get(Settle(o))(t).Nets, "ctlplane").Spec.RoleReservations["Compute"].Reservations {
 		got = append(got, reservation.IP)
 	}
 	if !slices.Equal(got, []string{"10.1.0.255", "10.1.1.2", "10.1.1.4"}) {
@@ -136,7 +122,7 @@ func TestThePoolSkipsWhatNoHostMayHave(t *testing.T) {
 }
 
 func TestAnEditThatWouldHarmAHostIsRefusedAndLosesNothing(t *testing.T) {
-	settled := must(Settle(exampleObjects(t)))(t)
+	settled := must.Get(Settle(exampleObjects(t)))(t)
 	heldMAC := settled.MACAddresses[0].Status.MACReservations["compute-0"].Reservations
 	for cause, edit := range map[string]func(*ospv1.NetConfigSpec){
 		"192.168.25.12 is held by compute-0": func(spec *ospv1.NetConfigSpec) {
@@ -169,7 +155,7 @@ func TestAClaimedHostKeepsItsControlPlaneAddress(t *testing.T) {
 	o := exampleObjects(t)
 	control := &o.NetConfigs[0].Spec.Networks[0]
 	control.Subnets = append(control.Subnets, ospv1.Subnet{Name: "leaf", IPv4: ospv1.AddressBlock{CIDR: "192.168.26.0/24", AllocationStart: "192.168.26.10", AllocationEnd: "192.168.26.20"}})
-	o = must(Settle(o))(t)
+	o = must.Get(Settle(o))(t)
 	set, before := Named(o.BaremetalSets, "compute"), fmt.Sprint(reservationsIn(&o))
 	set.Spec.Networks[0], set.Annotations[ospv1.ClaimsAnnotation] = "leaf", `{"compute-1":"openstack/agent"}`
 	refused, err := Settle(o)
@@ -177,7 +163,7 @@ func TestAClaimedHostKeepsItsControlPlaneAddress(t *testing.T) {
 		t.Errorf("the reservations became %v", reservationsIn(&refused))
 	}
 	delete(set.Annotations, ospv1.ClaimsAnnotation)
-	if moved := must(Settle(o))(t); moved.reservedHosts("Compute")["compute-1"].IPAddresses["leaf"] != "192.168.26.11/24" {
+	if moved := must.Get(Settle(o))(t); moved.reservedHosts("Compute")["compute-1"].IPAddresses["leaf"] != "192.168.26.11/24" {
 		t.Errorf("with no machine, the hosts have %v", moved.reservedHosts("Compute"))
 	}
 }

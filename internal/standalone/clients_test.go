@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
@@ -76,15 +77,15 @@ func TestKubectl(t *testing.T) {
 
 	watch := k.command("get widgets -w --no-headers")
 	out, err := watch.StdoutPipe()
-	must(t, err)
-	must(t, watch.Start())
+	must.Succeed(t, err)
+	must.Succeed(t, watch.Start())
 	lines := bufio.NewScanner(out)
 	lines.Scan()
 	f.add("later")
 	if !lines.Scan() || !strings.HasPrefix(lines.Text(), "later") {
 		t.Errorf("the watch printed %q", lines.Text())
 	}
-	must(t, watch.Process.Kill())
+	must.Succeed(t, watch.Process.Kill())
 	wantError(t, watch.Wait(), "killed")
 
 	k.prints(`patch widget w --subresource=status --type=merge -p {"status":{"conditions":[{"type":"Ready","status":"True"}]}}`, "patched")
@@ -93,7 +94,7 @@ func TestKubectl(t *testing.T) {
 		ObjectMeta: named("e"), Message: "the widget woke up",
 		InvolvedObject: corev1.ObjectReference{Kind: "Widget", Namespace: f.namespace, Name: "w", UID: f.get("w").GetUID()},
 	}, metav1.CreateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	k.prints("describe widget w", "the widget woke up")
 	k.prints("describe namespace "+f.namespace, "Active")
 	k.prints("events", "the widget woke up")

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/ptr"
+
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 func newWidget(name string, owners ...metav1.OwnerReference) *unstructured.Unstructured {
@@ -36,33 +38,33 @@ func newFamily(t *testing.T) family {
 func (f family) add(name string, owners ...metav1.OwnerReference) metav1.OwnerReference {
 	f.t.Helper()
 	w, err := f.api.Create(f.t.Context(), newWidget(name, owners...), metav1.CreateOptions{})
-	must(f.t, err)
+	must.Succeed(f.t, err)
 	return metav1.OwnerReference{APIVersion: w.GetAPIVersion(), Kind: w.GetKind(), Name: name, UID: w.GetUID(), BlockOwnerDeletion: ptr.To(true)}
 }
 
 func (f family) get(name string) *unstructured.Unstructured {
 	f.t.Helper()
 	w, err := f.api.Get(f.t.Context(), name, metav1.GetOptions{})
-	must(f.t, err)
+	must.Succeed(f.t, err)
 	return w
 }
 
 func (f family) setFinalizers(name, list string) {
 	f.t.Helper()
 	_, err := f.api.Patch(f.t.Context(), name, types.MergePatchType, []byte(`{"metadata":{"finalizers":`+list+`}}`), metav1.PatchOptions{})
-	must(f.t, err)
+	must.Succeed(f.t, err)
 }
 
 func (f family) remove(name string, policy metav1.DeletionPropagation) {
 	f.t.Helper()
-	must(f.t, f.api.Delete(f.t.Context(), name, metav1.DeleteOptions{PropagationPolicy: &policy}))
+	must.Succeed(f.t, f.api.Delete(f.t.Context(), name, metav1.DeleteOptions{PropagationPolicy: &policy}))
 }
 
 func (f family) awaitOnly(want ...string) {
 	f.t.Helper()
 	eventually(f.t, "only the expected widgets are left", func() bool {
 		list, err := f.api.List(f.t.Context(), metav1.ListOptions{})
-		must(f.t, err)
+		must.Succeed(f.t, err)
 		return slices.EqualFunc(list.Items, want, func(w unstructured.Unstructured, name string) bool { return w.GetName() == name })
 	})
 }
@@ -78,7 +80,7 @@ func TestBackgroundDeletion(t *testing.T) {
 	f.add("stale", earlier)
 	secrets := kube.CoreV1().Secrets(f.namespace)
 	_, err := secrets.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "s", OwnerReferences: []metav1.OwnerReference{owner}}}, metav1.CreateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 
 	f.remove("owner", metav1.DeletePropagationBackground)
 	eventually(t, "the Secret is gone", func() bool {
@@ -98,7 +100,7 @@ func TestOwnerThatWentBeforeItsKindWasWatched(t *testing.T) {
 	f.add("later", metav1.OwnerReference{APIVersion: widgets.GroupVersion().String(), Kind: "Widget", Name: "gone", UID: "2"})
 	f.awaitOnly("dependent")
 	_, err := installWidgets(shared.Config(), group)
-	must(t, err)
+	must.Succeed(t, err)
 	f.awaitOnly()
 }
 
@@ -129,7 +131,7 @@ func TestForegroundDeletionLeavesACycle(t *testing.T) {
 	first := f.get("first")
 	first.SetOwnerReferences([]metav1.OwnerReference{second})
 	_, err := f.api.Update(t.Context(), first, metav1.UpdateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	f.remove("first", metav1.DeletePropagationForeground)
 	f.awaitOnly()
 }
@@ -143,9 +145,9 @@ func TestNamespaceDeletion(t *testing.T) {
 	namespaces := kube.CoreV1().Namespaces()
 	// A replace, which names no finalizer, must not let the namespace go ahead of its content.
 	_, err := namespaces.Update(t.Context(), &corev1.Namespace{ObjectMeta: named(f.namespace)}, metav1.UpdateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 
-	must(t, namespaces.Delete(t.Context(), f.namespace, metav1.DeleteOptions{}))
+	must.Succeed(t, namespaces.Delete(t.Context(), f.namespace, metav1.DeleteOptions{}))
 	f.awaitOnly("held")
 	_, err = f.api.Create(t.Context(), newWidget("late"), metav1.CreateOptions{})
 	wantError(t, err, "being terminated")

@@ -22,6 +22,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/yaml"
+
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 const patience = 2 * time.Minute
@@ -92,15 +94,8 @@ func installWidgets(config *rest.Config, group string) (*apiextensionsv1.CustomR
 func newNamespace(t *testing.T) string {
 	t.Helper()
 	ns, err := kube.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}, metav1.CreateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	return ns.Name
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func wantError(t *testing.T, err error, text string) {

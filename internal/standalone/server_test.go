@@ -23,6 +23,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 const victimDirEnv = "RACKWAKE_TEST_VICTIM_DIR"
@@ -31,8 +33,8 @@ func startOwn(t *testing.T, o Options) *Server {
 	t.Helper()
 	o.UnsafeNoFsync = true
 	s, err := Start(t.Context(), o)
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, s.Close()) })
 	return s
 }
 
@@ -46,7 +48,7 @@ func TestOnlyTheTokenGetsIn(t *testing.T) {
 		}
 	}
 	info, err := os.Stat(sharedKubeconfig)
-	must(t, err)
+	must.Succeed(t, err)
 	if info.Mode().Perm() != 0o600 {
 		t.Errorf("the kubeconfig has mode %v", info.Mode())
 	}
@@ -67,8 +69,8 @@ func TestUnusableDataDir(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		path := filepath.Join(dir, c.file)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		must(t, os.WriteFile(path, []byte(c.content), 0o600))
+		must.Succeed(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		must.Succeed(t, os.WriteFile(path, []byte(c.content), 0o600))
 		_, err := Start(t.Context(), Options{DataDir: dir})
 		wantError(t, err, c.want)
 		if after, _ := os.ReadFile(path); string(after) != c.content {
@@ -95,10 +97,10 @@ func TestCancelledStartAndTakenPort(t *testing.T) {
 	// Too long and odd for a socket path.
 	dir := filepath.Join(t.TempDir(), "my data #1 "+strings.Repeat("x", 100))
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	must.Succeed(t, err)
 	defer taken.Close()
-	must(t, os.MkdirAll(filepath.Join(dir, "api"), 0o700))
-	must(t, os.WriteFile(filepath.Join(dir, "api/port"), fmt.Appendln(nil, taken.Addr().(*net.TCPAddr).Port), 0o600))
+	must.Succeed(t, os.MkdirAll(filepath.Join(dir, "api"), 0o700))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "api/port"), fmt.Appendln(nil, taken.Addr().(*net.TCPAddr).Port), 0o600))
 
 	// The warning comes after etcd is up and before the API server is.
 	ctx, cancel := context.WithCancel(t.Context())
@@ -110,8 +112,8 @@ func TestCancelledStartAndTakenPort(t *testing.T) {
 
 	s := startOwn(t, Options{DataDir: dir})
 	_, err = kubernetes.NewForConfigOrDie(s.Config()).CoreV1().Namespaces().Get(t.Context(), "default", metav1.GetOptions{})
-	must(t, err)
-	must(t, s.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, s.Close())
 	select {
 	case <-s.Done():
 		t.Error("Done reports a failure after a clean Close")
@@ -158,21 +160,21 @@ func TestAcknowledgedWritesSurviveKill(t *testing.T) {
 	victim := exec.CommandContext(t.Context(), os.Args[0])
 	victim.Env, victim.Stderr = append(os.Environ(), victimDirEnv+"="+dir), os.Stderr
 	_, err := victim.StdinPipe()
-	must(t, err)
+	must.Succeed(t, err)
 	out, err := victim.StdoutPipe()
-	must(t, err)
-	must(t, victim.Start())
+	must.Succeed(t, err)
+	must.Succeed(t, victim.Start())
 	_, err = bufio.NewReader(out).ReadString('\n')
-	must(t, err)
+	must.Succeed(t, err)
 
 	config, err := clientcmd.BuildConfigFromFlags("", filepath.Join(dir, "kubeconfig"))
-	must(t, err)
+	must.Succeed(t, err)
 	config.QPS = -1
 	_, err = installWidgets(config, widgets.Group)
-	must(t, err)
+	must.Succeed(t, err)
 	custom := dynamic.NewForConfigOrDie(config).Resource(widgets).Namespace("default")
 	_, err = custom.Create(t.Context(), newWidget("kept"), metav1.CreateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 
 	secrets := kubernetes.NewForConfigOrDie(config).CoreV1().Secrets("default")
 	const killAfter = 50
@@ -197,11 +199,11 @@ func TestAcknowledgedWritesSurviveKill(t *testing.T) {
 	startOwn(t, Options{DataDir: dir})
 	for _, name := range acknowledged {
 		secret, err := secrets.Get(t.Context(), name, metav1.GetOptions{})
-		must(t, err)
+		must.Succeed(t, err)
 		if got := string(secret.Data["name"]); got != name {
 			t.Errorf("%s holds %q", name, got)
 		}
 	}
 	_, err = custom.Get(t.Context(), "kept", metav1.GetOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 }

@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 func TestFullDatabaseIsNamedAndShrinksByItself(t *testing.T) {
@@ -22,7 +24,7 @@ func TestFullDatabaseIsNamedAndShrinksByItself(t *testing.T) {
 		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"text": strings.Repeat(fmt.Sprint(version%10), 256<<10)}}
 	}
 	_, err := objects.Create(t.Context(), large("rewritten", 0), metav1.CreateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	for version := 1; version < 3*quota/(256<<10); version++ {
 		eventually(t, "old revisions have made room", func() bool {
 			_, err := objects.Update(t.Context(), large("rewritten", version), metav1.UpdateOptions{})
@@ -44,19 +46,19 @@ func TestFullDatabaseIsNamedAndShrinksByItself(t *testing.T) {
 	}
 	wantError(t, err, "has reached its limit of 16 MiB; delete objects")
 	for i := range made {
-		must(t, objects.Delete(t.Context(), fmt.Sprint("kept-", i), metav1.DeleteOptions{}))
+		must.Succeed(t, objects.Delete(t.Context(), fmt.Sprint("kept-", i), metav1.DeleteOptions{}))
 	}
 	eventually(t, "there is room again", func() bool {
 		_, err := objects.Create(t.Context(), large("after", 0), metav1.CreateOptions{})
 		return err == nil
 	})
 	time.Sleep(time.Second) // Fifty rounds of tidying.
-	must(t, server.Close())
+	must.Succeed(t, server.Close())
 	// The file itself is padded to the next 16 MiB.
 	db, err := bbolt.Open(filepath.Join(dir, "etcd/member/snap/db"), 0o600, &bbolt.Options{ReadOnly: true})
-	must(t, err)
+	must.Succeed(t, err)
 	defer db.Close()
-	must(t, db.View(func(tx *bbolt.Tx) error {
+	must.Succeed(t, db.View(func(tx *bbolt.Tx) error {
 		if tx.Size() >= quota/8*7 {
 			return fmt.Errorf("the database still takes %d bytes", tx.Size())
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
@@ -17,7 +18,7 @@ func expand(t *testing.T, template, variables string, trimBlocks bool) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range map[string]string{"template": template, "variables.yaml": variables} {
-		must(name, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))(t)
+		must.Get(name, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))(t)
 	}
 	command := exec.CommandContext(t.Context(), testenv.Tool(t, "ansible"), "localhost", "-m", "template", "-e", "@variables.yaml",
 		"-a", fmt.Sprint("src=template dest=./expanded trim_blocks=", trimBlocks))
@@ -25,7 +26,7 @@ func expand(t *testing.T, template, variables string, trimBlocks bool) string {
 	if out, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	return string(must(os.ReadFile(filepath.Join(dir, "expanded")))(t))
+	return string(must.Get(os.ReadFile(filepath.Join(dir, "expanded")))(t))
 }
 
 // cards sums up os-net-config's list: each entry's name, its members, and its address.
@@ -37,7 +38,7 @@ func cards(t *testing.T, list string) (summary []string) {
 		Addresses []map[string]json.RawMessage
 	}
 	var entries []entry
-	must(list, json.Unmarshal([]byte(list), &entries))(t)
+	must.Get(list, json.Unmarshal([]byte(list), &entries))(t)
 	for _, e := range entries {
 		for _, member := range e.Members {
 			e.Name += "+" + member.Name
@@ -68,7 +69,7 @@ networks_lower: {External: external, Storage: storage, Tenant: tenant}
 	for i, network := range []string{"external", "storage", "tenant"} {
 		variables += fmt.Sprintf("%[1]s_ip: 10.%d.0.11\n%[1]s_cidr: 24\n%[1]s_mtu: 9000\n%[1]s_host_routes: []\n", network, i+1)
 	}
-	expanded := expand(t, must(renderFiles(site(t, "17.1", 1)))(t)["controller-nic-template.j2"], variables, true)
+	expanded := expand(t, must.Get(renderFiles(site(t, "17.1", 1)))(t)["controller-nic-template.j2"], variables, true)
 	const want = "[nic1=10.0.2.2/24 nic2=192.168.25.11/24 br-ex+nic3=10.1.0.11/24 nic4=10.2.0.11/24 br-tenant+nic5=10.3.0.11/24]"
 	if got := fmt.Sprint(cards(t, at(t, expanded, "network_config"))); got != want {
 		t.Errorf("the cards are %s in\n%s", got, expanded)
@@ -77,7 +78,7 @@ networks_lower: {External: external, Storage: storage, Tenant: tenant}
 
 func TestTheNICTemplateOf16BridgesATaggedRoleWithNoAddress(t *testing.T) {
 	t.Parallel()
-	files := must(renderFiles(site(t, "16.2", 1)))(t)
+	files := must.Get(renderFiles(site(t, "16.2", 1)))(t)
 	variables := "role: {name: Controller, tags: [external_bridge], networks: {Tenant: {}, Storage: {}}}\nnetworks:\n" + files[NetworkDataFile]
 	expanded := expand(t, files["nic-template.role.j2.yaml"], variables, false)
 	list := at(t, expanded, "resources", "OsNetConfigImpl", "properties", "config", "str_replace", "params", "$network_config", "network_config")

@@ -14,19 +14,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/overcloud"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
 
 // site returns the example's networks with virtual controllers and two bare-metal computes, as the controllers would leave them.
 func site(t *testing.T, release string, controllers int, edits ...func(*overcloud.Objects)) Inputs {
@@ -36,12 +27,12 @@ func site(t *testing.T, release string, controllers int, edits ...func(*overclou
 ---
 {apiVersion: %[1]s, kind: OpenStackBaremetalSet, metadata: {name: compute}, spec: {roleName: Compute, count: 2, networks: [ctlplane, internal_api, storage, tenant]}}`,
 		ospv1.GroupVersion, release, controllers)
-	files := []overcloud.File{{Data: must(os.ReadFile("../../examples/openstack/netconfig.yaml"))(t)}, {Data: []byte(roles)}}
-	objects := must(overcloud.ReadManifests(files, ""))(t).Objects
+	files := []overcloud.File{{Data: must.Get(os.ReadFile("../../examples/openstack/netconfig.yaml"))(t)}, {Data: []byte(roles)}}
+	objects := must.Get(overcloud.ReadManifests(files, ""))(t).Objects
 	for _, edit := range edits {
 		edit(&objects)
 	}
-	return Inputs{Objects: must(overcloud.Settle(objects))(t), APIServiceIP: "172.30.0.1"}
+	return Inputs{Objects: must.Get(overcloud.Settle(objects))(t), APIServiceIP: "172.30.0.1"}
 }
 
 func renderFiles(in Inputs) (map[string]string, error) {
@@ -52,7 +43,7 @@ func renderFiles(in Inputs) (map[string]string, error) {
 // at returns the value at a path of a YAML document as compact JSON, or "" if it is absent.
 func at(t *testing.T, document string, path ...string) string {
 	t.Helper()
-	value := json.RawMessage(must(yaml.YAMLToJSONStrict([]byte(document)))(t))
+	value := json.RawMessage(must.Get(yaml.YAMLToJSONStrict([]byte(document)))(t))
 	for _, key := range path {
 		var fields map[string]json.RawMessage
 		_ = json.Unmarshal(value, &fields)
@@ -65,7 +56,7 @@ func at(t *testing.T, document string, path ...string) string {
 func hasParameters(t *testing.T, in Inputs, want map[string]string) (warnings string) {
 	t.Helper()
 	files, list, err := Render(in)
-	must(files, err)(t)
+	must.Get(files, err)(t)
 	for path, value := range want {
 		if got := at(t, files[ConfigFile], strings.Split("parameter_defaults."+path, ".")...); got != value {
 			t.Errorf("%s is %s, want %s", path, got, value)
@@ -92,9 +83,9 @@ func TestFilesEqualUpstreams(t *testing.T) {
 		}
 	}
 	for _, release := range []string{"16.2", "17.1"} {
-		files := must(renderFiles(site(t, release, 1, fixMACs)))(t)
+		files := must.Get(renderFiles(site(t, release, 1, fixMACs)))(t)
 		for _, name := range []string{ConfigFile, NetworkDataFile, FencingFile} {
-			if got, want := at(t, files[name]), at(t, string(must(os.ReadFile(filepath.Join(dir, "rendered-"+release, name)))(t))); got != want {
+			if got, want := at(t, files[name]), at(t, string(must.Get(os.ReadFile(filepath.Join(dir, "rendered-"+release, name)))(t))); got != want {
 				t.Errorf("%s of %s is\n%s\nand upstream's is\n%s", name, release, got, want)
 			}
 		}
@@ -117,7 +108,7 @@ func TestEmptyMapsStayMapsAndNamesStayText(t *testing.T) {
 	hasParameters(t, site(t, "17.1", 0, func(o *overcloud.Objects) { o.BaremetalSets = nil }), map[string]string{"HostnameMap": "{}", "NodePortMap": "{}", "OVNStaticBridgeMacMappings": "{}"})
 	hasParameters(t, site(t, "16.2", 0, func(o *overcloud.Objects) { o.BaremetalSets[0].Spec.Networks = []string{"ctlplane"} }), map[string]string{"ComputeIPs": "{}"})
 	// YAML 1.1 reads the first as a boolean, and the second as a number in base 60.
-	files := must(renderFiles(site(t, "17.1", 1, func(o *overcloud.Objects) {
+	files := must.Get(renderFiles(site(t, "17.1", 1, func(o *overcloud.Objects) {
 		spec := &o.NetConfigs[0].Spec
 		spec.Networks[1].Name = "No"
 		spec.Reservations = map[string]ospv1.StaticReservation{"compute-0": {MACReservations: map[string]string{"datacentre": "52:54:00:12:34:56"}}}
@@ -148,7 +139,7 @@ func TestHostsAreIndexedInStringOrderWithNoGaps(t *testing.T) {
 	hasParameters(t, in, map[string]string{"HostnameMap.compute-2": `"compute-10"`, "HostnameMap.compute-3": `"compute-2"`})
 	set := &in.Objects.BaremetalSets[0]
 	set.Spec.Count, set.Annotations = 10, map[string]string{ospv1.DeleteHostsAnnotation: "compute-1"}
-	in.Objects = must(overcloud.Settle(in.Objects))(t)
+	in.Objects = must.Get(overcloud.Settle(in.Objects))(t)
 	hasParameters(t, in, map[string]string{"ComputeCount": "10", "HostnameMap.compute-1": `"compute-10"`, "HostnameMap.compute-10": "", "NodePortMap.compute-1": ""})
 }
 
@@ -227,7 +218,7 @@ func TestFencingIsOnFromThreeMachinesOrElseWarns(t *testing.T) {
 		"two": {fenced(t, "Controller", 2), 0}, "no Pacemaker": {fenced(t, "Quorum", 3), 0}, "not waited for": {unready, 0},
 	} {
 		files, warnings, err := Render(c.in)
-		text, on := must(files, err)(t)[FencingFile], c.devices > 0
+		text, on := must.Get(files, err)(t)[FencingFile], c.devices > 0
 		if at(t, text, "parameter_defaults", "EnableFencing") != fmt.Sprint(on) || strings.Count(text, "fence_kubevirt") != c.devices ||
 			strings.Contains(fmt.Sprint(warnings), "fencing is off") == on || strings.Contains(text, "FencingConfig: deep_merge") != on {
 			t.Errorf("%s: the warnings are %q, and the file is\n%s", name, warnings, text)
@@ -235,7 +226,7 @@ func TestFencingIsOnFromThreeMachinesOrElseWarns(t *testing.T) {
 	}
 	const first = `[{"agent":"fence_kubevirt","host_mac":"02:00:00:00:00:00","params":{"apiversion":"kubevirt.io/v1alpha3","kubeconfig":"/root/kubeconfig/kubeconfig",` +
 		`"namespace":"openstack","plug":"quorum-0","power_timeout":30,"ssl_insecure":true}},`
-	if devices := at(t, must(renderFiles(custom))(t)[FencingFile], "parameter_defaults", "FencingConfig", "devices", "level1"); !strings.HasPrefix(devices, first) {
+	if devices := at(t, must.Get(renderFiles(custom))(t)[FencingFile], "parameter_defaults", "FencingConfig", "devices", "level1"); !strings.HasPrefix(devices, first) {
 		t.Errorf("the devices are %s", devices)
 	}
 }
@@ -255,14 +246,14 @@ func TestFencingWaitsForEveryMachineAndNamesWhatItLacks(t *testing.T) {
 func TestOnlyVirtualRolesGetNICTemplates(t *testing.T) {
 	for release, name := range map[string]string{"16.2": "nic-template.role.j2.yaml", "17.1": "controller-nic-template.j2"} {
 		in := site(t, release, 1)
-		if files := must(renderFiles(in))(t); len(files) != 4 || !strings.Contains(files[name], "172.30.0.1/32") {
+		if files := must.Get(renderFiles(in))(t); len(files) != 4 || !strings.Contains(files[name], "172.30.0.1/32") {
 			t.Errorf("%s has %d files, and %s is\n%s", release, len(files), name, files[name])
 		}
 		in.APIServiceIP = ""
-		if text := must(renderFiles(in))(t)[name]; strings.Contains(text, "10.0.2.1") {
+		if text := must.Get(renderFiles(in))(t)[name]; strings.Contains(text, "10.0.2.1") {
 			t.Errorf("%s has a route to no address:\n%s", name, text)
 		}
-		if files := must(renderFiles(site(t, release, 0)))(t); len(files) != 3 {
+		if files := must.Get(renderFiles(site(t, release, 0)))(t); len(files) != 3 {
 			t.Errorf("%s has %d files with no virtual role", release, len(files))
 		}
 	}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -34,7 +35,7 @@ const settling = 5 * time.Second
 func sum(b *testing.B, page []byte, pattern string) (total float64) {
 	b.Helper()
 	for _, line := range regexp.MustCompile("(?m)^"+pattern+".*").FindAllString(string(page), -1) {
-		total += must(strconv.ParseFloat(line[strings.LastIndex(line, " ")+1:], 64))(b)
+		total += must.Get(strconv.ParseFloat(line[strings.LastIndex(line, " ")+1:], 64))(b)
 	}
 	return total
 }
@@ -43,7 +44,7 @@ func sum(b *testing.B, page []byte, pattern string) (total float64) {
 func (f *fleet) awaitGauge(b *testing.B, name string, want int) {
 	b.Helper()
 	for began := time.Now(); ; time.Sleep(max(50*time.Millisecond, time.Since(began)/50)) {
-		got := int(sum(b, must(rig.Fetch(b.Context(), http.DefaultClient, f.AdminURL+"/metrics", "Accept-Encoding", "identity"))(b).Body, regexp.QuoteMeta(name)))
+		got := int(sum(b, must.Get(rig.Fetch(b.Context(), http.DefaultClient, f.AdminURL+"/metrics", "Accept-Encoding", "identity"))(b).Body, regexp.QuoteMeta(name)))
 		if got >= want {
 			return
 		} else if time.Since(began) > 20*time.Minute {
@@ -58,32 +59,32 @@ func (f *fleet) writes(b *testing.B) float64 { b.Helper(); return f.writesWith(b
 // writesWith counts those whose status code matches.
 func (f *fleet) writesWith(b *testing.B, code string) float64 {
 	b.Helper()
-	page := must(f.cluster.Client().Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(b.Context()))(b)
+	page := must.Get(f.cluster.Client().Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(b.Context()))(b)
 	return sum(b, page, `apiserver_request_total\{code="`+code+`".*resource="agents".*verb="(POST|PUT|PATCH)"`)
 }
 
 func (f *fleet) anyAgent(b *testing.B) *v1beta1.Agent {
 	b.Helper()
 	var agents v1beta1.AgentList
-	check(b, f.List(b.Context(), &agents, client.Limit(1)))
+	must.Succeed(b, f.List(b.Context(), &agents, client.Limit(1)))
 	return &agents.Items[0]
 }
 
 // timePage asks what the fleet page asks: first for every row, then for changes.
 func (f *fleet) timePage(b *testing.B) (whole, poll time.Duration) {
 	b.Helper()
-	check(b, f.Add(b.Context(), "default", `{apiVersion: v1, kind: ServiceAccount, metadata: {name: viewer}}`))
-	check(b, f.Add(b.Context(), "", `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: viewer},
+	must.Succeed(b, f.Add(b.Context(), "default", `{apiVersion: v1, kind: ServiceAccount, metadata: {name: viewer}}`))
+	must.Succeed(b, f.Add(b.Context(), "", `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: viewer},
   roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: viewer, namespace: default}]}`))
-	token := must(f.cluster.Client().CoreV1().ServiceAccounts("default").CreateToken(b.Context(), "viewer", &authenticationv1.TokenRequest{}, metav1.CreateOptions{}))(b).Status.Token
+	token := must.Get(f.cluster.Client().CoreV1().ServiceAccounts("default").CreateToken(b.Context(), "viewer", &authenticationv1.TokenRequest{}, metav1.CreateOptions{}))(b).Status.Token
 	time.Sleep(time.Second)
 	var view struct {
 		Revision, Members string
 		Rows              []json.RawMessage
 	}
 	ask := func() {
-		reply := must(rig.Fetch(b.Context(), http.DefaultClient, f.AdminURL+"/api/hosts?since="+view.Revision+"&members="+view.Members, "Authorization", "Bearer "+token))(b)
-		check(b, json.Unmarshal(reply.Body, &view))
+		reply := must.Get(rig.Fetch(b.Context(), http.DefaultClient, f.AdminURL+"/api/hosts?since="+view.Revision+"&members="+view.Members, "Authorization", "Bearer "+token))(b)
+		must.Succeed(b, json.Unmarshal(reply.Body, &view))
 	}
 	if whole = timed(ask); len(view.Rows) == 0 {
 		b.Fatal("the page has no host")
@@ -109,7 +110,7 @@ func inParallel(b *testing.B, count int, work func(int) error) {
 	for i := range count {
 		group.Go(func() error { return work(i) })
 	}
-	check(b, group.Wait())
+	must.Succeed(b, group.Wait())
 }
 
 // wave is what it took for a number of hosts to boot at once. CPU times are a host's share, in milliseconds.
@@ -206,12 +207,12 @@ func benchmarkRestart(b *testing.B, f *fleet, hosts int) {
 	whole, poll := f.timePage(b)
 	f.Process.Kill()
 	back := timed(func() {
-		check(b, f.Resume(b.Context()))
+		must.Succeed(b, f.Resume(b.Context()))
 		f.awaitGauge(b, "rackwake_agent_polls_open", hosts)
 	})
 	figure(ofFleet(hosts, "writes after a restart"), f.writes(b)-written, "", 0)
 	figure(ofFleet(hosts, "memory after a restart"), memory(b, f.Process.PID(), "VmRSS"), "MiB", 1024)
-	listing := timed(func() { check(b, f.List(b.Context(), &v1beta1.AgentList{})) })
+	listing := timed(func() { must.Succeed(b, f.List(b.Context(), &v1beta1.AgentList{})) })
 	row(ofFleet(hosts, "the page's first table, against one list"), whole.Seconds(), listing.Seconds(), "s", 0, noTarget)
 	row(ofFleet(hosts, "the page's refresh, against one list"), poll.Seconds(), listing.Seconds(), "s", 0, noTarget)
 	row(ofFleet(hosts, "all polling after a restart, against one list"), back.Seconds(), listing.Seconds(), "s", 0, noTarget)
@@ -221,12 +222,12 @@ func BenchmarkThousandInstalls(b *testing.B) {
 	const hosts = 1000
 	f, ctx := newFleet(b), b.Context()
 	image := agenttest.Serve(b, agenttest.Image(b, 512))
-	check(b, f.Add(ctx, "default", rig.ProfileManifest("small", image.URL, image.SHA256, "CloudInit", "None", "")))
+	must.Succeed(b, f.Add(ctx, "default", rig.ProfileManifest("small", image.URL, image.SHA256, "CloudInit", "None", "")))
 	agents := f.simulate(b, hosts)
 	ours := timed(func() {
 		agents.awaitValidated(b)
 		var list v1beta1.AgentList
-		check(b, f.List(ctx, &list))
+		must.Succeed(b, f.List(ctx, &list))
 		inParallel(b, hosts, func(i int) error {
 			return f.Edit(ctx, &list.Items[i], "{metadata: {annotations: {rackwake.dev/install-profile: small}}, spec: {approved: true}}")
 		})

@@ -20,6 +20,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/iso/isotest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -33,12 +34,12 @@ type fleet struct {
 func newFleet(b *testing.B) *fleet {
 	b.Helper()
 	image := filepath.Join(b.TempDir(), "small.iso")
-	check(b, isotest.BuiltIn(image))
+	must.Succeed(b, isotest.BuiltIn(image))
 	f := &fleet{hub: startHub(b, image)}
-	check(b, f.Add(b.Context(), "default", rig.InfraEnvManifest("lab", "")+"---"+rig.ProfileManifest("os", "http://127.0.0.1:1/os", fmt.Sprintf("%064d", 0), "CloudInit", "None", "")))
-	env := must(rig.Await(b.Context(), f, client.ObjectKey{Namespace: "default", Name: "lab"}, func(e *v1beta1.InfraEnv) bool { return e.Status.ISODownloadURL != "" }))(b)
-	config := must(rig.Fetch(b.Context(), f.HTTP, env.Status.BootArtifacts.DiscoveryIgnitionURL))(b).Body
-	check(b, json.Unmarshal(must(ignition.FileIn(config, wire.BootConfigPath))(b), &f.config))
+	must.Succeed(b, f.Add(b.Context(), "default", rig.InfraEnvManifest("lab", "")+"---"+rig.ProfileManifest("os", "http://127.0.0.1:1/os", fmt.Sprintf("%064d", 0), "CloudInit", "None", "")))
+	env := must.Get(rig.Await(b.Context(), f, client.ObjectKey{Namespace: "default", Name: "lab"}, func(e *v1beta1.InfraEnv) bool { return e.Status.ISODownloadURL != "" }))(b)
+	config := must.Get(rig.Fetch(b.Context(), f.HTTP, env.Status.BootArtifacts.DiscoveryIgnitionURL))(b).Body
+	must.Succeed(b, json.Unmarshal(must.Get(ignition.FileIn(config, wire.BootConfigPath))(b), &f.config))
 	return f
 }
 
@@ -77,7 +78,7 @@ func (f *fleet) validated(ctx context.Context, number int) (*speaker, error) {
 func (f *fleet) agentOf(b *testing.B, s *speaker) *v1beta1.Agent {
 	b.Helper()
 	agent := &v1beta1.Agent{}
-	check(b, f.Get(b.Context(), client.ObjectKey{Namespace: s.host.Namespace, Name: s.host.Name}, agent))
+	must.Succeed(b, f.Get(b.Context(), client.ObjectKey{Namespace: s.host.Namespace, Name: s.host.Name}, agent))
 	return agent
 }
 
@@ -106,25 +107,25 @@ func BenchmarkLatency(b *testing.B) {
 	var like *v1beta1.Agent
 	for i := range samples {
 		var s *speaker
-		registering = append(registering, timed(func() { s = must(f.validated(ctx, i))(b) }))
+		registering = append(registering, timed(func() { s = must.Get(f.validated(ctx, i))(b) }))
 		like = f.agentOf(b, s)
-		check(b, f.Edit(ctx, like.DeepCopy(), "metadata: {annotations: {rackwake.dev/install-profile: os}}"))
-		check(b, s.await(ctx, func(d wire.Desired) bool { return d.State == string(v1beta1.StateKnown) }))
+		must.Succeed(b, f.Edit(ctx, like.DeepCopy(), "metadata: {annotations: {rackwake.dev/install-profile: os}}"))
+		must.Succeed(b, s.await(ctx, func(d wire.Desired) bool { return d.State == string(v1beta1.StateKnown) }))
 		time.Sleep(100 * time.Millisecond)
 		approving = append(approving, timed(func() {
-			check(b, f.Edit(ctx, like.DeepCopy(), "spec: {approved: true}"))
-			check(b, s.await(ctx, func(d wire.Desired) bool { return d.Install != nil }))
+			must.Succeed(b, f.Edit(ctx, like.DeepCopy(), "spec: {approved: true}"))
+			must.Succeed(b, s.await(ctx, func(d wire.Desired) bool { return d.Install != nil }))
 		}))
 		s.Close()
 		time.Sleep(100 * time.Millisecond)
 	}
-	check(b, f.Stop())
+	must.Succeed(b, f.Stop())
 	for range samples {
 		var agent *v1beta1.Agent
-		plainRegistering = append(plainRegistering, timed(func() { agent = must(sameWrites(ctx, f, like))(b) }))
+		plainRegistering = append(plainRegistering, timed(func() { agent = must.Get(sameWrites(ctx, f, like))(b) }))
 		plainApproving = append(plainApproving, timed(func() {
-			check(b, f.Edit(ctx, agent, "spec: {approved: true}"))
-			check(b, f.Edit(ctx, agent, "metadata: {annotations: {offer: made}}"))
+			must.Succeed(b, f.Edit(ctx, agent, "spec: {approved: true}"))
+			must.Succeed(b, f.Edit(ctx, agent, "metadata: {annotations: {offer: made}}"))
 		}))
 	}
 	row("Registration to validated, median", milliseconds(median(registering)), milliseconds(median(plainRegistering)), "ms", 0, 100)

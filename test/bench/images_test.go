@@ -22,6 +22,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/iso/isotest"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -40,11 +41,11 @@ type server struct {
 func largeImage(b *testing.B) string {
 	b.Helper()
 	path := filepath.Join(b.TempDir(), "large.iso")
-	check(b, isotest.BuiltIn(path))
-	file := must(os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0))(b)
-	must(io.CopyN(file, rand.NewChaCha8([32]byte{}), imageSize-must(file.Stat())(b).Size()))(b)
-	check(b, file.Sync())
-	check(b, file.Close())
+	must.Succeed(b, isotest.BuiltIn(path))
+	file := must.Get(os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0))(b)
+	must.Get(io.CopyN(file, rand.NewChaCha8([32]byte{}), imageSize-must.Get(file.Stat())(b).Size()))(b)
+	must.Succeed(b, file.Sync())
+	must.Succeed(b, file.Close())
 	return path
 }
 
@@ -52,12 +53,12 @@ func startBaseline(b *testing.B, hub *rig.Hub, image string) server {
 	b.Helper()
 	certificate, text := agenttest.Certificate(b, "127.0.0.1")
 	keyPath := filepath.Join(b.TempDir(), "key.pem")
-	check(b, os.WriteFile(keyPath, append([]byte(text), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(certificate.PrivateKey))(b)})...), 0o600))
+	must.Succeed(b, os.WriteFile(keyPath, append([]byte(text), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must.Get(x509.MarshalPKCS8PrivateKey(certificate.PrivateKey))(b)})...), 0o600))
 	hub.HTTP.Transport.(*http.Transport).TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(text))
-	ports := must(proc.FreePorts(2))(b)
+	ports := must.Get(proc.FreePorts(2))(b)
 	command := exec.CommandContext(b.Context(), os.Args[0])
 	command.Env = []string{fmt.Sprintf("%s=%s 127.0.0.1:%s 127.0.0.1:%s %s", baselineVariable, image, ports[0], ports[1], keyPath)}
-	process := must(proc.Start(command))(b)
+	process := must.Get(proc.Start(command))(b)
 	b.Cleanup(process.Kill)
 	time.Sleep(time.Second)
 	return server{process.PID(), "http://127.0.0.1:" + ports[0] + "/a.iso", "https://127.0.0.1:" + ports[1] + "/a.iso"}
@@ -66,7 +67,7 @@ func startBaseline(b *testing.B, hub *rig.Hub, image string) server {
 func addNetworks(b *testing.B, hub *rig.Hub) {
 	b.Helper()
 	for i := range networks {
-		check(b, hub.Add(b.Context(), "default", fmt.Sprintf(`
+		must.Succeed(b, hub.Add(b.Context(), "default", fmt.Sprintf(`
 apiVersion: agent-install.openshift.io/v1beta1
 kind: NMStateConfig
 metadata: {name: host-%[1]d, labels: {site: a}}
@@ -92,8 +93,8 @@ func BenchmarkImageServer(b *testing.B) {
 			spec, suffix = spec+", nmStateConfigLabelSelector: {matchLabels: {site: a}}", ", 2,000 networks"
 			time.Sleep(2 * time.Second)
 		}
-		check(b, hub.Add(b.Context(), "default", rig.InfraEnvManifest(name, spec)))
-		env := must(rig.Await(b.Context(), hub, client.ObjectKey{Namespace: "default", Name: name}, func(e *v1beta1.InfraEnv) bool { return len(e.Status.Conditions) > 0 }))(b)
+		must.Succeed(b, hub.Add(b.Context(), "default", rig.InfraEnvManifest(name, spec)))
+		env := must.Get(rig.Await(b.Context(), hub, client.ObjectKey{Namespace: "default", Name: name}, func(e *v1beta1.InfraEnv) bool { return len(e.Status.Conditions) > 0 }))(b)
 		secure, _, _ := strings.Cut(env.Status.DebugInfo.EventsURL, "/records/")
 		_, path, _ := strings.Cut(env.Status.ISODownloadURL, "/images/")
 		compare(b, hub.HTTP, server{hub.Process.PID(), env.Status.ISODownloadURL, secure + "/images/" + path}, baseline, suffix)
@@ -102,12 +103,12 @@ func BenchmarkImageServer(b *testing.B) {
 
 func open(b *testing.B, c *http.Client, url, byteRange string) io.ReadCloser {
 	b.Helper()
-	request := must(http.NewRequestWithContext(b.Context(), http.MethodGet, url, nil))(b)
+	request := must.Get(http.NewRequestWithContext(b.Context(), http.MethodGet, url, nil))(b)
 	if byteRange != "" {
 		request.Header.Set("Range", byteRange)
 	}
 	response, err := c.Do(request)
-	check(b, err)
+	must.Succeed(b, err)
 	return response.Body
 }
 
@@ -115,12 +116,12 @@ func drain(b *testing.B, body io.ReadCloser, want int64) {
 	b.Helper()
 	var got int64
 	for buffer := make([]byte, min(want, 1<<20)); got < want; {
-		got += int64(must(io.ReadFull(body, buffer))(b))
+		got += int64(must.Get(io.ReadFull(body, buffer))(b))
 	}
-	if extra := must(io.Copy(io.Discard, body))(b); extra > 0 {
+	if extra := must.Get(io.Copy(io.Discard, body))(b); extra > 0 {
 		b.Fatalf("%d bytes too many", extra)
 	}
-	check(b, body.Close())
+	must.Succeed(b, body.Close())
 }
 
 func compare(b *testing.B, c *http.Client, ours, baseline server, suffix string) {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -35,21 +36,6 @@ func TestMain(m *testing.M) {
 	fmt.Println(serve(words[2]).ListenAndServeTLS(words[3], words[3]))
 }
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) func(*testing.B) T {
-	return func(b *testing.B) T {
-		b.Helper()
-		check(b, err)
-		return value
-	}
-}
-
 type hub struct {
 	*rig.Hub
 	cluster *cluster.Cluster
@@ -58,10 +44,10 @@ type hub struct {
 // startHub runs "rackwake serve" on a real kube-apiserver, so that its process holds nothing but the hub.
 func startHub(b *testing.B, image string) *hub {
 	b.Helper()
-	c := must(cluster.Start(b.Context(), cluster.Options{}))(b)
+	c := must.Get(cluster.Start(b.Context(), cluster.Options{}))(b)
 	b.Cleanup(c.Stop)
-	started := must(rig.Start(b.Context(), rig.Options{
-		Program: must(filepath.Abs("../../bin/rackwake"))(b), Dir: b.TempDir(), Kubeconfig: c.KubeconfigPath(), PlainHTTP: true, Args: []string{"--discovery-image", image},
+	started := must.Get(rig.Start(b.Context(), rig.Options{
+		Program: must.Get(filepath.Abs("../../bin/rackwake"))(b), Dir: b.TempDir(), Kubeconfig: c.KubeconfigPath(), PlainHTTP: true, Args: []string{"--discovery-image", image},
 	}))(b)
 	b.Cleanup(func() { started.Process.Kill() })
 	return &hub{started, c}
@@ -70,18 +56,18 @@ func startHub(b *testing.B, image string) *hub {
 // cpuTime sums the time that a process's threads have run.
 func cpuTime(b *testing.B, pid int) (total time.Duration) {
 	b.Helper()
-	for _, path := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid)))(b) {
+	for _, path := range must.Get(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid)))(b) {
 		if text, err := os.ReadFile(path); err == nil {
-			total += time.Duration(must(strconv.ParseInt(strings.Fields(string(text))[0], 10, 64))(b))
+			total += time.Duration(must.Get(strconv.ParseInt(strings.Fields(string(text))[0], 10, 64))(b))
 		}
 	}
 	if total > 0 {
 		return total
 	}
 	// Some kernels keep only ticks, of which there are a hundred a second.
-	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)))(b)), ") ")
+	_, rest, _ := strings.Cut(string(must.Get(os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)))(b)), ") ")
 	for _, field := range strings.Fields(rest)[11:13] {
-		total += time.Duration(must(strconv.ParseInt(field, 10, 64))(b)) * 10 * time.Millisecond
+		total += time.Duration(must.Get(strconv.ParseInt(field, 10, 64))(b)) * 10 * time.Millisecond
 	}
 	return total
 }
@@ -89,8 +75,8 @@ func cpuTime(b *testing.B, pid int) (total time.Duration) {
 // memory returns a line of a process's status, such as VmRSS, in MiB.
 func memory(b *testing.B, pid int, field string) float64 {
 	b.Helper()
-	match := regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))(b))
-	return must(strconv.ParseFloat(string(match[1]), 64))(b) / 1024
+	match := regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(must.Get(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))(b))
+	return must.Get(strconv.ParseFloat(string(match[1]), 64))(b) / 1024
 }
 
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 // simulator runs the real agent on fake hardware, in a process of its own.
@@ -24,13 +25,13 @@ type simulator struct {
 func (f *fleet) simulate(b *testing.B, hosts int) *simulator {
 	b.Helper()
 	output, input, err := os.Pipe()
-	check(b, err)
+	must.Succeed(b, err)
 	defer input.Close()
 	command := f.Command(b.Context(), "simulate", "--infraenv", "default/lab", "--hosts", strconv.Itoa(hosts), "--disk-dir", b.TempDir())
 	command.Stdout, command.Stderr = input, input
-	s := &simulator{must(proc.Start(command))(b), hosts, bufio.NewScanner(output)}
+	s := &simulator{must.Get(proc.Start(command))(b), hosts, bufio.NewScanner(output)}
 	b.Cleanup(func() { s.Kill(); output.Close() })
-	check(b, output.SetReadDeadline(time.Now().Add(20*time.Minute)))
+	must.Succeed(b, output.SetReadDeadline(time.Now().Add(20*time.Minute)))
 	s.console.Scan() // Its first line says that the hosts are starting.
 	return s
 }

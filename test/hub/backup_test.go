@@ -16,13 +16,14 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/backup"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
 func (s *site) backUpToFile() string {
 	s.t.Helper()
 	path := filepath.Join(s.t.TempDir(), "hub.backup")
-	must(s.Command(s.t.Context(), "backup", path).Output())(s.t)
+	must.Get(s.Command(s.t.Context(), "backup", path).Output())(s.t)
 	return path
 }
 
@@ -52,8 +53,8 @@ func (c interruptedClient) Create(ctx context.Context, object client.Object, opt
 func (s *site) restoreUpTo(path, kind string) {
 	t := s.t
 	t.Helper()
-	saved := must(backup.Read(bytes.NewReader(must(os.ReadFile(path))(t))))(t)
-	plan := must(backup.Plan(t.Context(), interruptedClient{s, kind}, saved, rig.HubNamespace))(t)
+	saved := must.Get(backup.Read(bytes.NewReader(must.Get(os.ReadFile(path))(t))))(t)
+	plan := must.Get(backup.Plan(t.Context(), interruptedClient{s, kind}, saved, rig.HubNamespace))(t)
 	if err := plan.Apply(t.Context()); !errors.Is(err, errInterrupted) {
 		t.Fatalf("the restore ended with %v", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -42,7 +43,7 @@ func TestOnlySoManyInstallsRunAlsoAfterARestart(t *testing.T) {
 	machines[1].install("os")
 	eventually(t, "two hosts ask for the image", func() bool { return begun.Load() == 2 })
 	s.Process.Kill()
-	check(t, s.Resume(t.Context()))
+	must.Succeed(t, s.Resume(t.Context()))
 	for _, m := range machines[2:] {
 		m.install("os")
 		m.waits("the hub runs 2 installs at once")

@@ -17,26 +17,27 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
 // startS3 runs SeaweedFS with the bucket "records", and returns its URL.
 func startS3(t *testing.T) (string, *minio.Client) {
 	t.Helper()
-	dir, ports := t.TempDir(), must(proc.FreePorts(8))(t)
+	dir, ports := t.TempDir(), must.Get(proc.FreePorts(8))(t)
 	users := filepath.Join(dir, "users.json")
-	check(t, os.WriteFile(users, []byte(`{"identities":[{"name":"hub","credentials":[{"accessKey":"hub","secretKey":"secret"}],"actions":["Admin"]}]}`), 0o600))
+	must.Succeed(t, os.WriteFile(users, []byte(`{"identities":[{"name":"hub","credentials":[{"accessKey":"hub","secretKey":"secret"}],"actions":["Admin"]}]}`), 0o600))
 	args := []string{"-logdir", dir, "server", "-dir", dir, "-ip", "127.0.0.1", "-ip.bind", "127.0.0.1", "-s3", "-s3.config", users, "-s3.port.iceberg", "0", "-filer.localSocket", dir + "/filer", "-s3.localSocket", dir + "/s3", "-master.telemetry=false", "-master.volumeSizeLimitMB", "16", "-volume.max", "20"}
 	for i, part := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, "-"+part+".port", ports[2*i], "-"+part+".port.grpc", ports[2*i+1])
 	}
 	command := exec.Command(testenv.Tool(t, "weed"), args...)
 	command.Dir, command.Env = dir, []string{"HOME=" + dir}
-	server := must(proc.StartLogged(command, filepath.Join(dir, "log")))(t)
+	server := must.Get(proc.StartLogged(command, filepath.Join(dir, "log")))(t)
 	t.Cleanup(server.Kill)
-	admin := must(minio.New("127.0.0.1:"+ports[0], &minio.Options{Creds: credentials.NewStaticV4("hub", "secret", ""), MaxRetries: 1}))(t)
+	admin := must.Get(minio.New("127.0.0.1:"+ports[0], &minio.Options{Creds: credentials.NewStaticV4("hub", "secret", ""), MaxRetries: 1}))(t)
 	eventually(t, "the bucket can be written", func() bool {
-		check(t, server.Ended())
+		must.Succeed(t, server.Ended())
 		_ = admin.MakeBucket(t.Context(), "records", minio.MakeBucketOptions{})
 		_, err := admin.PutObject(t.Context(), "records", "probe", strings.NewReader("x"), 1, minio.PutObjectOptions{})
 		return err == nil
@@ -49,7 +50,7 @@ func TestReplicasShareOneTimelineAndLogThroughS3(t *testing.T) {
 	t.Setenv("AWS_ACCESS_KEY_ID", "hub")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
 	// The store is so slow with the log that the host reboots first.
-	rebooted, relay := make(chan struct{}), httputil.NewSingleHostReverseProxy(must(url.Parse(endpoint))(t))
+	rebooted, relay := make(chan struct{}), httputil.NewSingleHostReverseProxy(must.Get(url.Parse(endpoint))(t))
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, ".log") {
 			select {
@@ -93,6 +94,6 @@ func TestReplicasShareOneTimelineAndLogThroughS3(t *testing.T) {
 	contains(t, names, ".log ", ".jsonl ")
 
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
-	check(t, leader.Resume(t.Context()))
+	must.Succeed(t, leader.Resume(t.Context()))
 	eventually(t, "the wrong key is named", func() bool { return holdsAll(leader.Process.LogTail(), []string{"cannot be kept", "signature"}) })
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -41,7 +42,7 @@ func TestCommandsTakeAHostThroughItsLife(t *testing.T) {
 	serial := m.inventory.SystemVendor.SerialNumber
 	s.prints(0, "hosts -o wide", "known-unbound", serial, "sda 480 GB")
 	var rows []fleet.Row
-	if check(t, json.Unmarshal([]byte(s.prints(0, "hosts -o json "+strings.ToUpper(m.inventory.Interfaces[0].MACAddress))), &rows)); len(rows) != 1 || rows[0].ID != m.name {
+	if must.Succeed(t, json.Unmarshal([]byte(s.prints(0, "hosts -o json "+strings.ToUpper(m.inventory.Interfaces[0].MACAddress))), &rows)); len(rows) != 1 || rows[0].ID != m.name {
 		t.Errorf("a MAC finds %+v", rows)
 	}
 	s.prints(1, "approve twin", "matches 2 hosts", m.name)
@@ -76,7 +77,7 @@ func TestCommandsTakeAHostThroughItsLife(t *testing.T) {
 	s.awaitGone(agent)
 
 	path := filepath.Join(t.TempDir(), "lab.iso")
-	if s.prints(0, "iso -o "+path); !bytes.Equal(must(os.ReadFile(path))(t), s.fetch(env.Status.ISODownloadURL).Body) {
+	if s.prints(0, "iso -o "+path); !bytes.Equal(must.Get(os.ReadFile(path))(t), s.fetch(env.Status.ISODownloadURL).Body) {
 		t.Error("the download differs")
 	}
 }
@@ -96,7 +97,7 @@ func TestImportedClusterTakesHostsAndTheDoctorSeesIt(t *testing.T) {
 	s.prints(1, "doctor", "failed", "spec.sshAuthorizedKey")
 	bare := s.Command(t.Context(), "hosts", "-A")
 	bare.Env = append(bare.Env, "KUBECONFIG=", "HOME="+t.TempDir())
-	contains(t, string(must(bare.Output())(t)), "added-to-existing-cluster")
+	contains(t, string(must.Get(bare.Output())(t)), "added-to-existing-cluster")
 	s.fetch(s.imageOtherThan("lab", "").Status.ISODownloadURL, "Range", "bytes=0-999")
 	contains(t, string(s.fetch(s.AdminURL+"/metrics").Body), `rackwake_hosts{state="added-to-existing-cluster"} 1`, `rackwake_hosts{state="known-unbound"} 0`,
 		`rackwake_csrs_approved_total{type="serving"} 1`, `rackwake_install_stage_seconds_count{stage="Rebooting"} 1`, "rackwake_image_bytes_served_total 1000\n")
@@ -162,9 +163,9 @@ func TestWaitKeepsItsSelectionAsHostsComeAndGo(t *testing.T) {
 	waiting := s.Command(t.Context(), "wait", "-n", s.namespace, "-l", "row=3", "--timeout", patience.String())
 	var complaints strings.Builder
 	waiting.Stderr = &complaints
-	progress := must(waiting.StdoutPipe())(t)
-	check(t, waiting.Start())
-	must(progress.Read(make([]byte, 1)))(t)
+	progress := must.Get(waiting.StdoutPipe())(t)
+	must.Succeed(t, waiting.Start())
+	must.Get(progress.Read(make([]byte, 1)))(t)
 	m.powerOff()
 	s.prints(0, "forget -l row=3 --yes")
 	if err := waiting.Wait(); err == nil || !strings.Contains(complaints.String(), "no host matches row=3 any more") {

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -26,8 +27,8 @@ import (
 func TestPublicSamplesApplyUnchanged(t *testing.T) {
 	s := newSite(t)
 	applied := 0
-	for _, path := range must(filepath.Glob(filepath.Join(testenv.ConformanceData(t), "hosts", "samples", "*.yaml")))(t) {
-		for _, object := range must(rig.Objects("", string(must(os.ReadFile(path))(t))))(t) {
+	for _, path := range must.Get(filepath.Glob(filepath.Join(testenv.ConformanceData(t), "hosts", "samples", "*.yaml")))(t) {
+		for _, object := range must.Get(rig.Objects("", string(must.Get(os.ReadFile(path))(t))))(t) {
 			// No API server takes this sample's Secret, whose type asks for another key.
 			if object.GetKind() == "" || object.GetName() == "ignition-ca-certificate" || object.GetKind() == "Namespace" || strings.HasSuffix(path, "ztp-standard.yaml") && object.GetKind() == "BareMetalHost" {
 				continue
@@ -56,22 +57,22 @@ func TestWhatWeWriteValidatesAgainstUpstreamsCRDs(t *testing.T) {
 	s.hostImageSays("node-7", "Ready=True")
 	n.classified("a", "b")
 	checked := map[string]bool{}
-	for _, path := range must(filepath.Glob(filepath.Join(folder, "*.yaml")))(t) {
+	for _, path := range must.Get(filepath.Glob(filepath.Join(folder, "*.yaml")))(t) {
 		var crd apiextensionsv1.CustomResourceDefinition
-		check(t, yaml.Unmarshal(must(os.ReadFile(path))(t), &crd))
+		must.Succeed(t, yaml.Unmarshal(must.Get(os.ReadFile(path))(t), &crd))
 		version := crd.Spec.Versions[0]
 		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": crd.Spec.Group + "/" + version.Name, "kind": crd.Spec.Names.ListKind}}
 		if err := s.List(t.Context(), list, client.InNamespace(s.namespace)); !meta.IsNoMatchError(err) {
-			check(t, err)
+			must.Succeed(t, err)
 		}
 		var rules apiextensions.JSONSchemaProps
-		check(t, apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &rules, nil))
+		must.Succeed(t, apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &rules, nil))
 		validator, _, err := validation.NewSchemaValidator(&rules)
-		check(t, err)
+		must.Succeed(t, err)
 		for _, object := range list.Items {
 			checked[object.GetKind()] = true
 			flaws := validation.ValidateCustomResource(nil, object.Object, validator)
-			unknown := pruning.PruneWithOptions(object.Object, must(schema.NewStructural(&rules))(t), true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+			unknown := pruning.PruneWithOptions(object.Object, must.Get(schema.NewStructural(&rules))(t), true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 			if len(flaws)+len(unknown) > 0 {
 				t.Errorf("%s %s: %v; unknown fields: %v", object.GetKind(), object.GetName(), flaws, unknown)
 			}

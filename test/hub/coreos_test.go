@@ -20,6 +20,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/iso/isotest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -30,11 +31,11 @@ import (
 func coreOSSite(t *testing.T) *site {
 	t.Helper()
 	t.Parallel()
-	program := must(os.Executable())(t)
+	program := must.Get(os.Executable())(t)
 	folder := t.TempDir()
 	for _, name := range []string{"rackwake", "rackwake-agent"} {
 		if os.Link(program, filepath.Join(folder, name)) != nil {
-			check(t, os.WriteFile(filepath.Join(folder, name), must(os.ReadFile(program))(t), 0o700))
+			must.Succeed(t, os.WriteFile(filepath.Join(folder, name), must.Get(os.ReadFile(program))(t), 0o700))
 		}
 	}
 	return siteOn(t, ownHub(t, rig.Options{Program: filepath.Join(folder, "rackwake"), PlainHTTP: true}))
@@ -55,8 +56,8 @@ func (s *site) baseSays(name string, texts ...string) {
 func madeCoreOS(t *testing.T, rootfs []byte) []byte {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "coreos.iso")
-	check(t, isotest.CoreOS(path, rootfs))
-	return must(os.ReadFile(path))(t)
+	must.Succeed(t, isotest.CoreOS(path, rootfs))
+	return must.Get(os.ReadFile(path))(t)
 }
 
 func run(t *testing.T, dir string, input []byte, name string, args ...string) string {
@@ -75,10 +76,10 @@ func run(t *testing.T, dir string, input []byte, name string, args ...string) st
 func extract(t *testing.T, image []byte) map[string][]byte {
 	t.Helper()
 	dir, files := t.TempDir(), map[string][]byte{}
-	check(t, os.WriteFile(filepath.Join(dir, "x.iso"), image, 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "x.iso"), image, 0o600))
 	run(t, dir, nil, "xorriso", "-osirrox", "on:auto_chmod_on", "-indev", "x.iso", "-extract", "/", "tree")
 	run(t, dir, nil, "chmod", "-R", "u+rwX", "tree")
-	check(t, filepath.WalkDir(filepath.Join(dir, "tree"), func(path string, entry os.DirEntry, err error) error {
+	must.Succeed(t, filepath.WalkDir(filepath.Join(dir, "tree"), func(path string, entry os.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			files[strings.TrimPrefix(path, dir+"/tree/")], err = os.ReadFile(path)
 		}
@@ -96,14 +97,14 @@ func configIn(t *testing.T, area []byte) []byte {
 }
 
 func TestEveryCoreOSLayoutTakesOurIgnitionAndArguments(t *testing.T) {
-	paths := must(filepath.Glob(filepath.Join(testenv.ConformanceData(t), "coreos-iso", "*.iso.xz")))(t)
+	paths := must.Get(filepath.Glob(filepath.Join(testenv.ConformanceData(t), "coreos-iso", "*.iso.xz")))(t)
 	if len(paths) < 5 {
 		t.Fatalf("only %d layouts", len(paths))
 	}
 	s := coreOSSite(t)
 	s.add(networkManifest("one", "a: b", "02:00:00:00:00:01", "10.9.0.7"))
 	for i, path := range paths {
-		base := must(io.ReadAll(must(xz.NewReader(bytes.NewReader(must(os.ReadFile(path))(t))))(t)))(t)
+		base := must.Get(io.ReadAll(must.Get(xz.NewReader(bytes.NewReader(must.Get(os.ReadFile(path))(t))))(t)))(t)
 		name, version := fmt.Sprint("base-", i), fmt.Sprintf("4.%d", i)
 		s.baseImage(name, version, agenttest.Serve(t, base))
 		spec := fmt.Sprintf("osImageVersion: '%s.7', nmStateConfigLabelSelector: {matchLabels: {a: b}}, ntpSources: [192.0.2.3], ", version)
@@ -185,9 +186,9 @@ func TestCoreOSFetchesTheAgentByDigest(t *testing.T) {
 		t.Errorf("the minimal ISO has %d of the base's %d bytes", size, len(base))
 	}
 	config := s.fetch(env.Status.BootArtifacts.DiscoveryIgnitionURL).Body
-	contains(t, string(must(ignition.FileIn(config, "/etc/containers/registries.conf"))(t)), "[[registry]]\nlocation")
+	contains(t, string(must.Get(ignition.FileIn(config, "/etc/containers/registries.conf"))(t)), "[[registry]]\nlocation")
 	dir := t.TempDir()
-	script := strings.ReplaceAll(string(must(ignition.FileIn(config, "/usr/local/bin/rackwake-fetch-agent"))(t)), "/usr/local/bin", dir)
+	script := strings.ReplaceAll(string(must.Get(ignition.FileIn(config, "/usr/local/bin/rackwake-fetch-agent"))(t)), "/usr/local/bin", dir)
 	testenv.Tool(t, "curl")
 	tampered := exec.CommandContext(t.Context(), "sh", "-c", strings.Replace(script, "/rackwake-agent'", "/rackwake-agent' --range 0-9", 1))
 	if out, err := tampered.CombinedOutput(); err == nil || !bytes.Contains(out, []byte("wrong digest")) {
@@ -196,7 +197,7 @@ func TestCoreOSFetchesTheAgentByDigest(t *testing.T) {
 	run(t, "", nil, "sh", "-c", script)
 	run(t, "", nil, "cmp", filepath.Join(dir, "rackwake-agent"), s.Program)
 
-	objects := must(rig.Objects(s.namespace, `{apiVersion: v1, kind: Secret, metadata: {name: pull}}`))(t)
+	objects := must.Get(rig.Objects(s.namespace, `{apiVersion: v1, kind: Secret, metadata: {name: pull}}`))(t)
 	s.edit(objects[0], `stringData: {.dockerconfigjson: '{"auths":{"r":{"auth":"Yzpk"}}}'}`)
 	s.imageOtherThan("lab", env.Status.ISODownloadURL)
 	s.add(rig.InfraEnvManifest("old", "osImageVersion: '4.2'"))

@@ -17,6 +17,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -26,8 +27,8 @@ func TestExamplesApplyAndWorkTogether(t *testing.T) {
 	t.Parallel()
 	// These two controllers would call the addresses in the examples.
 	s := siteOn(t, ownHub(t, rig.Options{Args: []string{"--controllers=-baseimage,-baremetalhost"}}))
-	for _, path := range must(filepath.Glob(rig.Checkout("examples/*.yaml")))(t) {
-		s.add(string(must(os.ReadFile(path))(t)))
+	for _, path := range must.Get(filepath.Glob(rig.Checkout("examples/*.yaml")))(t) {
+		s.add(string(must.Get(os.ReadFile(path))(t)))
 	}
 	env := await(s, "rack-1", func(e *v1beta1.InfraEnv) bool { return e.Status.DebugInfo.StaticNetworkDownloadURL != "" })
 	contains(t, string(s.fetch(env.Status.DebugInfo.StaticNetworkDownloadURL).Body), "192.0.2.11/24")
@@ -40,14 +41,14 @@ func TestExamplesApplyAndWorkTogether(t *testing.T) {
 	s.prints(1, "doctor", "hco "+s.namespace+"/kubevirt-hyperconverged", "Error while reconciling")
 	diff := s.Command(t.Context(), "virt", "diff", "-f", "-")
 	diff.Env, diff.Stdin = append(diff.Env, "KUBECONFIG=", "HOME="+t.TempDir()), strings.NewReader("{apiVersion: hco.kubevirt.io/v1, kind: HyperConverged, metadata: {name: own}}")
-	contains(t, string(must(diff.CombinedOutput())(t)), "0 of 0 operands would change")
+	contains(t, string(must.Get(diff.CombinedOutput())(t)), "0 of 0 operands would change")
 }
 
 func TestTheAPIServerTakesTheExampleOfEachKindsPage(t *testing.T) {
 	s, examples := newSite(t), 0
-	for _, path := range must(filepath.Glob(rig.Checkout("docs/kinds/*.md")))(t) {
-		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(must(os.ReadFile(path))(t), -1) {
-			for _, object := range must(rig.Objects(s.namespace, string(block[1])))(t) {
+	for _, path := range must.Get(filepath.Glob(rig.Checkout("docs/kinds/*.md")))(t) {
+		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(must.Get(os.ReadFile(path))(t), -1) {
+			for _, object := range must.Get(rig.Objects(s.namespace, string(block[1])))(t) {
 				object.SetNamespace(s.namespace)
 				if err := s.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict")); err != nil {
 					t.Errorf("%s: %v", filepath.Base(path), err)
@@ -64,21 +65,21 @@ func TestTheAPIServerTakesTheExampleOfEachKindsPage(t *testing.T) {
 func TestPrometheusLoadsTheAlertsAndAnswersTheDashboard(t *testing.T) {
 	s, dir := newSite(t), t.TempDir()
 	s.boot(s.infraEnv("lab", ""), 0).reaches(v1beta1.StateKnownUnbound)
-	alerts, address := rig.Checkout("examples/monitoring/alerts.yaml"), "127.0.0.1:"+must(proc.FreePorts(1))(t)[0]
+	alerts, address := rig.Checkout("examples/monitoring/alerts.yaml"), "127.0.0.1:"+must.Get(proc.FreePorts(1))(t)[0]
 	config := fmt.Sprintf("{global: {scrape_interval: 1s}, rule_files: [%q], scrape_configs: [{job_name: hub, static_configs: [{targets: [%q]}]}]}", alerts, strings.TrimPrefix(s.AdminURL, "http://"))
-	check(t, os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600))
-	server := must(proc.Start(exec.Command(testenv.Tool(t, "prometheus"), "--config.file", filepath.Join(dir, "config"), "--storage.tsdb.path", filepath.Join(dir, "data"), "--web.listen-address", address)))(t)
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600))
+	server := must.Get(proc.Start(exec.Command(testenv.Tool(t, "prometheus"), "--config.file", filepath.Join(dir, "config"), "--storage.tsdb.path", filepath.Join(dir, "data"), "--web.listen-address", address)))(t)
 	t.Cleanup(server.Kill)
 	ask := func(path string) string {
-		check(t, server.Ended())
+		must.Succeed(t, server.Ended())
 		reply, _ := rig.Fetch(t.Context(), http.DefaultClient, "http://"+address+"/api/v1/"+path) // It may not listen yet.
 		return string(reply.Body)
 	}
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	text := must(os.ReadFile(rig.Checkout("examples/monitoring/dashboard.json")))(t)
-	check(t, json.Unmarshal(text, &dashboard))
+	text := must.Get(os.ReadFile(rig.Checkout("examples/monitoring/dashboard.json")))(t)
+	must.Succeed(t, json.Unmarshal(text, &dashboard))
 	eventually(t, "the first panel shows a host", func() bool {
 		return strings.Contains(ask("query?query="+url.QueryEscape(dashboard.Panels[0].Targets[0].Expr)), "known-unbound")
 	})
@@ -86,8 +87,8 @@ func TestPrometheusLoadsTheAlertsAndAnswersTheDashboard(t *testing.T) {
 		contains(t, ask("query?query="+url.QueryEscape(panel.Targets[0].Expr)), `"status":"success"`)
 	}
 	contains(t, ask("rules"), "RackwakeInstallFailed", "RackwakePaused")
-	manual := string(must(os.ReadFile(rig.Checkout("docs/monitoring.md")))(t))
-	for _, name := range regexp.MustCompile(`rackwake_[a-z_]+`).FindAllString(string(text)+string(must(os.ReadFile(alerts))(t)), -1) {
+	manual := string(must.Get(os.ReadFile(rig.Checkout("docs/monitoring.md")))(t))
+	for _, name := range regexp.MustCompile(`rackwake_[a-z_]+`).FindAllString(string(text)+string(must.Get(os.ReadFile(alerts))(t)), -1) {
 		contains(t, manual, strings.TrimSuffix(name, "_bucket"))
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/rackwake/rackwake/internal/firstboot"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -57,7 +58,7 @@ type faultyHub struct {
 func newFaultyHub(t *testing.T, lag time.Duration) *faultyHub {
 	t.Helper()
 	c, f := ownCluster(t), &faultyHub{lag: lag}
-	kubeconfig := must(rig.Interposer{Lag: lag, Write: func(r *http.Request) rig.Fault {
+	kubeconfig := must.Get(rig.Interposer{Lag: lag, Write: func(r *http.Request) rig.Fault {
 		_, rest, _ := strings.Cut(r.URL.Path, "/namespaces/")
 		namespace, _, isAgent := strings.Cut(rest, "/agents")
 		if s, known := f.saboteurs.Load(namespace); isAgent && known {
@@ -66,7 +67,7 @@ func newFaultyHub(t *testing.T, lag time.Duration) *faultyHub {
 		return rig.NoFault
 	}}.Start(t.Context(), c.Config()))(t)
 	path := filepath.Join(t.TempDir(), "kubeconfig")
-	check(t, os.WriteFile(path, kubeconfig, 0o600))
+	must.Succeed(t, os.WriteFile(path, kubeconfig, 0o600))
 	f.Hub = ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: path, Args: []string{"--leader-elect=false"}})
 	return f
 }
@@ -77,7 +78,7 @@ func (f *faultyHub) install(t *testing.T, c *cluster.Cluster, join string, plan 
 	s := siteOn(t, f.Hub)
 	s.profile("edge", join, "")
 	if join == "Kubeadm" {
-		s.add(rig.ClusterManifests("edge", must(rig.Interposer{Lag: f.lag, Write: plan.write}.Start(t.Context(), c.Config()))(t)))
+		s.add(rig.ClusterManifests("edge", must.Get(rig.Interposer{Lag: f.lag, Write: plan.write}.Start(t.Context(), c.Config()))(t)))
 	}
 	env := s.infraEnv("lab", "")
 	f.saboteurs.Store(s.namespace, plan)
@@ -123,8 +124,8 @@ func TestAHostThatCallsHomeAheadOfTheCacheIsHeard(t *testing.T) {
 	case <-time.After(patience):
 		t.Fatal("the host did not reboot")
 	}
-	url, token, _ := firstboot.CallHomeIn(must(m.BootFiles())(t)["user-data"])
-	if reply := must(rig.Send(t.Context(), s.HTTP, http.MethodPost, url, nil, "Authorization", "Bearer "+token))(t); reply.Status >= http.StatusMultipleChoices {
+	url, token, _ := firstboot.CallHomeIn(must.Get(m.BootFiles())(t)["user-data"])
+	if reply := must.Get(rig.Send(t.Context(), s.HTTP, http.MethodPost, url, nil, "Authorization", "Bearer "+token))(t); reply.Status >= http.StatusMultipleChoices {
 		t.Fatalf("the answer is %d: %s", reply.Status, reply.Body)
 	}
 	m.reaches(v1beta1.StateInstalled)
@@ -134,17 +135,17 @@ func TestAnInventoryThatChangesBackAheadOfTheCacheIsKept(t *testing.T) {
 	t.Parallel()
 	s := siteOn(t, newFaultyHub(t, 2*time.Second).Hub)
 	p := s.speaker(s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL), sim.Inventory(s.namespace, 0))
-	m := must(p.register())(t)
+	m := must.Get(p.register())(t)
 	m.reaches(v1beta1.StateKnownUnbound)
 	// The host's poll is answered from the cache, so this shows that the cache has the last write.
 	eventually(t, "the host hears its state", func() bool {
-		return must(p.Desired(t.Context(), p.host, ""))(t).State == string(v1beta1.StateKnownUnbound)
+		return must.Get(p.Desired(t.Context(), p.host, ""))(t).State == string(v1beta1.StateKnownUnbound)
 	})
 	changed := p.registration.Inventory.Clone()
 	changed.Hostname = "fleeting"
-	check(t, p.PutInventory(t.Context(), p.host, changed))
-	check(t, p.PutInventory(t.Context(), p.host, p.registration.Inventory))
-	if stored := must(hoststore.Read(m.agent()))(t).Inventory.Hostname; stored != p.registration.Inventory.Hostname {
+	must.Succeed(t, p.PutInventory(t.Context(), p.host, changed))
+	must.Succeed(t, p.PutInventory(t.Context(), p.host, p.registration.Inventory))
+	if stored := must.Get(hoststore.Read(m.agent()))(t).Inventory.Hostname; stored != p.registration.Inventory.Hostname {
 		t.Errorf("the hub has kept the name %q", stored)
 	}
 }

@@ -22,6 +22,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -39,7 +40,7 @@ func TestSlowClientsLargeBodiesAndAFloodAreRefusedWhileHonestHostsInstall(t *tes
 	s := siteOn(t, ownHub(t, rig.Options{Kubeconfig: ownCluster(t).KubeconfigPath(), Args: []string{"--leader-elect=false"}}))
 	// The race detector's own tables would be over any such cap.
 	if build, _ := debug.ReadBuildInfo(); !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		check(t, unix.Prlimit(s.Process.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+		must.Succeed(t, unix.Prlimit(s.Process.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 	}
 	s.profile("os", "None", "")
 	env := s.infraEnv("lab", "")
@@ -117,5 +118,5 @@ func TestSlowClientsLargeBodiesAndAFloodAreRefusedWhileHonestHostsInstall(t *tes
 	for _, what := range []string{"large HTTP/1.1 429", "oversized HTTP/1.1 413", "stranger HTTP/1.1 401", "flood 429 true", "body HTTP/1.1 408", "mute ", "headers "} {
 		eventually(t, "there is the answer "+what, func() bool { time.Sleep(time.Millisecond); return count(what).Load() > 0 })
 	}
-	check(t, s.Process.Ended())
+	must.Succeed(t, s.Process.Ended())
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -24,9 +25,9 @@ func (s *site) follower(args ...string) *follower {
 	s.t.Helper()
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	command := s.Command(ctx, append(args, "-n", s.namespace)...)
-	lines := bufio.NewScanner(must(command.StdoutPipe())(s.t))
+	lines := bufio.NewScanner(must.Get(command.StdoutPipe())(s.t))
 	command.Stderr = command.Stdout
-	check(s.t, command.Start())
+	must.Succeed(s.t, command.Start())
 	s.t.Cleanup(func() { cancel(); _ = command.Wait() })
 	return &follower{command, s.t, lines}
 }
@@ -58,12 +59,12 @@ func TestWaitOutlastsARestartOfTheAPIServer(t *testing.T) {
 	s.Process.Kill()
 	waiting.says("cannot read the hosts")
 	s.prints(1, "wait "+m.name, "refused")
-	check(t, s.Resume(t.Context()))
+	must.Succeed(t, s.Resume(t.Context()))
 	m.firstBoot()
 	if between := waiting.says("100% Done"); strings.Contains(between, "cannot read") {
 		t.Errorf("it warned again:\n%s", between)
 	}
-	check(t, waiting.Wait())
+	must.Succeed(t, waiting.Wait())
 }
 
 func TestAPipedWatchTellsOfARemovedHost(t *testing.T) {

@@ -22,6 +22,7 @@ import (
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -75,8 +76,8 @@ func (m *machine) hasEnded() bool {
 
 func (s *site) bootConfig(ignitionURL string) (config wire.BootConfig) {
 	s.t.Helper()
-	content := must(ignition.FileIn(s.fetch(ignitionURL).Body, wire.BootConfigPath))(s.t)
-	check(s.t, json.Unmarshal(content, &config))
+	content := must.Get(ignition.FileIn(s.fetch(ignitionURL).Body, wire.BootConfigPath))(s.t)
+	must.Succeed(s.t, json.Unmarshal(content, &config))
 	return config
 }
 
@@ -88,7 +89,7 @@ func (s *site) boot(env *v1beta1.InfraEnv, number int, change ...func(*wire.Inve
 	for _, apply := range change {
 		apply(&m.inventory)
 	}
-	m.Machine = must(sim.NewMachine(m.inventory, s.t.TempDir()))(s.t)
+	m.Machine = must.Get(sim.NewMachine(m.inventory, s.t.TempDir()))(s.t)
 	m.powerOn()
 	return m
 }
@@ -99,7 +100,7 @@ func (m *machine) powerOn() {
 	ctx, stop := context.WithCancel(t.Context())
 	named, ended := make(chan string, 1), make(chan struct{})
 	m.stop, m.ended = stop, ended
-	log := must(logfile.Open(filepath.Join(t.TempDir(), "log"), wire.MaxLogBytes))(t)
+	log := must.Get(logfile.Open(filepath.Join(t.TempDir(), "log"), wire.MaxLogBytes))(t)
 	go func() {
 		defer close(ended)
 		_ = agent.Run(ctx, agent.Options{Config: m.config, Machine: m, Simulated: true, Logger: slog.New(slog.NewTextHandler(log, nil)), Log: log.Bytes, Observe: func(status agent.Status) {
@@ -137,7 +138,7 @@ func (m *machine) agent() *v1beta1.Agent {
 
 func (m *machine) record() host.Record {
 	m.site.t.Helper()
-	return must(hoststore.RecordOf(m.agent()))(m.site.t)
+	return must.Get(hoststore.RecordOf(m.agent()))(m.site.t)
 }
 
 func (m *machine) reaches(state v1beta1.HostState) *v1beta1.Agent {
@@ -171,7 +172,7 @@ func (m *machine) bootFiles() map[string][]byte {
 	m.site.t.Helper()
 	m.reachesStage(wire.StageRebooting)
 	<-m.ended
-	return must(m.BootFiles())(m.site.t)
+	return must.Get(m.BootFiles())(m.site.t)
 }
 
 // firstBoot runs the script that the installed system would.
@@ -184,7 +185,7 @@ func (m *machine) firstBoot() string {
 	shell := exec.CommandContext(ctx, testenv.Tool(t, "sh"))
 	shell.Env = []string{"PATH=/usr/bin:/bin"}
 	shell.Stdin = strings.NewReader(string(firstboot.ScriptIn(m.bootFiles()["user-data"])))
-	return string(must(shell.CombinedOutput())(t))
+	return string(must.Get(shell.CombinedOutput())(t))
 }
 
 // profile serves a small disk image under an InstallProfile.
@@ -198,7 +199,7 @@ func (s *site) profile(name, join, more string) wire.OSImage {
 // receipts counts the disks that hold a complete install.
 func (m *machine) receipts() (attempts []string) {
 	m.site.t.Helper()
-	for _, disk := range must(m.Inventory(m.site.t.Context()))(m.site.t).Disks {
+	for _, disk := range must.Get(m.Inventory(m.site.t.Context()))(m.site.t).Disks {
 		if disk.Receipt != nil && disk.Receipt.Complete {
 			attempts = append(attempts, disk.Receipt.Attempt)
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/iso/isotest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -56,17 +57,17 @@ func TestHostImageIsReplacedInTheOrderThatMetal3Needs(t *testing.T) {
 	s.add(networkData("net", "10.7.0.2"))
 	first := s.hostImageSays("node-7", "Ready=True Error=False ImageSuccess")
 	secret := &corev1.Secret{}
-	check(t, s.Get(t.Context(), s.key("net"), secret))
+	must.Succeed(t, s.Get(t.Context(), s.key("net"), secret))
 	if status := first.Status; status.Architecture != "amd64" || status.Format != "initrd" || status.NetworkData != (metal3.SecretStatus{Name: "net", Version: secret.ResourceVersion}) ||
 		secret.Labels["environment.metal3.io"] != "baremetal" || len(secret.OwnerReferences) != 1 || !bytes.Equal(s.fetch(status.KernelURL).Body, isotest.Kernel) {
 		t.Errorf("the status is %+v and the Secret has %+v", status, secret.ObjectMeta)
 	}
 	config := s.fetch(ignitionURL(first.Status.ImageURL)).Body
-	if name := must(ignition.FileIn(config, "/etc/hostname"))(t); string(name) != "node-7\n" || bytes.Contains(config, []byte("agent.json")) {
+	if name := must.Get(ignition.FileIn(config, "/etc/hostname"))(t); string(name) != "node-7\n" || bytes.Contains(config, []byte("agent.json")) {
 		t.Errorf("the config is %s", config)
 	}
 
-	changes := must(s.Watch(t.Context(), &metal3.PreprovisioningImageList{}, &client.ListOptions{Namespace: s.namespace, Raw: &metav1.ListOptions{ResourceVersion: first.ResourceVersion, TimeoutSeconds: new(int64(90))}}))(t)
+	changes := must.Get(s.Watch(t.Context(), &metal3.PreprovisioningImageList{}, &client.ListOptions{Namespace: s.namespace, Raw: &metav1.ListOptions{ResourceVersion: first.ResourceVersion, TimeoutSeconds: new(int64(90))}}))(t)
 	defer changes.Stop()
 	s.add(networkData("other", "10.7.0.3"))
 	s.edit(first, "spec: {networkDataName: other}")
@@ -84,7 +85,7 @@ func TestHostImageIsReplacedInTheOrderThatMetal3Needs(t *testing.T) {
 		t.Errorf("the steps were %q", steps)
 	}
 	s.answers(first.Status.ImageURL, http.StatusGone)
-	if check(t, s.Get(t.Context(), s.key("net"), secret)); len(secret.OwnerReferences) > 0 {
+	if must.Succeed(t, s.Get(t.Context(), s.key("net"), secret)); len(secret.OwnerReferences) > 0 {
 		t.Error("the image still owns a Secret that it no longer uses")
 	}
 

@@ -18,6 +18,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/iso/isotest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/overlay"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -38,12 +39,12 @@ func TestImageSuitsBMCsAndSurvivesAKill(t *testing.T) {
 	if len(url) > 200 || !strings.HasSuffix(url, ".iso") || strings.Contains(url, "?") {
 		t.Errorf("the URL is %s", url)
 	}
-	whole, head := s.fetch(url), must(rig.Send(t.Context(), s.HTTP, http.MethodHead, url, nil))(t)
+	whole, head := s.fetch(url), must.Get(rig.Send(t.Context(), s.HTTP, http.MethodHead, url, nil))(t)
 	if head.Header.Get("Content-Length") != strconv.Itoa(len(whole.Body)) || head.Header.Get("Accept-Ranges") != "bytes" || !bytes.Contains(whole.Body, []byte("quiet nosmt\n#")) {
 		t.Errorf("HEAD gives %v for %d bytes", head.Header, len(whole.Body))
 	}
 	s.Process.Kill()
-	check(t, s.Resume(t.Context()))
+	must.Succeed(t, s.Resume(t.Context()))
 	random := rand.New(rand.NewPCG(7, 7))
 	for range 100 {
 		from := random.IntN(len(whole.Body))
@@ -65,7 +66,7 @@ func TestImageSuitsBMCsAndSurvivesAKill(t *testing.T) {
 	s.profile("os", "None", "")
 	m.install("os")
 	m.bootFiles()
-	check(t, s.Stop())
+	must.Succeed(t, s.Stop())
 	if log := s.Process.LogTail(); strings.Contains(log, strings.Split(url, "/")[4]) {
 		t.Errorf("the log holds a token:\n%s", log)
 	}
@@ -105,7 +106,7 @@ func TestURLChangesExactlyWhenTheBytesDo(t *testing.T) {
 func (s *site) storedImages() int {
 	s.t.Helper()
 	var secrets corev1.SecretList
-	check(s.t, s.List(s.t.Context(), &secrets, client.InNamespace(s.namespace), client.HasLabels{overlay.PlaceLabel}))
+	must.Succeed(s.t, s.List(s.t.Context(), &secrets, client.InNamespace(s.namespace), client.HasLabels{overlay.PlaceLabel}))
 	return len(secrets.Items)
 }
 
@@ -128,7 +129,7 @@ func TestNewIDAndDeletionRevokeURLsButNotHosts(t *testing.T) {
 	env := s.infraEnv("lab", "")
 	m := s.boot(env, 0)
 	register := func(config wire.BootConfig) int {
-		return must(rig.Send(t.Context(), s.HTTP, http.MethodPost, config.HubURL+wire.RegisterPath, strings.NewReader("{}"), "Authorization", "Bearer "+config.Token))(t).Status
+		return must.Get(rig.Send(t.Context(), s.HTTP, http.MethodPost, config.HubURL+wire.RegisterPath, strings.NewReader("{}"), "Authorization", "Bearer "+config.Token))(t).Status
 	}
 	if status := register(m.config); status != http.StatusBadRequest {
 		t.Fatalf("a live token with no host gives %d", status)
@@ -201,12 +202,12 @@ func TestBuiltInImageSaysWhatItCannotApply(t *testing.T) {
 		`"storage":{"files":[{"path":"/etc/mine","contents":{"source":"data:,hello"}}]}}'`)
 	s.imageSays("lab", "True", "cannot apply", "systemd")
 	config := s.fetch(env.Status.BootArtifacts.DiscoveryIgnitionURL).Body
-	if mine := must(ignition.FileIn(config, "/etc/mine"))(t); string(mine) != "hello" || bytes.Contains(config, []byte(".docker")) {
+	if mine := must.Get(ignition.FileIn(config, "/etc/mine"))(t); string(mine) != "hello" || bytes.Contains(config, []byte(".docker")) {
 		t.Errorf("the config is %s", config)
 	}
 	eventually(t, "there is a warning", func() bool {
 		var events eventsv1.EventList
-		check(t, s.List(t.Context(), &events, client.InNamespace(s.namespace)))
+		must.Succeed(t, s.List(t.Context(), &events, client.InNamespace(s.namespace)))
 		return len(events.Items) == 1 && events.Items[0].Type == "Warning" && strings.Contains(events.Items[0].Note, "systemd")
 	})
 }
@@ -229,7 +230,7 @@ func TestNetworkBootSendsAnInstalledHostToItsDisk(t *testing.T) {
 	s.answers(asked, http.StatusNotFound)
 	s.answers(files.IPXEScript+"?mac=nonsense", http.StatusBadRequest)
 	plain, _, _ := strings.Cut(files.Kernel, "/boot/")
-	if reply := must(rig.Send(t.Context(), s.HTTP, http.MethodPost, plain+wire.RegisterPath, nil))(t); !strings.HasPrefix(plain, "http://") || reply.Status != http.StatusNotFound {
+	if reply := must.Get(rig.Send(t.Context(), s.HTTP, http.MethodPost, plain+wire.RegisterPath, nil))(t); !strings.HasPrefix(plain, "http://") || reply.Status != http.StatusNotFound {
 		t.Errorf("%s answers the agent protocol with %d", plain, reply.Status)
 	}
 }
@@ -266,7 +267,7 @@ func TestNetworksFollowTheSelectorIntoTheImageAndTheInstalledSystem(t *testing.T
 	} {
 		s.add(networkManifest("two", "rack: r1", c.mac, c.address))
 		s.imageSays("lab", "False/ImageCreationError", "NMStateConfig two", c.says)
-		check(t, s.Get(t.Context(), s.key("two"), second))
+		must.Succeed(t, s.Get(t.Context(), s.key("two"), second))
 		s.remove(second)
 		s.imageSays("lab", "True")
 	}
@@ -274,7 +275,7 @@ func TestNetworksFollowTheSelectorIntoTheImageAndTheInstalledSystem(t *testing.T
 	m.install("os")
 	contains(t, string(m.bootFiles()["network-config"]), "10.9.0.7/16", strings.ToLower(mac))
 
-	check(t, s.Get(t.Context(), s.key("one"), second))
+	must.Succeed(t, s.Get(t.Context(), s.key("one"), second))
 	s.edit(second, "metadata: {labels: {rack: r2}}")
 	if after := s.imageOtherThan("lab", static.Status.ISODownloadURL).Status; after.ISODownloadURL != plain.Status.ISODownloadURL || after.DebugInfo.StaticNetworkDownloadURL != "" {
 		t.Error("the last network stayed in the image")

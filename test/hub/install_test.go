@@ -11,6 +11,7 @@ import (
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/firstboot"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -41,7 +42,7 @@ func TestHostIsDiscoveredInstalledAndCallsHome(t *testing.T) {
 	}
 	url, token, _ := firstboot.CallHomeIn(files["user-data"])
 	eventually(t, "the token is refused a second time", func() bool {
-		return must(rig.Send(t.Context(), s.HTTP, http.MethodPost, url, nil, "Authorization", "Bearer "+token))(t).Status == http.StatusConflict
+		return must.Get(rig.Send(t.Context(), s.HTTP, http.MethodPost, url, nil, "Authorization", "Bearer "+token))(t).Status == http.StatusConflict
 	})
 }
 

@@ -19,6 +19,7 @@ import (
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -52,7 +53,7 @@ func TestHostJoinsAndItsTimelineTellsTheStory(t *testing.T) {
 	contains(t, timeline, `"Registered"`, `"WritingDisk"`, "showed 2 boot IDs", `from the client \"hub.test\"`, n.inventory.SystemVendor.SerialNumber)
 	var events eventsv1.EventList
 	eventually(t, "the Events are there", func() bool {
-		check(t, s.List(t.Context(), &events, client.InNamespace(s.namespace)))
+		must.Succeed(t, s.List(t.Context(), &events, client.InNamespace(s.namespace)))
 		return len(events.Items) == 5 // Approved, Bound, WritingDisk, RebootsCounted, Installed.
 	})
 	if told := fmt.Sprint(done, events, timeline, string(s.fetch(done.Status.DebugInfo.LogsURL).Body)); strings.Contains(told, n.token[7:]) {
@@ -78,7 +79,7 @@ func TestEachCSRRuleRefusesAlone(t *testing.T) {
 		if n.approved(t, made) {
 			t.Errorf("approved although %s", says)
 		}
-		check(t, n.admin.CertificatesV1().CertificateSigningRequests().Delete(t.Context(), made.Name, metav1.DeleteOptions{}))
+		must.Succeed(t, n.admin.CertificatesV1().CertificateSigningRequests().Delete(t.Context(), made.Name, metav1.DeleteOptions{}))
 	}
 	for says, spoil := range map[string]func(*request){
 		"not from this install": func(r *request) { r.token = other.token },
@@ -105,7 +106,7 @@ func TestEachCSRRuleRefusesAlone(t *testing.T) {
 	// With no Node, a serving request waits. Once denied, it is never approved.
 	denied := n.ask(t, n.servingRequest())
 	denied.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{{Type: certificatesv1.CertificateDenied, Status: corev1.ConditionTrue}}
-	must(n.admin.CertificatesV1().CertificateSigningRequests().UpdateApproval(t.Context(), denied.Name, denied, metav1.UpdateOptions{}))(t)
+	must.Get(n.admin.CertificatesV1().CertificateSigningRequests().UpdateApproval(t.Context(), denied.Name, denied, metav1.UpdateOptions{}))(t)
 	refused(n.servingRequest(), "Node does not exist")
 
 	n.register(corev1.ConditionFalse, "boot", "10.96.0.1")
@@ -123,7 +124,7 @@ func TestEachCSRRuleRefusesAlone(t *testing.T) {
 	unlisted := n.object()
 	unlisted.Status.Addresses = unlisted.Status.Addresses[:1]
 	unlisted.ResourceVersion = ""
-	must(n.admin.CoreV1().Nodes().UpdateStatus(t.Context(), unlisted, metav1.UpdateOptions{}))(t)
+	must.Get(n.admin.CoreV1().Nodes().UpdateStatus(t.Context(), unlisted, metav1.UpdateOptions{}))(t)
 	time.Sleep(500 * time.Millisecond) // Nodes and requests come by separate watches.
 	refused(n.servingRequest(), "its Node does not list")
 
@@ -138,16 +139,16 @@ func TestEachCSRRuleRefusesAlone(t *testing.T) {
 func TestStockClusterApprovesTheClientItselfOnAHubThatServes(t *testing.T) {
 	t.Parallel()
 	realCluster(t)
-	c := must(cluster.Start(t.Context(), cluster.Options{AutoApprove: true}))(t)
+	c := must.Get(cluster.Start(t.Context(), cluster.Options{AutoApprove: true}))(t)
 	t.Cleanup(c.Stop)
 	s := siteOn(t, ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath()}))
 	s.importCluster(c)
 	env := s.infraEnv("lab", "")
 	n := s.written(c, env, 0)
-	check(t, s.Stop())
+	must.Succeed(t, s.Stop())
 	made := n.ask(t, n.clientRequest())
 	eventually(t, "the cluster approves", func() bool { return n.approved(t, made) })
-	check(t, s.Resume(t.Context()))
+	must.Succeed(t, s.Resume(t.Context()))
 	n.register(corev1.ConditionTrue, "boot")
 	n.ask(t, n.servingRequest())
 	contains(t, fmt.Sprint(n.reaches(v1beta1.StateAddedToExistingCluster).Status.CSRStatus), made.Name+" client", "serving")
@@ -171,7 +172,7 @@ func TestNameThatIsTakenBlocksTheInstall(t *testing.T) {
 	n.says(v1beta1.ConditionValidated, "False", "also used by a Node of the cluster")
 	rival.edit("spec: {hostname: %s, clusterDeploymentName: {name: edge}}", n.nodeName)
 	n.says(v1beta1.ConditionValidated, "False", "also used by the Agent "+rival.name)
-	check(t, n.admin.CoreV1().Nodes().Delete(t.Context(), n.nodeName, metav1.DeleteOptions{}))
+	must.Succeed(t, n.admin.CoreV1().Nodes().Delete(t.Context(), n.nodeName, metav1.DeleteOptions{}))
 	if len(n.receipts()) > 0 {
 		t.Fatal("the disk was written")
 	}
@@ -213,7 +214,7 @@ func TestClusterThatCannotBeUsedSaysWhy(t *testing.T) {
 
 func TestSilentClusterDelaysNoOther(t *testing.T) {
 	s, c := newSite(t), realCluster(t)
-	silent := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	silent := must.Get(net.Listen("tcp", "127.0.0.1:0"))(t)
 	defer func() { _ = silent.Close() }()
 	dead := siteOn(t, s.Hub)
 	dead.add(rig.ClusterManifests("edge", []byte(strings.Replace(string(c.Kubeconfig()), c.Address(), silent.Addr().String(), 1))))

@@ -23,6 +23,7 @@ import (
 	"github.com/rackwake/rackwake/internal/cli"
 	"github.com/rackwake/rackwake/internal/iso/isotest"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -92,7 +93,7 @@ func realCluster(t *testing.T) *cluster.Cluster {
 	if err := cluster.Available(); err != nil {
 		testenv.Missing(t, err)
 	}
-	return must(sharedCluster())(t)
+	return must.Get(sharedCluster())(t)
 }
 
 // ownCluster is an API server for a hub, which the test may stop.
@@ -101,24 +102,9 @@ func ownCluster(t *testing.T) *cluster.Cluster {
 	if err := cluster.Available(); err != nil {
 		testenv.Missing(t, err)
 	}
-	c := must(cluster.Start(t.Context(), cluster.Options{}))(t)
+	c := must.Get(cluster.Start(t.Context(), cluster.Options{}))(t)
 	t.Cleanup(c.Stop)
 	return c
-}
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func contains(t *testing.T, text string, wanted ...string) {
@@ -142,20 +128,20 @@ var sites atomic.Int64
 func newSite(t *testing.T) *site {
 	t.Helper()
 	t.Parallel()
-	return siteOn(t, must(sharedHub())(t))
+	return siteOn(t, must.Get(sharedHub())(t))
 }
 
 // ownHub starts a hub that the test may stop or change as a whole.
 func ownHub(t *testing.T, options rig.Options) *rig.Hub {
 	t.Helper()
 	options.Dir, options.Args = t.TempDir(), append(options.Args, "--discovery-image", builtInISO)
-	return must(rig.Start(t.Context(), options))(t).EndWith(t)
+	return must.Get(rig.Start(t.Context(), options))(t).EndWith(t)
 }
 
 func siteOn(t *testing.T, hub *rig.Hub) *site {
 	t.Helper()
 	s := &site{Hub: hub, t: t, namespace: fmt.Sprintf("site-%d", sites.Add(1))}
-	check(t, hub.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}))
+	must.Succeed(t, hub.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}))
 	return s
 }
 
@@ -165,22 +151,22 @@ func (s *site) key(name string) client.ObjectKey {
 
 func (s *site) add(manifests ...string) {
 	s.t.Helper()
-	check(s.t, s.Add(s.t.Context(), s.namespace, strings.Join(manifests, "\n---\n")))
+	must.Succeed(s.t, s.Add(s.t.Context(), s.namespace, strings.Join(manifests, "\n---\n")))
 }
 
 func (s *site) edit(object client.Object, change string, args ...any) {
 	s.t.Helper()
-	check(s.t, s.Edit(s.t.Context(), object.DeepCopyObject().(client.Object), fmt.Sprintf(change, args...)))
+	must.Succeed(s.t, s.Edit(s.t.Context(), object.DeepCopyObject().(client.Object), fmt.Sprintf(change, args...)))
 }
 
 func (s *site) remove(object client.Object) {
 	s.t.Helper()
-	check(s.t, s.Delete(s.t.Context(), object.DeepCopyObject().(client.Object)))
+	must.Succeed(s.t, s.Delete(s.t.Context(), object.DeepCopyObject().(client.Object)))
 }
 
 func (s *site) fetch(url string, headers ...string) rig.Reply {
 	s.t.Helper()
-	return must(rig.Fetch(s.t.Context(), s.HTTP, url, headers...))(s.t)
+	return must.Get(rig.Fetch(s.t.Context(), s.HTTP, url, headers...))(s.t)
 }
 
 func await[T any, P interface {
@@ -190,7 +176,7 @@ func await[T any, P interface {
 	s.t.Helper()
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
-	return must(rig.Await(ctx, s, s.key(name), met))(s.t)
+	return must.Get(rig.Await(ctx, s, s.key(name), met))(s.t)
 }
 
 func eventually(t *testing.T, what string, met func() bool) {

@@ -11,6 +11,7 @@ import (
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -33,7 +34,7 @@ func (m *machine) setErasure(erasure host.Erasure) {
 	t.Helper()
 	record := m.record()
 	record.Erasure = &erasure
-	m.edit("metadata: {annotations: {%s: %q}}", v1alpha1.RecordAnnotation, must(record.Encode())(t))
+	m.edit("metadata: {annotations: {%s: %q}}", v1alpha1.RecordAnnotation, must.Get(record.Encode())(t))
 }
 
 func TestMetal3IsAskedForNoRebootDuringAPauseOrAnErasure(t *testing.T) {
@@ -68,7 +69,7 @@ func TestMetal3IsAskedForNoRebootDuringAPauseOrAnErasure(t *testing.T) {
 		time.Sleep(time.Second)
 		for _, m := range machines {
 			b := &bareMetalHost{}
-			if check(t, s.Get(t.Context(), client.ObjectKeyFromObject(m.agent()), b)); b.Spec.Image == nil || b.Annotations[metal3.RebootAnnotation] != "" {
+			if must.Succeed(t, s.Get(t.Context(), client.ObjectKeyFromObject(m.agent()), b)); b.Spec.Image == nil || b.Annotations[metal3.RebootAnnotation] != "" {
 				t.Errorf("%s has the image %v and the request %q", m.inventory.Hostname, b.Spec.Image, b.Annotations[metal3.RebootAnnotation])
 			}
 		}

@@ -25,6 +25,7 @@ import (
 	"github.com/rackwake/rackwake/internal/csr"
 	"github.com/rackwake/rackwake/internal/firstboot"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -101,29 +102,29 @@ func (n *node) ask(t *testing.T, r request) *certificatesv1.CertificateSigningRe
 		ObjectMeta: metav1.ObjectMeta{Name: "anyone-may-ask"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "system:node-bootstrapper"},
 		Subjects: []rbacv1.Subject{{Kind: "Group", Name: "system:authenticated"}},
 	}, metav1.CreateOptions{})
-	check(t, client.IgnoreAlreadyExists(err))
+	must.Succeed(t, client.IgnoreAlreadyExists(err))
 	config := n.cluster.Config()
 	if config.Impersonate = (rest.ImpersonationConfig{UserName: r.user, Groups: r.groups}); r.token != "" {
 		config = rest.AnonymousClientConfig(config)
 		config.BearerToken = r.token
 	}
-	der := must(x509.CreateCertificateRequest(rand.Reader, &r.CertificateRequest, must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)))(t)
+	der := must.Get(x509.CreateCertificateRequest(rand.Reader, &r.CertificateRequest, must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)))(t)
 	object := &certificatesv1.CertificateSigningRequest{ObjectMeta: metav1.ObjectMeta{GenerateName: "csr-"}, Spec: certificatesv1.CertificateSigningRequestSpec{
 		Request: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE REQUEST", Bytes: der}), SignerName: r.signer, Usages: r.usages,
 	}}
-	requests := must(kubernetes.NewForConfig(config))(t).CertificatesV1().CertificateSigningRequests()
+	requests := must.Get(kubernetes.NewForConfig(config))(t).CertificatesV1().CertificateSigningRequests()
 	var made *certificatesv1.CertificateSigningRequest
 	eventually(t, "the cluster knows the requester", func() bool {
 		made, err = requests.Create(t.Context(), object, metav1.CreateOptions{})
 		return !apierrors.IsUnauthorized(err) && !apierrors.IsForbidden(err)
 	})
-	check(t, err)
+	must.Succeed(t, err)
 	return made
 }
 
 func (n *node) approved(t *testing.T, made *certificatesv1.CertificateSigningRequest) bool {
 	t.Helper()
-	_, approved := csr.ApprovedAt(must(n.admin.CertificatesV1().CertificateSigningRequests().Get(t.Context(), made.Name, metav1.GetOptions{}))(t))
+	_, approved := csr.ApprovedAt(must.Get(n.admin.CertificatesV1().CertificateSigningRequests().Get(t.Context(), made.Name, metav1.GetOptions{}))(t))
 	return approved
 }
 
@@ -133,12 +134,12 @@ func (n *node) register(ready corev1.ConditionStatus, bootID string, addresses .
 	nodes := n.admin.CoreV1().Nodes()
 	object := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.nodeName}}
 	_, err := nodes.Create(t.Context(), object, metav1.CreateOptions{})
-	check(t, client.IgnoreAlreadyExists(err))
+	must.Succeed(t, client.IgnoreAlreadyExists(err))
 	object.Status.Conditions, object.Status.NodeInfo.BootID = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready, LastHeartbeatTime: metav1.Now()}}, bootID
 	for _, address := range append(addresses, n.address()) {
 		object.Status.Addresses = append(object.Status.Addresses, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: address})
 	}
-	must(nodes.UpdateStatus(t.Context(), object, metav1.UpdateOptions{}))(t)
+	must.Get(nodes.UpdateStatus(t.Context(), object, metav1.UpdateOptions{}))(t)
 }
 
 func (n *node) join() *v1beta1.Agent {
@@ -154,7 +155,7 @@ func (n *node) join() *v1beta1.Agent {
 func (n *node) object() *corev1.Node {
 	n.site.t.Helper()
 	object, err := n.admin.CoreV1().Nodes().Get(n.site.t.Context(), n.nodeName, metav1.GetOptions{})
-	if check(n.site.t, client.IgnoreNotFound(err)); err != nil {
+	if must.Succeed(n.site.t, client.IgnoreNotFound(err)); err != nil {
 		return nil
 	}
 	return object

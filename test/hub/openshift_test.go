@@ -20,6 +20,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/ignition"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -28,7 +29,7 @@ import (
 // update writes a whole Agent under optimistic locking, as cluster-api-provider-agent does.
 func (m *machine) update(change func(*v1beta1.Agent)) {
 	m.site.t.Helper()
-	check(m.site.t, retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	must.Succeed(m.site.t, retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		agent := m.agent()
 		change(agent)
 		return m.site.Update(m.site.t.Context(), agent)
@@ -59,7 +60,7 @@ func TestHyperShiftsProviderCanPickInstallAndReleaseAHost(t *testing.T) {
 	endpoint.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	endpoint.StartTLS()
 	defer endpoint.Close()
-	image := agenttest.Serve(t, must(rig.CoreOSShapedImage(t.Context(), t.TempDir()))(t))
+	image := agenttest.Serve(t, must.Get(rig.CoreOSShapedImage(t.Context(), t.TempDir()))(t))
 	hosted.add(
 		strings.Replace(rig.ClusterManifests("edge", c.Kubeconfig()), "networking: {}",
 			fmt.Sprintf("networking: {userManagedNetworking: true}, ignitionEndpoint: {url: %q, caCertificateReference: {name: ca, namespace: %s}}", endpoint.URL, hosted.namespace), 1),
@@ -85,7 +86,7 @@ func TestHyperShiftsProviderCanPickInstallAndReleaseAHost(t *testing.T) {
 	files := n.bootFiles()
 	config := files[wire.IgnitionFile]
 	contains(t, string(config), `"version":"3.2.0"`, `"source":"`+endpoint.URL+`/ignition"`, "Bearer rotated", "pool-1", "/etc/mine", base64.StdEncoding.EncodeToString([]byte(ca)))
-	if name := must(ignition.FileIn(config, "/etc/hostname"))(t); string(name) != n.nodeName+"\n" || fetched.Load() == 0 || !strings.Contains(fmt.Sprintf("%s", files), "options rw nosmt") {
+	if name := must.Get(ignition.FileIn(config, "/etc/hostname"))(t); string(name) != n.nodeName+"\n" || fetched.Load() == 0 || !strings.Contains(fmt.Sprintf("%s", files), "options rw nosmt") {
 		t.Errorf("the disk has %s", files)
 	}
 
@@ -115,7 +116,7 @@ func TestCoreOSHostWithNoProfileUsesItsOwnInstaller(t *testing.T) {
 	inventory.Hostname = s.namespace
 	p := s.speaker(s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL), inventory)
 	p.registration.Features = []wire.Feature{wire.FeatureCoreOSInstaller}
-	n := must(p.register())(t).asNode(c)
+	n := must.Get(p.register())(t).asNode(c)
 	endpoint := func() rig.Reply { return p.send(http.MethodGet, p.host, wire.ActionEndpoint, p.secret, nil) }
 	n.edit("spec: {clusterDeploymentName: {name: edge}, ignitionEndpointTokenReference: {name: token, namespace: default}}")
 	n.says(v1beta1.ConditionSpecSynced, "keep the Secret beside the Agent")
@@ -134,8 +135,8 @@ func TestCoreOSHostWithNoProfileUsesItsOwnInstaller(t *testing.T) {
 	if !offer.CoreOSInstaller || offer.FirstBoot != wire.FirstBootIgnition || !slices.Equal(offer.InstallerArgs, []string{"-n"}) {
 		t.Fatalf("the offer is %+v", offer)
 	}
-	must(p.Claim(t.Context(), p.host, wire.Claim{Attempt: offer.Attempt, BootID: p.registration.BootID, Disk: offer.Disk}))(t)
-	check(t, p.Report(t.Context(), p.host, wire.Progress{Attempt: offer.Attempt, Stage: wire.StageRebooting}))
+	must.Get(p.Claim(t.Context(), p.host, wire.Claim{Attempt: offer.Attempt, BootID: p.registration.BootID, Disk: offer.Disk}))(t)
+	must.Succeed(t, p.Report(t.Context(), p.host, wire.Progress{Attempt: offer.Attempt, Stage: wire.StageRebooting}))
 
 	// A host with a BareMetalHost and a Machine is the cluster's own to approve.
 	machineAPI(t, c)

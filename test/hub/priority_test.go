@@ -11,6 +11,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -25,7 +26,7 @@ func TestClaimsAndResultsGoAheadOfInventories(t *testing.T) {
 	)
 	c, cleared := ownCluster(t), make(chan struct{})
 	path := filepath.Join(t.TempDir(), "kubeconfig")
-	check(t, os.WriteFile(path, must(rig.Interposer{Write: func(r *http.Request) rig.Fault {
+	must.Succeed(t, os.WriteFile(path, must.Get(rig.Interposer{Write: func(r *http.Request) rig.Fault {
 		if jammed.Load() && strings.HasSuffix(r.URL.Path, "/agents") {
 			held.Add(1)
 			<-cleared
@@ -36,7 +37,7 @@ func TestClaimsAndResultsGoAheadOfInventories(t *testing.T) {
 	s.profile("os", "None", "")
 	config := s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL)
 	p := s.speaker(config, sim.Inventory(s.namespace, 0))
-	m := must(p.register())(t)
+	m := must.Get(p.register())(t)
 	m.install("os")
 	offer := p.offer()
 
@@ -51,8 +52,8 @@ func TestClaimsAndResultsGoAheadOfInventories(t *testing.T) {
 	var taken atomic.Bool
 	crowd.Go(func() { taken.Store(p.PutInventory(t.Context(), p.host, p.registration.Inventory) == nil) })
 
-	must(p.Claim(t.Context(), p.host, wire.Claim{Attempt: offer.Attempt, BootID: p.registration.BootID, Disk: offer.Disk}))(t)
-	check(t, p.Report(t.Context(), p.host, wire.Progress{Attempt: offer.Attempt, Stage: wire.StageFailed}))
+	must.Get(p.Claim(t.Context(), p.host, wire.Claim{Attempt: offer.Attempt, BootID: p.registration.BootID, Disk: offer.Disk}))(t)
+	must.Succeed(t, p.Report(t.Context(), p.host, wire.Progress{Attempt: offer.Attempt, Stage: wire.StageFailed}))
 	if m.reaches(v1beta1.StateError); taken.Load() {
 		t.Error("the inventory did not have to wait, so nothing was overtaken")
 	}

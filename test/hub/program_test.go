@@ -13,15 +13,16 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
 func TestMistakesOnTheCommandLineGetOneMessage(t *testing.T) {
 	s := newSite(t)
-	taken := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	taken := must.Get(net.Listen("tcp", "127.0.0.1:0"))(t)
 	defer func() { _ = taken.Close() }()
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, "junk"), []byte("junk: ["), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "junk"), []byte("junk: ["), 0o600))
 	up := "up --data-dir " + dir + "/data --listen 127.0.0.1:0 --admin-listen 127.0.0.1:0 "
 	for line, says := range map[string]string{
 		"frobnicate":                                         `unknown command "frobnicate"`,
@@ -65,7 +66,7 @@ func TestEnvironmentSetsFlagsAndTheDefaultInfraEnvIsAnnounced(t *testing.T) {
 		t.Error("a controller that is off wrote a status")
 	}
 	contains(t, string(s.fetch(s.AdminURL+"/metrics").Body), `controller_runtime_reconcile_total{controller="infraenv"`)
-	check(t, s.Stop())
+	must.Succeed(t, s.Stop())
 }
 
 func TestKubectlAndSimulateTakeHostsToInstalled(t *testing.T) {
@@ -76,14 +77,14 @@ func TestKubectlAndSimulateTakeHostsToInstalled(t *testing.T) {
 	kubectl(rig.InfraEnvManifest("lab", ""), "apply", "-f-")
 	kubectl("", "wait", "infraenv/lab", "--for=condition=ImageCreated", "--timeout=90s")
 	simulate := func(args ...string) *proc.Process {
-		p := must(proc.StartLogged(s.Command(t.Context(), append([]string{"simulate", "--infraenv", s.namespace + "/lab"}, args...)...), filepath.Join(t.TempDir(), "log")))(t)
+		p := must.Get(proc.StartLogged(s.Command(t.Context(), append([]string{"simulate", "--infraenv", s.namespace + "/lab"}, args...)...), filepath.Join(t.TempDir(), "log")))(t)
 		t.Cleanup(p.Kill)
 		return p
 	}
 	agents := func(count int) []v1beta1.Agent {
 		var list v1beta1.AgentList
 		eventually(t, fmt.Sprint("there are ", count, " Agents"), func() bool {
-			check(t, s.List(t.Context(), &list, client.InNamespace(s.namespace), client.HasLabels{"rackwake.dev/simulated"}))
+			must.Succeed(t, s.List(t.Context(), &list, client.InNamespace(s.namespace), client.HasLabels{"rackwake.dev/simulated"}))
 			return len(list.Items) == count
 		})
 		return list.Items
@@ -100,13 +101,13 @@ func TestKubectlAndSimulateTakeHostsToInstalled(t *testing.T) {
 	contains(t, fleet.LogTail(), "simulated hosts, with no real machine")
 
 	file := filepath.Join(t.TempDir(), "inventory.yaml")
-	check(t, os.WriteFile(file, []byte("\ufeffhostname: as-given\r\ncpu: {count: 3}\r\nmemory: {physicalBytes: 4000000000}\r\n"+
+	must.Succeed(t, os.WriteFile(file, []byte("\ufeffhostname: as-given\r\ncpu: {count: 3}\r\nmemory: {physicalBytes: 4000000000}\r\n"+
 		"interfaces: [{name: e, macAddress: '3C:00:00:00:55:01', ipV4Addresses: [10.5.0.9/24]}]\r\ndisks: [{id: /dev/vda, name: vda, serial: s, driveType: HDD, sizeBytes: 9000000000}]\r\n"), 0o600))
 	simulate("--inventory", file)
 	agents(4)
 	kubectl("", "wait", "agent", "--all", "--for=condition=Validated", "--timeout=90s")
 	contains(t, kubectl("", "get", "agents", "-o", "wide"), "as-given")
 
-	crds := must(s.Command(t.Context(), "crds").Output())(t)
+	crds := must.Get(s.Command(t.Context(), "crds").Output())(t)
 	contains(t, kubectl(string(crds), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f-"), "agents.agent-install.openshift.io")
 }

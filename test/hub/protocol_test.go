@@ -15,6 +15,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/hubclient"
 	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -31,7 +32,7 @@ type speaker struct {
 func (s *site) speaker(config wire.BootConfig, inventory wire.Inventory) *speaker {
 	s.t.Helper()
 	p := &speaker{site: s, url: config.HubURL, secret: rand.Text()}
-	p.Client = must(hubclient.New(config, p.secret))(s.t)
+	p.Client = must.Get(hubclient.New(config, p.secret))(s.t)
 	s.t.Cleanup(p.Close)
 	p.registration = wire.Registration{
 		Protocol: wire.Protocol, HostID: uuid.NewMD5(uuid.Nil, []byte(inventory.SystemVendor.UUID)).String(), BootID: rand.Text(),
@@ -47,14 +48,14 @@ func (p *speaker) register() (_ *machine, err error) {
 
 func (p *speaker) send(method string, to wire.Registered, action wire.Action, bearer string, body io.Reader) rig.Reply {
 	p.site.t.Helper()
-	return must(rig.Send(p.site.t.Context(), p.site.HTTP, method, p.url+wire.HostPath(to.Namespace, to.Name, action), body, "Authorization", "Bearer "+bearer))(p.site.t)
+	return must.Get(rig.Send(p.site.t.Context(), p.site.HTTP, method, p.url+wire.HostPath(to.Namespace, to.Name, action), body, "Authorization", "Bearer "+bearer))(p.site.t)
 }
 
 func (p *speaker) offer() *wire.Offer {
 	p.site.t.Helper()
 	var desired wire.Desired
 	eventually(p.site.t, "there is an offer", func() bool {
-		desired = must(p.Desired(p.site.t.Context(), p.host, ""))(p.site.t)
+		desired = must.Get(p.Desired(p.site.t.Context(), p.host, ""))(p.site.t)
 		return desired.Install != nil
 	})
 	return desired.Install
@@ -72,9 +73,9 @@ func TestACredentialOpensOnlyItsOwnHost(t *testing.T) {
 	config := s.bootConfig(env.Status.BootArtifacts.DiscoveryIgnitionURL)
 	one, other := s.speaker(config, sim.Inventory(s.namespace, 0)), s.speaker(config, sim.Inventory(s.namespace, 1))
 	earlierBoot := s.speaker(config, one.registration.Inventory)
-	must(earlierBoot.register())(t)
-	m := must(one.register())(t)
-	must(other.register())(t)
+	must.Get(earlierBoot.register())(t)
+	m := must.Get(one.register())(t)
+	must.Get(other.register())(t)
 	download := strings.Split(env.Status.ISODownloadURL, "/")[4]
 	for action, method := range hostRoutes {
 		for _, bearer := range []string{"", other.secret, earlierBoot.secret, config.Token, download, wire.HashSecret(one.secret)} {
@@ -99,7 +100,7 @@ func TestACredentialOpensOnlyItsOwnHost(t *testing.T) {
 func TestBadMessagesAreRefusedByName(t *testing.T) {
 	s := newSite(t)
 	p := s.speaker(s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL), sim.Inventory(s.namespace, 0))
-	must(p.register())(t)
+	must.Get(p.register())(t)
 	for action, limit := range map[wire.Action]int{wire.ActionProgress: wire.MaxMessageBytes, wire.ActionClaim: wire.MaxMessageBytes, wire.ActionEraseResult: wire.MaxMessageBytes} {
 		// Wrapped, the body has no stated length.
 		for _, body := range []io.Reader{strings.NewReader(strings.Repeat(" ", limit+1)), io.MultiReader(strings.NewReader(strings.Repeat(" ", limit+1)))} {
@@ -133,7 +134,7 @@ func TestBadMessagesAreRefusedByName(t *testing.T) {
 func TestClaimAfterWithdrawnApprovalOrChangedProfileIsRefused(t *testing.T) {
 	s := newSite(t)
 	p := s.speaker(s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL), sim.Inventory(s.namespace, 0))
-	m := must(p.register())(t)
+	m := must.Get(p.register())(t)
 	s.profile("os", "None", "")
 	claim := func(offer *wire.Offer) error {
 		_, err := p.Claim(t.Context(), p.host, wire.Claim{Attempt: offer.Attempt, BootID: p.registration.BootID, Disk: offer.Disk})
@@ -149,13 +150,13 @@ func TestClaimAfterWithdrawnApprovalOrChangedProfileIsRefused(t *testing.T) {
 	m.install("os")
 	m.reaches(v1beta1.StateInstalling)
 	second := p.offer()
-	s.edit(must(rig.Objects(s.namespace, rig.ProfileManifest("os", "", "", "", "", "")))(t)[0], "spec: {image: {sha256: %s}}", strings.Repeat("c", 64))
+	s.edit(must.Get(rig.Objects(s.namespace, rig.ProfileManifest("os", "", "", "", "", "")))(t)[0], "spec: {image: {sha256: %s}}", strings.Repeat("c", 64))
 	eventually(t, "the offer is replaced", func() bool { return p.offer().Attempt != second.Attempt })
 	if claim(first) == nil || claim(second) == nil || m.record().Committed() {
 		t.Error("a replaced offer was granted")
 	}
 	third := p.offer()
-	check(t, errors.Join(claim(third), claim(third)))
+	must.Succeed(t, errors.Join(claim(third), claim(third)))
 }
 
 func TestTwinsGetTwoAgentsAndADuplicateIsReported(t *testing.T) {

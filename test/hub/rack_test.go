@@ -18,6 +18,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -53,13 +54,13 @@ func (s *site) sheet(password string, servers ...*server) string {
 		text += fmt.Sprintf("%s;%s;%s;%s\r\n", each.name, each.URL, bmctest.Username, password)
 	}
 	path := filepath.Join(s.t.TempDir(), "hosts.csv")
-	check(s.t, os.WriteFile(path, []byte(text), 0o600))
+	must.Succeed(s.t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
 func (s *site) importSite(servers []*server, args ...string) {
 	s.t.Helper()
-	must(s.rackwake(append([]string{"site", "import", s.sheet(bmctest.Password, servers...), "--insecure-bmc", "--apply"}, args...)...))(s.t)
+	must.Get(s.rackwake(append([]string{"site", "import", s.sheet(bmctest.Password, servers...), "--insecure-bmc", "--apply"}, args...)...))(s.t)
 }
 
 func (v *server) says(texts ...string) *bareMetalHost {
@@ -118,15 +119,15 @@ func TestSpreadsheetBootsInstallsAndNeverRebootsAnInstalledHost(t *testing.T) {
 	s.remove(duplicate)
 	s.awaitGone(duplicate)
 
-	must(s.rackwake("power", "cycle", v.name, "--yes"))(t)
+	must.Get(s.rackwake("power", "cycle", v.name, "--yes"))(t)
 	v.hasBooted("Cd", "None")
-	must(s.rackwake("unbind", v.name, "--yes"))(t)
+	must.Get(s.rackwake("unbind", v.name, "--yes"))(t)
 	v.hasBooted("Cd", "None", "Cd")
 	m.config = s.bootConfig(ignitionURL(v.Seen().Image))
 	m.powerOn()
 	m.reaches(v1beta1.StateKnownUnbound)
 	s.importSite([]*server{v}, "--profile", "os")
-	must(s.rackwake("power", "off", m.inventory.SystemVendor.SerialNumber))(t)
+	must.Get(s.rackwake("power", "off", m.inventory.SystemVendor.SerialNumber))(t)
 	eventually(t, "the machine is off", func() bool { return !v.Seen().On })
 	if m.record().Binding.Bound() {
 		t.Error("a second import bound the host again")
@@ -141,7 +142,7 @@ func TestWrongPasswordIsNotRetriedAndADeadBMCsHostCanGo(t *testing.T) {
 	if contains(t, string(out), "refused", "failed", "2 of 2 BMCs"); err == nil || v.Seen().BadPasswords != 1 {
 		t.Errorf("the check gives %v, after %+v", err, v.Seen())
 	}
-	must(s.rackwake("site", "import", s.sheet("hunter2", v), "--insecure-bmc", "--apply"))(t)
+	must.Get(s.rackwake("site", "import", s.sheet("hunter2", v), "--insecure-bmc", "--apply"))(t)
 	refused := v.says("registration error", "is not asked again")
 	s.edit(refused, "metadata: {labels: {nudge: again}}")
 	time.Sleep(6 * time.Second)
@@ -150,7 +151,7 @@ func TestWrongPasswordIsNotRetriedAndADeadBMCsHostCanGo(t *testing.T) {
 	}
 	s.importSite([]*server{v})
 	v.hasBooted("Cd")
-	contains(t, string(must(s.Command(t.Context(), "site", "check", s.sheet(bmctest.Password, v), "--insecure-bmc").Output())(t)), "ok", " on ")
+	contains(t, string(must.Get(s.Command(t.Context(), "site", "check", s.sheet(bmctest.Password, v), "--insecure-bmc").Output())(t)), "ok", " on ")
 
 	s.add(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: odd}, spec: {online: true, bmc: {address: "redfish://127.0.0.1:", credentialsName: x}}}`)
 	odd := (&server{site: s, name: "odd"}).says("a colon and no valid port")
@@ -231,16 +232,16 @@ func TestSpareTakesOverNameAddressLabelsAndCluster(t *testing.T) {
 	old.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
 	fresh.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
 	old.edit("{metadata: {labels: {team: db}}, spec: {nodeLabels: {rack: r7}}}")
-	must(s.rackwake("bind", dead.name, "--cluster", "edge", "--yes"))(t)
+	must.Get(s.rackwake("bind", dead.name, "--cluster", "edge", "--yes"))(t)
 	address := string(old.bootFiles()["network-config"])
 	old.nodeName, fresh.nodeName = dead.name, dead.name
 	old.firstToken().join()
 
-	contains(t, must(s.rackwake("replace", dead.name, spare.name, "--dry-run"))(t), "Power "+dead.name, "Move the NMStateConfig", "ERASES")
+	contains(t, must.Get(s.rackwake("replace", dead.name, spare.name, "--dry-run"))(t), "Power "+dead.name, "Move the NMStateConfig", "ERASES")
 	if !dead.Seen().On {
 		t.Fatal("a dry run cut the power")
 	}
-	must(s.rackwake("replace", dead.name, spare.name, "--yes"))(t)
+	must.Get(s.rackwake("replace", dead.name, spare.name, "--yes"))(t)
 	contains(t, address, "10.4.0.19/24")
 	contains(t, string(fresh.bootFiles()["network-config"]), "10.4.0.19/24", host.MACs(&fresh.inventory)[0])
 	if agent := fresh.firstToken().join(); dead.Seen().On || agent.Labels["team"] != "db" || fresh.object().Labels["rack"] != "r7" {
@@ -248,7 +249,7 @@ func TestSpareTakesOverNameAddressLabelsAndCluster(t *testing.T) {
 	}
 	s.importSite([]*server{dead, spare}, "--discover-macs", "--range", "10.4.0.10-10.4.0.19/24", "--gateway", "10.4.0.1", "--vlan", "7", "--cluster", "edge")
 	var networks v1beta1.NMStateConfigList
-	if check(t, s.List(t.Context(), &networks, client.InNamespace(s.namespace))); dead.says().Spec.Online || len(networks.Items) != 1 || networks.Items[0].Spec.Interfaces[0].MACAddress != host.MACs(&fresh.inventory)[0] {
+	if must.Succeed(t, s.List(t.Context(), &networks, client.InNamespace(s.namespace))); dead.says().Spec.Online || len(networks.Items) != 1 || networks.Items[0].Spec.Interfaces[0].MACAddress != host.MACs(&fresh.inventory)[0] {
 		t.Errorf("a second import undid the replacement: %+v", networks.Items)
 	}
 
@@ -274,7 +275,7 @@ func TestMetal3IsLeftItsBMCAndGivenTheLiveISO(t *testing.T) {
 	m := host(func(m *bareMetalHost) bool {
 		return m.Annotations[metal3.InspectAnnotation] == "disabled" && m.Spec.AutomatedCleaningMode == "disabled"
 	})
-	check(t, s.Status().Patch(t.Context(), m, client.RawPatch(client.Merge.Type(), []byte(`{"status":{"provisioning":{"state":"available"}}}`))))
+	must.Succeed(t, s.Status().Patch(t.Context(), m, client.RawPatch(client.Merge.Type(), []byte(`{"status":{"provisioning":{"state":"available"}}}`))))
 	host(func(m *bareMetalHost) bool {
 		return m.Spec.Online && m.Spec.Image != nil && *m.Spec.Image == metal3.Image{URL: env.Status.ISODownloadURL, Format: "live-iso"}
 	})
@@ -291,7 +292,7 @@ func TestMetal3IsLeftItsBMCAndGivenTheLiveISO(t *testing.T) {
 	host(func(m *bareMetalHost) bool {
 		return m.Annotations[metal3.DetachedAnnotation] == "assisted-service-controller"
 	})
-	check(t, s.Status().Patch(t.Context(), m, client.RawPatch(client.Merge.Type(), []byte(`{"status":{"provisioning":{"state":"provisioned"}}}`))))
+	must.Succeed(t, s.Status().Patch(t.Context(), m, client.RawPatch(client.Merge.Type(), []byte(`{"status":{"provisioning":{"state":"provisioned"}}}`))))
 	booted.powerOff()
 	booted.edit("metadata: {annotations: {rackwake.dev/install-profile: null}}")
 	m = host(func(m *bareMetalHost) bool {

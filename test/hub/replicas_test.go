@@ -26,6 +26,7 @@ import (
 	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/peers"
 	"github.com/rackwake/rackwake/internal/presence"
 	"github.com/rackwake/rackwake/internal/testenv"
@@ -55,13 +56,13 @@ func (r *replica) reconnect(c *cluster.Cluster) {
 // startReplicas runs two hubs under the chart's ServiceAccount, behind one address.
 func startReplicas(t *testing.T, c *cluster.Cluster, args ...string) (replicas []*replica) {
 	t.Helper()
-	account := must(os.ReadFile(must(rig.InstallChart(t.Context(), c, t.TempDir()))(t)))(t)
-	service := must(rig.NewRelay(t.Context()))(t)
-	for _, port := range must(proc.FreePorts(2))(t) {
-		r := &replica{address: "127.0.0.1:" + port, toAPI: must(rig.NewRelay(t.Context(), c.Address()))(t)}
-		r.fromPeer = must(rig.NewRelay(t.Context(), r.address))(t)
+	account := must.Get(os.ReadFile(must.Get(rig.InstallChart(t.Context(), c, t.TempDir()))(t)))(t)
+	service := must.Get(rig.NewRelay(t.Context()))(t)
+	for _, port := range must.Get(proc.FreePorts(2))(t) {
+		r := &replica{address: "127.0.0.1:" + port, toAPI: must.Get(rig.NewRelay(t.Context(), c.Address()))(t)}
+		r.fromPeer = must.Get(rig.NewRelay(t.Context(), r.address))(t)
 		path := filepath.Join(t.TempDir(), "kubeconfig")
-		check(t, os.WriteFile(path, bytes.ReplaceAll(account, []byte(c.Address()), []byte(r.toAPI.Addr().String())), 0o600))
+		must.Succeed(t, os.WriteFile(path, bytes.ReplaceAll(account, []byte(c.Address()), []byte(r.toAPI.Addr().String())), 0o600))
 		r.Hub = ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: path, Args: append([]string{
 			"--listen", r.address, "--advertise", service.Addr().String(), "--peer-address", r.fromPeer.Addr().String(),
 		}, args...)})
@@ -89,7 +90,7 @@ func awaitLeader(t *testing.T, replicas []*replica) (leader, follower *replica) 
 	eventually(t, "one replica leads", func() bool {
 		for _, r := range replicas {
 			if r.Process.Ended() != nil && !r.isCutOff {
-				check(t, r.Resume(t.Context()))
+				must.Succeed(t, r.Resume(t.Context()))
 			}
 		}
 		if leader, follower = replicas[0], replicas[1]; follower.leads(t) {
@@ -168,7 +169,7 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 				return s.Edit(t.Context(), agent, "{metadata: {annotations: {rackwake.dev/install-profile: os}}, spec: {approved: true}}")
 			})
 		}
-		check(t, approving.Wait())
+		must.Succeed(t, approving.Wait())
 		written := func() (count int) {
 			for _, m := range batch {
 				count += int(min(m.writes.Load(), 1))
@@ -182,7 +183,7 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 		}
 		// Only now, since hosts can finish while the API server has yet to call itself ready.
 		if quarter == 1 {
-			check(t, c.StartAPIServer(t.Context()))
+			must.Succeed(t, c.StartAPIServer(t.Context()))
 		}
 		if follower.isCutOff {
 			readFromBoth()
@@ -216,8 +217,8 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 func TestLeaderHearsOfItsPeersHostsAndJudgesNoneWhileAPeerIsMute(t *testing.T) {
 	const limit = 12 * time.Second
 	s, log := newSite(t), slog.New(slog.DiscardHandler)
-	keys := must(keyring.Load(t.Context(), s, s.namespace, []string{"hub.example.test"}, log))(t)
-	listener := must(tls.Listen("tcp", "127.0.0.1:0", &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: keys.Certificate}))(t)
+	keys := must.Get(keyring.Load(t.Context(), s, s.namespace, []string{"hub.example.test"}, log))(t)
+	listener := must.Get(tls.Listen("tcp", "127.0.0.1:0", &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: keys.Certificate}))(t)
 	newReplica := func(address net.Addr) *peers.Replica {
 		return &peers.Replica{
 			Address: fmt.Sprint(address), Namespace: s.namespace, ServerName: "hub.example.test", CA: func() string { return keys.Active().CA },
@@ -235,7 +236,7 @@ func TestLeaderHearsOfItsPeersHostsAndJudgesNoneWhileAPeerIsMute(t *testing.T) {
 	})}
 	go func() { _ = server.Serve(listener) }()
 	defer func() { _ = server.Close() }()
-	check(t, follower.Renew(t.Context()))
+	must.Succeed(t, follower.Renew(t.Context()))
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	go func() { _ = follower.Announce(ctx) }()
@@ -259,9 +260,9 @@ func TestLeaderHearsOfItsPeersHostsAndJudgesNoneWhileAPeerIsMute(t *testing.T) {
 func largeImageHub(t *testing.T, drainTimeout time.Duration) *rig.Hub {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "large.iso")
-	check(t, os.WriteFile(path, must(os.ReadFile(builtInISO))(t), 0o600))
-	check(t, os.Truncate(path, 64<<20))
-	return must(rig.Start(t.Context(), rig.Options{Dir: t.TempDir(), Args: []string{"--discovery-image", path, "--drain-timeout", drainTimeout.String()}}))(t).EndWith(t)
+	must.Succeed(t, os.WriteFile(path, must.Get(os.ReadFile(builtInISO))(t), 0o600))
+	must.Succeed(t, os.Truncate(path, 64<<20))
+	return must.Get(rig.Start(t.Context(), rig.Options{Dir: t.TempDir(), Args: []string{"--discovery-image", path, "--drain-timeout", drainTimeout.String()}}))(t).EndWith(t)
 }
 
 func TestStalledDownloadsHoldUpNeitherAnotherNorTheHubsEnd(t *testing.T) {
@@ -270,14 +271,14 @@ func TestStalledDownloadsHoldUpNeitherAnotherNorTheHubsEnd(t *testing.T) {
 	url := s.infraEnv("lab", "").Status.ISODownloadURL
 	alone := s.fetch(url).Body
 	for range 30 {
-		response, err := s.HTTP.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))(t))
-		check(t, err)
+		response, err := s.HTTP.Do(must.Get(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))(t))
+		must.Succeed(t, err)
 		t.Cleanup(func() { _ = response.Body.Close() })
 	}
 	if beside := s.fetch(url).Body; !strings.HasPrefix(url, "https:") || len(alone) < 64<<20 || !bytes.Equal(beside, alone) {
 		t.Errorf("%s gave %d bytes alone, and %d that may differ beside stalled downloads", url, len(alone), len(beside))
 	}
-	check(t, s.Stop())
+	must.Succeed(t, s.Stop())
 }
 
 func TestStoppingHubFinishesDownloadsAndIsNotReadyMeanwhile(t *testing.T) {
@@ -287,16 +288,16 @@ func TestStoppingHubFinishesDownloadsAndIsNotReadyMeanwhile(t *testing.T) {
 	env := s.infraEnv("lab", "")
 	s.boot(env, 0).reaches(v1beta1.StateKnownUnbound)
 	whole := s.fetch(env.Status.ISODownloadURL).Body
-	response, err := s.HTTP.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, env.Status.ISODownloadURL, nil))(t))
-	check(t, err)
+	response, err := s.HTTP.Do(must.Get(http.NewRequestWithContext(t.Context(), http.MethodGet, env.Status.ISODownloadURL, nil))(t))
+	must.Succeed(t, err)
 	stopped := make(chan error)
 	go func() { stopped <- hub.Stop() }()
 	eventually(t, "the hub is not ready", func() bool { return s.fetch(s.AdminURL+"/readyz").Status == http.StatusServiceUnavailable })
 	s.answers(s.AdminURL+"/healthz", http.StatusOK)
 	var rest bytes.Buffer
-	must(rest.ReadFrom(response.Body))(t)
-	if check(t, response.Body.Close()); !bytes.Equal(rest.Bytes(), whole) {
+	must.Get(rest.ReadFrom(response.Body))(t)
+	if must.Succeed(t, response.Body.Close()); !bytes.Equal(rest.Bytes(), whole) {
 		t.Errorf("the download has %d of %d bytes", rest.Len(), len(whole))
 	}
-	check(t, <-stopped)
+	must.Succeed(t, <-stopped)
 }

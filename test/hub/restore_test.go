@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -26,7 +27,7 @@ func (s *site) backUp() (objects []*unstructured.Unstructured) {
 		{"metal3.io/v1alpha1", "BareMetalHost"}, {"hive.openshift.io/v1", "ClusterDeployment"}, {"extensions.hive.openshift.io/v1beta1", "AgentClusterInstall"},
 	} {
 		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": kind[0], "kind": kind[1] + "List"}}
-		check(s.t, s.List(s.t.Context(), list))
+		must.Succeed(s.t, s.List(s.t.Context(), list))
 		for _, object := range list.Items {
 			delete(object.Object, "status")
 			for _, field := range []string{"uid", "resourceVersion", "creationTimestamp", "generation", "managedFields", "ownerReferences"} {
@@ -42,8 +43,8 @@ func (s *site) backUp() (objects []*unstructured.Unstructured) {
 func (s *site) wipe() {
 	s.t.Helper()
 	s.Process.Kill()
-	check(s.t, os.RemoveAll(filepath.Join(s.Dir, "data")))
-	check(s.t, s.Resume(s.t.Context()))
+	must.Succeed(s.t, os.RemoveAll(filepath.Join(s.Dir, "data")))
+	must.Succeed(s.t, s.Resume(s.t.Context()))
 }
 
 // restore gives a new hub the objects in a seeded order.
@@ -53,7 +54,7 @@ func (s *site) restore(objects []*unstructured.Unstructured, seed uint64) {
 	s.add("{apiVersion: v1, kind: Namespace, metadata: {name: " + s.namespace + "}}")
 	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(objects), func(i, j int) { objects[i], objects[j] = objects[j], objects[i] })
 	for _, object := range objects {
-		check(s.t, client.IgnoreAlreadyExists(s.Create(s.t.Context(), object.DeepCopy())))
+		must.Succeed(s.t, client.IgnoreAlreadyExists(s.Create(s.t.Context(), object.DeepCopy())))
 		time.Sleep(100 * time.Millisecond) // Each half-restored state gets its pass.
 	}
 }
@@ -135,7 +136,7 @@ func (s *site) restoreAllBut(objects []*unstructured.Unstructured, late ...strin
 	s.restore(slices.DeleteFunc(slices.Clone(objects), func(o *unstructured.Unstructured) bool { return is(o, late...) }), 0)
 	return func(word string) {
 		s.t.Helper()
-		check(s.t, s.Create(s.t.Context(), objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return is(o, word) })].DeepCopy()))
+		must.Succeed(s.t, s.Create(s.t.Context(), objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return is(o, word) })].DeepCopy()))
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
@@ -39,7 +40,7 @@ func joinedNode(t *testing.T) (*site, *node) {
 
 func (n *node) reclaimPod() *corev1.Pod {
 	pod, err := n.admin.CoreV1().Pods(spoke.ReclaimNamespace).Get(n.site.t.Context(), "reclaim-"+n.nodeName, metav1.GetOptions{})
-	if check(n.site.t, client.IgnoreNotFound(err)); err != nil {
+	if must.Succeed(n.site.t, client.IgnoreNotFound(err)); err != nil {
 		return nil
 	}
 	return pod
@@ -49,18 +50,18 @@ func (n *node) reclaimPod() *corev1.Pod {
 func (n *node) guardedPod() (release func()) {
 	t, namespace := n.site.t, n.site.namespace
 	core, meta := n.admin.CoreV1(), metav1.ObjectMeta{Name: "database", Labels: map[string]string{"app": "database"}}
-	must(core.Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{}))(t)
-	must(core.ServiceAccounts(namespace).Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: meta}, metav1.CreateOptions{}))(t)
-	pod := must(core.Pods(namespace).Create(t.Context(), &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{
+	must.Get(core.Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{}))(t)
+	must.Get(core.ServiceAccounts(namespace).Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: meta}, metav1.CreateOptions{}))(t)
+	pod := must.Get(core.Pods(namespace).Create(t.Context(), &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{
 		NodeName: n.nodeName, ServiceAccountName: meta.Name, TerminationGracePeriodSeconds: new(int64(0)), Containers: []corev1.Container{{Name: "a", Image: "a"}},
 	}}, metav1.CreateOptions{}))(t)
 	pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
-	must(core.Pods(namespace).UpdateStatus(t.Context(), pod, metav1.UpdateOptions{}))(t)
+	must.Get(core.Pods(namespace).UpdateStatus(t.Context(), pod, metav1.UpdateOptions{}))(t)
 	budgets := n.admin.PolicyV1().PodDisruptionBudgets(namespace)
-	must(budgets.Create(t.Context(), &policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{
+	must.Get(budgets.Create(t.Context(), &policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{
 		MinAvailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: meta.Labels},
 	}}, metav1.CreateOptions{}))(t)
-	return func() { check(t, budgets.Delete(t.Context(), meta.Name, metav1.DeleteOptions{})) }
+	return func() { must.Succeed(t, budgets.Delete(t.Context(), meta.Name, metav1.DeleteOptions{})) }
 }
 
 func TestReclaimDrainsFirstAndTheHostCanJoinAgain(t *testing.T) {
@@ -76,7 +77,7 @@ func TestReclaimDrainsFirstAndTheHostCanJoinAgain(t *testing.T) {
 	n.reaches(v1beta1.StateReclaimingRebooting)
 	eventually(t, "there is a pod", func() bool { return n.reclaimPod() != nil })
 	var order wire.Reclaim
-	check(t, json.Unmarshal(must(n.admin.CoreV1().Secrets(spoke.ReclaimNamespace).Get(t.Context(), n.reclaimPod().Name, metav1.GetOptions{}))(t).Data[wire.ReclaimVariable], &order))
+	must.Succeed(t, json.Unmarshal(must.Get(n.admin.CoreV1().Secrets(spoke.ReclaimNamespace).Get(t.Context(), n.reclaimPod().Name, metav1.GetOptions{}))(t).Data[wire.ReclaimVariable], &order))
 	if pod := n.reclaimPod(); pod.Spec.NodeName != n.nodeName || strings.Contains(fmt.Sprint(pod), "/images/") || !strings.HasPrefix(order.Initrd.URL, "https://") || s.fetch(order.Initrd.URL).Status != http.StatusOK {
 		t.Errorf("the pod is %+v, and its order %+v", pod.Spec, order)
 	}
@@ -100,7 +101,7 @@ func TestFailedReclaimNamesTheCauseAndLeavesNoPod(t *testing.T) {
 	eventually(t, "there is a pod", func() bool { return n.reclaimPod() != nil })
 	pod := n.reclaimPod()
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "reclaim", State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Message: "noise\nkexec is locked down\n"}}}}
-	must(n.admin.CoreV1().Pods(pod.Namespace).UpdateStatus(t.Context(), pod, metav1.UpdateOptions{}))(t)
+	must.Get(n.admin.CoreV1().Pods(pod.Namespace).UpdateStatus(t.Context(), pod, metav1.UpdateOptions{}))(t)
 	n.says(v1beta1.ConditionBound, "False/UnbindingPendingUserAction", "could not be reclaimed: kexec is locked down")
 	eventually(t, "the pod is gone", func() bool { return n.reclaimPod() == nil })
 	if info := n.agent().Status.DeprovisionInfo; n.object() == nil || info == nil || info.NodeName != n.nodeName {
@@ -187,7 +188,7 @@ func TestDeletionLeavesAMachineSetToScaleDown(t *testing.T) {
 {apiVersion: machine.openshift.io/v1beta1, kind: Machine, metadata: {name: one, labels: {machine.openshift.io/cluster-api-machineset: set}, annotations: {metal3.io/BareMetalHost: %s/one}}, spec: {}}
 ---
 {apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: one, finalizers: [example.test/theirs]}, spec: {online: true}}`, s.namespace), "-n", s.namespace, "create", "-f-")
-	must(n.admin.CoreV1().Nodes().Patch(t.Context(), n.nodeName, types.MergePatchType,
+	must.Get(n.admin.CoreV1().Nodes().Patch(t.Context(), n.nodeName, types.MergePatchType,
 		fmt.Appendf(nil, `{"metadata":{"annotations":{"machine.openshift.io/machine":"%s/one"}}}`, s.namespace), metav1.PatchOptions{}))(t)
 	agent := n.agent()
 	s.remove(agent)

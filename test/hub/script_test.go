@@ -15,6 +15,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -22,16 +23,16 @@ import (
 // installedPath is a PATH on which this binary is rackwake, and kubectl's plugin.
 func installedPath(t *testing.T) string {
 	t.Helper()
-	dir, self := t.TempDir(), must(os.Executable())(t)
+	dir, self := t.TempDir(), must.Get(os.Executable())(t)
 	for name, program := range map[string]string{"rackwake": self, "kubectl-rackwake": self, "kubectl": testenv.Tool(t, "kubectl")} {
-		check(t, os.Symlink(program, filepath.Join(dir, name)))
+		must.Succeed(t, os.Symlink(program, filepath.Join(dir, name)))
 	}
 	return dir + ":" + os.Getenv("PATH")
 }
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	hub, path, image := must(sharedHub())(t), installedPath(t), agenttest.Serve(t, agenttest.Image(t, 512))
+	hub, path, image := must.Get(sharedHub())(t), installedPath(t), agenttest.Serve(t, agenttest.Image(t, 512))
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
@@ -66,7 +67,7 @@ func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 	s := newSite(t)
 	var visit func(words ...string)
 	visit = func(words ...string) {
-		help := string(must(s.Command(t.Context(), append(words, "--help")...).Output())(t))
+		help := string(must.Get(s.Command(t.Context(), append(words, "--help")...).Output())(t))
 		_, list, isGroup := strings.Cut(help, "Available Commands:\n")
 		if !isGroup && !strings.Contains(help, "Examples:\n") {
 			t.Errorf("rackwake %s has no example", words)
@@ -85,7 +86,7 @@ func TestTutorialWorksAsWritten(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "python3")
 	testenv.Tool(t, "sfdisk")
-	dir, ports := t.TempDir(), must(proc.FreePorts(3))(t)
+	dir, ports := t.TempDir(), must.Get(proc.FreePorts(3))(t)
 	environment := []string{
 		"PATH=" + installedPath(t), "HOME=" + dir, rig.ProgramVariable + "=1", "RACKWAKE_DISCOVERY_IMAGE=" + builtInISO,
 		"RACKWAKE_LISTEN=127.0.0.1:" + ports[0], "RACKWAKE_ADMIN_LISTEN=127.0.0.1:" + ports[1],
@@ -104,15 +105,15 @@ func TestTutorialWorksAsWritten(t *testing.T) {
 		"up":       func() bool { return shell("rackwake why infraenv/default").Run() == nil },
 		"simulate": func() bool { return hosts("known-unbound") == 3 },
 		"-m": func() bool {
-			_, err := rig.Fetch(t.Context(), must(sharedHub())(t).HTTP, "http://127.0.0.1:"+ports[2])
+			_, err := rig.Fetch(t.Context(), must.Get(sharedHub())(t).HTTP, "http://127.0.0.1:"+ports[2])
 			return err == nil
 		},
 	}
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)\n```").FindAllSubmatch(must(os.ReadFile(rig.Checkout("docs/tutorial.md")))(t), -1) {
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)\n```").FindAllSubmatch(must.Get(os.ReadFile(rig.Checkout("docs/tutorial.md")))(t), -1) {
 		for line := range strings.SplitSeq(string(block[1]), "\n") {
 			if line, background := strings.CutSuffix(line, " &"); background {
 				command := shell("exec " + line)
-				check(t, command.Start())
+				must.Succeed(t, command.Start())
 				t.Cleanup(func() { _ = command.Wait() })
 				eventually(t, strconv.Quote(line)+" is up", started[strings.Fields(line)[1]])
 			} else if out, err := shell(line).CombinedOutput(); err != nil {

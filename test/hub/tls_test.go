@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -25,7 +26,7 @@ import (
 func issue(t *testing.T, name string, serial int64, issuer *tls.Certificate) *tls.Certificate {
 	t.Helper()
 	public, key, err := ed25519.GenerateKey(rand.Reader)
-	check(t, err)
+	must.Succeed(t, err)
 	template := &x509.Certificate{
 		SerialNumber: big.NewInt(serial), Subject: pkix.Name{CommonName: filepath.Base(name)}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0), BasicConstraintsValid: true, IsCA: issuer == nil,
@@ -33,10 +34,10 @@ func issue(t *testing.T, name string, serial int64, issuer *tls.Certificate) *tl
 	if issuer == nil {
 		issuer = &tls.Certificate{Leaf: template, PrivateKey: key}
 	}
-	der := must(x509.CreateCertificate(rand.Reader, template, issuer.Leaf, public, issuer.PrivateKey))(t)
-	check(t, os.WriteFile(name+".key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))(t)}), 0o600))
-	check(t, os.WriteFile(name+".crt", []byte(agenttest.PEM(der)), 0o600))
-	return &tls.Certificate{Leaf: must(x509.ParseCertificate(der))(t), PrivateKey: key}
+	der := must.Get(x509.CreateCertificate(rand.Reader, template, issuer.Leaf, public, issuer.PrivateKey))(t)
+	must.Succeed(t, os.WriteFile(name+".key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must.Get(x509.MarshalPKCS8PrivateKey(key))(t)}), 0o600))
+	must.Succeed(t, os.WriteFile(name+".crt", []byte(agenttest.PEM(der)), 0o600))
+	return &tls.Certificate{Leaf: must.Get(x509.ParseCertificate(der))(t), PrivateKey: key}
 }
 
 func TestOwnCertificateIsRenewedUnderItsCA(t *testing.T) {
@@ -50,14 +51,14 @@ func TestOwnCertificateIsRenewedUnderItsCA(t *testing.T) {
 	s.prints(0, "doctor", warning, "--tls-ca")
 	restart := func() {
 		s.Process.Kill()
-		check(t, s.Resume(t.Context()))
+		must.Succeed(t, s.Resume(t.Context()))
 		roots := x509.NewCertPool()
 		roots.AddCert(ca.Leaf)
 		s.HTTP = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}}
 	}
 	s.Args = append(s.Args, "--tls-ca", caName+".crt")
 	restart()
-	if log, told := string(must(os.ReadFile(s.LogPath()))(t)), s.prints(0, "doctor"); strings.Count(log, warning) != 1 || strings.Contains(told, warning) {
+	if log, told := string(must.Get(os.ReadFile(s.LogPath()))(t)), s.prints(0, "doctor"); strings.Count(log, warning) != 1 || strings.Contains(told, warning) {
 		t.Errorf("only the start with no --tls-ca should warn:\n%s\n%s", log, told)
 	}
 
@@ -66,7 +67,7 @@ func TestOwnCertificateIsRenewedUnderItsCA(t *testing.T) {
 	issue(t, name, 3, ca)
 	eventually(t, "the new certificate is served", func() bool {
 		response, err := s.HTTP.Head(env.Status.ISODownloadURL)
-		check(t, err)
+		must.Succeed(t, err)
 		defer response.Body.Close()
 		return response.TLS.PeerCertificates[0].SerialNumber.Int64() == 3
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -30,7 +31,7 @@ func newBrowser(t *testing.T) *browser {
 		chromedp.WindowSize(1280, 900), chromedp.WSURLReadTimeout(patience), chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	t.Cleanup(stop)
 	ctx, _ = chromedp.NewContext(ctx)
-	check(t, chromedp.Do(ctx))
+	must.Succeed(t, chromedp.Do(ctx))
 	return &browser{t, ctx}
 }
 
@@ -38,7 +39,7 @@ func ask[T any](b *browser, action chromedp.Action[T]) T {
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
-	return must(chromedp.Run(ctx, action))(b.t)
+	return must.Get(chromedp.Run(ctx, action))(b.t)
 }
 
 func (b *browser) do(actions ...chromedp.Action[chromedp.Void]) {
@@ -68,7 +69,7 @@ func (b *browser) click(within, text string) {
 // photograph saves the page, for a person to look at, if RACKWAKE_SCREENSHOTS names a folder.
 func (b *browser) photograph(name string) {
 	if dir := os.Getenv("RACKWAKE_SCREENSHOTS"); dir != "" {
-		check(b.t, os.WriteFile(filepath.Join(dir, name+".png"), ask(b, chromedp.FullScreenshot(100)), 0o600))
+		must.Succeed(b.t, os.WriteFile(filepath.Join(dir, name+".png"), ask(b, chromedp.FullScreenshot(100)), 0o600))
 	}
 }
 
@@ -148,7 +149,7 @@ func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
 	token := "Bearer " + strings.TrimSpace(kubectl(t, c, "", "-n", own.namespace, "create", "token", "viewer"))
 	ask := func(path, body string, headers ...string) string {
 		method := map[bool]string{true: http.MethodGet, false: http.MethodPost}[body == ""]
-		reply := must(rig.Send(t.Context(), own.HTTP, method, own.AdminURL+"/api/"+path, strings.NewReader(body), append([]string{"Authorization", token}, headers...)...))(t)
+		reply := must.Get(rig.Send(t.Context(), own.HTTP, method, own.AdminURL+"/api/"+path, strings.NewReader(body), append([]string{"Authorization", token}, headers...)...))(t)
 		return fmt.Sprint(reply.Status, " ", string(reply.Body))
 	}
 	eventually(t, "the viewer sees its host", func() bool { return strings.Contains(ask("hosts", ""), mine.name) })
@@ -176,11 +177,11 @@ func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
 			t.Errorf("wanted %s, got %s", c[1], c[0])
 		}
 	}
-	foreign := must(http.NewRequestWithContext(t.Context(), http.MethodGet, own.AdminURL, nil))(t)
+	foreign := must.Get(http.NewRequestWithContext(t.Context(), http.MethodGet, own.AdminURL, nil))(t)
 	foreign.Host = "rebound.example.test"
 	response, err := own.HTTP.Do(foreign)
-	check(t, err)
-	if check(t, response.Body.Close()); response.StatusCode != http.StatusMisdirectedRequest {
+	must.Succeed(t, err)
+	if must.Succeed(t, response.Body.Close()); response.StatusCode != http.StatusMisdirectedRequest {
 		t.Errorf("a foreign name gives %d", response.StatusCode)
 	}
 	contains(t, own.fetch(own.AdminURL).Header.Get("Content-Security-Policy"), "default-src 'none'")

@@ -27,6 +27,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/kube"
 	lab "github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/operand"
 	"github.com/rackwake/rackwake/internal/standalone"
 	"github.com/rackwake/rackwake/internal/testenv"
@@ -51,13 +52,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func eventually(t *testing.T, check func() error) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
@@ -72,7 +66,7 @@ func eventually(t *testing.T, check func() error) {
 func readFile(t *testing.T, path ...string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(path...))
-	must(t, err)
+	must.Succeed(t, err)
 	return string(data)
 }
 
@@ -89,7 +83,7 @@ func newCluster(t *testing.T, config *rest.Config, kubeconfig string) *cluster {
 	t.Helper()
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	typed, err := client.New(config, client.Options{Scheme: kube.NewScheme(), FieldValidation: metav1.FieldValidationStrict})
-	must(t, err)
+	must.Succeed(t, err)
 	c := &cluster{t: t, config: config, kubeconfig: kubeconfig, client: typed, dynamic: dynamic.NewForConfigOrDie(config)}
 	c.create("{apiVersion: v1, kind: Namespace, metadata: {name: openshift}}")
 	return c
@@ -99,9 +93,9 @@ func embedded(t *testing.T) *cluster {
 	t.Helper()
 	dir := t.TempDir()
 	server, err := standalone.Start(t.Context(), standalone.Options{DataDir: dir, UnsafeNoFsync: true})
-	must(t, err)
-	t.Cleanup(func() { must(t, server.Close()) })
-	must(t, server.WriteKubeconfig(filepath.Join(dir, "kubeconfig")))
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, server.Close()) })
+	must.Succeed(t, server.WriteKubeconfig(filepath.Join(dir, "kubeconfig")))
 	return newCluster(t, server.Config(), filepath.Join(dir, "kubeconfig"))
 }
 
@@ -112,7 +106,7 @@ func stock(t *testing.T, options lab.Options) (*cluster, *lab.Cluster) {
 		testenv.Missing(t, err)
 	}
 	server, err := lab.Start(t.Context(), options)
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(server.Stop)
 	return newCluster(t, server.Config(), server.KubeconfigPath()), server
 }
@@ -120,7 +114,7 @@ func stock(t *testing.T, options lab.Options) (*cluster, *lab.Cluster) {
 func decode(t *testing.T, manifest string) *unstructured.Unstructured {
 	t.Helper()
 	object := &unstructured.Unstructured{}
-	must(t, yaml.Unmarshal([]byte(manifest), object))
+	must.Succeed(t, yaml.Unmarshal([]byte(manifest), object))
 	return object
 }
 
@@ -131,15 +125,15 @@ func (c *cluster) create(manifest string) *unstructured.Unstructured {
 		_, err := c.client.RESTMapper().RESTMapping(object.GroupVersionKind().GroupKind(), object.GroupVersionKind().Version)
 		return err
 	})
-	must(c.t, c.client.Create(c.t.Context(), object))
+	must.Succeed(c.t, c.client.Create(c.t.Context(), object))
 	return object
 }
 
 func (c *cluster) installCRD(crd *apiextensionsv1.CustomResourceDefinition) {
 	c.t.Helper()
-	must(c.t, c.client.Create(c.t.Context(), crd))
+	must.Succeed(c.t, c.client.Create(c.t.Context(), crd))
 	eventually(c.t, func() error {
-		must(c.t, c.client.Get(c.t.Context(), client.ObjectKeyFromObject(crd), crd))
+		must.Succeed(c.t, c.client.Get(c.t.Context(), client.ObjectKeyFromObject(crd), crd))
 		if len(crd.Status.Conditions) < 2 || slices.ContainsFunc(crd.Status.Conditions, func(c apiextensionsv1.CustomResourceDefinitionCondition) bool { return c.Status != "True" }) {
 			return fmt.Errorf("%s is not established: %v", crd.Name, crd.Status.Conditions)
 		}
@@ -181,7 +175,7 @@ func (c *cluster) resource(place operand.Place) dynamic.ResourceInterface {
 func (c *cluster) get(place operand.Place) *unstructured.Unstructured {
 	c.t.Helper()
 	live, err := c.resource(place).Get(c.t.Context(), place.Name, metav1.GetOptions{})
-	must(c.t, client.IgnoreNotFound(err))
+	must.Succeed(c.t, client.IgnoreNotFound(err))
 	return live
 }
 
@@ -195,7 +189,7 @@ func mergePatch(ctx context.Context, resource dynamic.ResourceInterface, name, p
 
 func (c *cluster) patch(place operand.Place, patch string) {
 	c.t.Helper()
-	must(c.t, mergePatch(c.t.Context(), c.resource(place), place.Name, patch))
+	must.Succeed(c.t, mergePatch(c.t.Context(), c.resource(place), place.Name, patch))
 }
 
 // setStatus stands in for an operator, once its operand exists.
@@ -206,7 +200,7 @@ func (c *cluster) setStatus(place operand.Place, status string) {
 	if apierrors.IsNotFound(err) { // The kind has no such subresource.
 		err = mergePatch(c.t.Context(), c.resource(place), place.Name, "status: "+status)
 	}
-	must(c.t, err)
+	must.Succeed(c.t, err)
 }
 
 func (c *cluster) reportHealthy(places ...operand.Place) {

@@ -10,13 +10,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/rackwake/rackwake/internal/cli"
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 // virt runs "rackwake virt" on a file with this content, and checks its exit code and that it prints each text.
 func virt(t *testing.T, args, content string, wantCode int, texts ...string) (stdout string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "hco.yaml")
-	must(t, os.WriteFile(path, []byte(content), 0o600))
+	must.Succeed(t, os.WriteFile(path, []byte(content), 0o600))
 	var out, complaints strings.Builder
 	code := cli.Main(t.Context(), append(strings.Fields("virt "+args), "-f", path), &out, &complaints)
 	printed := out.String() + complaints.String()
@@ -36,7 +37,7 @@ func TestRender(t *testing.T) {
 	}
 	windows, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(
 		strings.ReplaceAll("# Ours.\n---\napiVersion: v1\nkind: Namespace\n---\n"+clean+"---\n", "\n", "\r\n"))
-	must(t, err)
+	must.Succeed(t, err)
 	virt(t, "render", windows, 0, rendered)
 	virt(t, "render --workers 1", clean, 0, "evictionStrategy: None")
 	virt(t, "render --operators 2019", clean, 0, "kind: KubevirtNodeLabellerBundle", "2019 generation: spec.defaultCPUModel")
@@ -65,7 +66,7 @@ func TestDiff(t *testing.T) {
 
 	// As kubectl would leave it, had someone else then added an annotation.
 	applied, err := decode(t, manifest("hco", "", spec)).MarshalJSON()
-	must(t, err)
+	must.Succeed(t, err)
 	h.settle(fmt.Sprintf(`deployOVS: "true", kubectl.kubernetes.io/last-applied-configuration: %q`, applied), spec)
 	before := h.versions(current...)
 	if printed := virt(t, diff, manifest("hco", "", spec), 0, "0 of 4"); printed != "" {

@@ -14,6 +14,7 @@ import (
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
 	lab "github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/operand"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
@@ -50,7 +51,7 @@ func (h *hub) cycle(path, wantKinds string, settled func([]operand.Place)) {
 	h.t.Log(filepath.Base(path))
 	object := decode(h.t, readFile(h.t, path))
 	object.SetNamespace(namespace)
-	must(h.t, h.client.Create(h.t.Context(), object))
+	must.Succeed(h.t, h.client.Create(h.t.Context(), object))
 	name := object.GetName()
 	stored := h.await(name, "ReconcileComplete", "True")
 	if got := related(stored); got != wantKinds {
@@ -78,7 +79,7 @@ func TestSamplesAgainstTheCurrentCRDs(t *testing.T) {
 	c, _ := stock(t, lab.Options{Controllers: true})
 	for _, place := range current {
 		crd := &apiextensionsv1.CustomResourceDefinition{}
-		must(t, yaml.Unmarshal([]byte(readFile(t, published(t, "crds/current/"+place.Kind.Plural+".yaml", 1)[0])), crd))
+		must.Succeed(t, yaml.Unmarshal([]byte(readFile(t, published(t, "crds/current/"+place.Kind.Plural+".yaml", 1)[0])), crd))
 		c.installCRD(crd)
 	}
 	h := newHub(c).start(nil)
@@ -104,7 +105,7 @@ func TestSamplesAgainstTheCRDsOf2019(t *testing.T) {
 	c, _ := stock(t, lab.Options{Controllers: true})
 	for _, path := range definitions {
 		var old apiextensionsv1beta1.CustomResourceDefinition
-		must(t, yaml.Unmarshal([]byte(readFile(t, path)), &old))
+		must.Succeed(t, yaml.Unmarshal([]byte(readFile(t, path)), &old))
 		if old.Name == hcov1.CRDName {
 			continue
 		}
@@ -128,7 +129,7 @@ func TestSamplesAgainstTheCRDsOf2019(t *testing.T) {
 				content := place.Kind.Content[0]
 				h.patch(place, content+": {extra: edit}")
 				h.awaitField(place, content+".extra", "<nil>")
-				must(t, h.resource(place).Delete(t.Context(), place.Name, metav1.DeleteOptions{}))
+				must.Succeed(t, h.resource(place).Delete(t.Context(), place.Name, metav1.DeleteOptions{}))
 				h.awaitField(place, content, fmt.Sprint(live.Object[content]))
 			}
 		})

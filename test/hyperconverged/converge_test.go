@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/operand"
 )
 
@@ -92,7 +93,7 @@ func TestEveryOperandIsRepairedAndMadeAgain(t *testing.T) {
 	h.await("hco", "Available", "True")
 
 	for _, place := range append(current, storageDefaults) {
-		must(t, h.resource(place).Delete(t.Context(), place.Name, metav1.DeleteOptions{}))
+		must.Succeed(t, h.resource(place).Delete(t.Context(), place.Name, metav1.DeleteOptions{}))
 		h.awaitField(place, "metadata.labels.team", "<nil>")
 		if place.Kind != operand.ConfigMap {
 			h.await("hco", "Available", "False/"+place.Kind.Name+"Conditions")
@@ -173,7 +174,7 @@ func TestCRDsComeAndGo(t *testing.T) {
 	h.create("{apiVersion: v1, kind: Namespace, metadata: {name: templates}}")
 	h.reportHealthy(network, ssp)
 
-	must(t, h.client.Delete(t.Context(), looseCRD(cdi)))
+	must.Succeed(t, h.client.Delete(t.Context(), looseCRD(cdi)))
 	if got := related(h.await("hco", "Available", "False/CDINotAvailable", "is not served")); got != "KubeVirt NetworkAddonsConfig SSP" {
 		t.Errorf("relatedObjects holds %s", got)
 	}
@@ -187,7 +188,7 @@ func TestCRDsComeAndGo(t *testing.T) {
 // narrowCRD is a release of KubeVirt that knows one setting, and gives another a default.
 func narrowCRD(t *testing.T) *apiextensionsv1.CustomResourceDefinition {
 	crd := looseCRD(kubeVirt)
-	must(t, yaml.Unmarshal([]byte(`properties: {spec: {type: object, properties: {
+	must.Succeed(t, yaml.Unmarshal([]byte(`properties: {spec: {type: object, properties: {
   imageTag: {type: string, default: latest}, configuration: {type: object, properties: {cpuModel: {type: string, maxLength: 8}}}}}}`),
 		crd.Spec.Versions[0].Schema.OpenAPIV3Schema))
 	return crd
@@ -273,7 +274,7 @@ func TestOpenShiftSettingsAreFollowed(t *testing.T) {
 func TestUpstreamsCRDTurnsTheControllerOff(t *testing.T) {
 	t.Parallel()
 	h := newHub(embedded(t).serve(current...))
-	must(t, h.client.Patch(t.Context(), &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: hcov1.CRDName}}, client.RawPatch("application/merge-patch+json",
+	must.Succeed(t, h.client.Patch(t.Context(), &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: hcov1.CRDName}}, client.RawPatch("application/merge-patch+json",
 		[]byte(`{"spec": {"conversion": {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"], "clientConfig": {"url": "https://127.0.0.1:1"}}}}}`))))
 	if requests := h.start(nil).awaitQuiet(); slices.ContainsFunc(requests, func(r string) bool { return strings.HasSuffix(r, "/hyperconvergeds") }) {
 		t.Errorf("the controller made %q", requests)

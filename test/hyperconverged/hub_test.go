@@ -24,6 +24,7 @@ import (
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
 	"github.com/rackwake/rackwake/internal/controller/hyperconverged"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/operand"
 	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/internal/version"
@@ -46,7 +47,7 @@ type hub struct {
 
 func newHub(c *cluster) *hub {
 	c.t.Helper()
-	must(c.t, kube.InstallCRDs(c.t.Context(), c.client, slog.New(slog.DiscardHandler)))
+	must.Succeed(c.t, kube.InstallCRDs(c.t.Context(), c.client, slog.New(slog.DiscardHandler)))
 	c.create("{apiVersion: v1, kind: Namespace, metadata: {name: " + namespace + "}}")
 	return &hub{cluster: c, strict: true}
 }
@@ -77,24 +78,24 @@ func (h *hub) record(next http.RoundTripper) http.RoundTripper {
 func (h *hub) start(variables map[string]string) *hub {
 	h.t.Helper()
 	settings, err := operand.ReadSettings(cmp.Or(variables["VERSION"], version.Version), func(name string) string { return variables[name] })
-	must(h.t, err)
+	must.Succeed(h.t, err)
 	server := rest.CopyConfig(h.config)
 	server.Wrap(h.record)
 	scheme := kube.NewScheme()
 	agents, err := kube.NewAgentAPI(server, scheme)
-	must(h.t, err)
+	must.Succeed(h.t, err)
 	mgr, err := ctrl.NewManager(server, ctrl.Options{
 		Scheme: scheme, Cache: kube.CacheOptions(agents),
 		Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
 	})
-	must(h.t, err)
+	must.Succeed(h.t, err)
 	ctx, cancel := context.WithCancel(h.t.Context())
 	h.metrics = prometheus.NewRegistry()
 	pool := spoke.NewPool(ctx, kube.NewInputs(mgr.GetClient(), mgr.GetAPIReader()))
-	must(h.t, hyperconverged.Setup(mgr, hyperconverged.Options{Settings: settings, Clusters: pool, Metrics: h.metrics}))
+	must.Succeed(h.t, hyperconverged.Setup(mgr, hyperconverged.Options{Settings: settings, Clusters: pool, Metrics: h.metrics}))
 	ended := make(chan error)
 	go func() { ended <- mgr.Start(ctx) }()
-	h.stop = sync.OnceFunc(func() { cancel(); must(h.t, <-ended) })
+	h.stop = sync.OnceFunc(func() { cancel(); must.Succeed(h.t, <-ended) })
 	h.t.Cleanup(h.stop)
 	return h
 }
@@ -139,13 +140,13 @@ func (h *hub) settle(annotations, spec string) *hub {
 
 func (h *hub) edit(name, patch string) {
 	h.t.Helper()
-	must(h.t, mergePatch(h.t.Context(), h.dynamic.Resource(hcov1.GroupVersion.WithResource("hyperconvergeds")).Namespace(namespace), name, patch))
+	must.Succeed(h.t, mergePatch(h.t.Context(), h.dynamic.Resource(hcov1.GroupVersion.WithResource("hyperconvergeds")).Namespace(namespace), name, patch))
 }
 
 func (h *hub) object(name string) *hcov1.HyperConverged {
 	h.t.Helper()
 	object := &hcov1.HyperConverged{}
-	must(h.t, h.client.Get(h.t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, object))
+	must.Succeed(h.t, h.client.Get(h.t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, object))
 	return object
 }
 
@@ -170,7 +171,7 @@ func (h *hub) awaitEvent(typeAndReason, text string) {
 	h.t.Helper()
 	eventually(h.t, func() error {
 		var list corev1.EventList
-		must(h.t, h.client.List(h.t.Context(), &list, client.InNamespace(namespace)))
+		must.Succeed(h.t, h.client.List(h.t.Context(), &list, client.InNamespace(namespace)))
 		var seen []string
 		for _, event := range list.Items {
 			if event.Type+" "+event.Reason == typeAndReason && strings.Contains(event.Message, text) {
@@ -184,7 +185,7 @@ func (h *hub) awaitEvent(typeAndReason, text string) {
 
 func (h *hub) remove(name string) {
 	h.t.Helper()
-	must(h.t, h.client.Delete(h.t.Context(), h.object(name)))
+	must.Succeed(h.t, h.client.Delete(h.t.Context(), h.object(name)))
 }
 
 func (h *hub) awaitGone(name string) {
@@ -192,7 +193,7 @@ func (h *hub) awaitGone(name string) {
 	eventually(h.t, func() error {
 		object := &hcov1.HyperConverged{}
 		if err := h.client.Get(h.t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, object); !apierrors.IsNotFound(err) {
-			must(h.t, err)
+			must.Succeed(h.t, err)
 			return fmt.Errorf("%s is still there: %+v", name, object.Status.Conditions)
 		}
 		return nil
@@ -203,7 +204,7 @@ func (h *hub) awaitUpgradeableMetric(want float64) {
 	h.t.Helper()
 	eventually(h.t, func() error {
 		families, err := h.metrics.Gather()
-		must(h.t, err)
+		must.Succeed(h.t, err)
 		for _, family := range families {
 			if family.GetName() == "rackwake_hyperconverged_upgradeable" && family.GetMetric()[0].GetGauge().GetValue() == want {
 				return nil
@@ -218,7 +219,7 @@ func (h *hub) awaitUnhealthyInMetric(want ...string) {
 	h.t.Helper()
 	eventually(h.t, func() error {
 		families, err := h.metrics.Gather()
-		must(h.t, err)
+		must.Succeed(h.t, err)
 		var got []string
 		for _, family := range families {
 			for _, metric := range family.GetMetric() {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/operand"
 	"github.com/rackwake/rackwake/internal/version"
 )
@@ -84,8 +85,8 @@ func TestWorkloadsBlockTheUninstall(t *testing.T) {
 	h.awaitEvent("Warning ErrVirtUninstall", "default/db")
 	h.awaitEvent("Warning ErrCDIUninstall", "default/data")
 	h.expectUntouched(before, current...)
-	must(t, h.client.Delete(t.Context(), machine))
-	must(t, h.client.Delete(t.Context(), volume))
+	must.Succeed(t, h.client.Delete(t.Context(), machine))
+	must.Succeed(t, h.client.Delete(t.Context(), volume))
 	h.awaitGone("hco")
 }
 
@@ -129,7 +130,7 @@ func TestLostStatusAndFinalizerReturn(t *testing.T) {
 	h := running(t).settle("", "")
 	before, schedule := h.versions(current...), h.object("hco").Status.DataImportSchedule
 	h.edit("hco", "metadata: {finalizers: null, labels: null}")
-	must(t, mergePatch(t.Context(), h.dynamic.Resource(hcov1.GroupVersion.WithResource("hyperconvergeds")).Namespace(namespace), "hco", "status: null", "status"))
+	must.Succeed(t, mergePatch(t.Context(), h.dynamic.Resource(hcov1.GroupVersion.WithResource("hyperconvergeds")).Namespace(namespace), "hco", "status: null", "status"))
 	if object := h.await("hco", "Available", "True"); len(object.Finalizers) != 1 || object.Status.DataImportSchedule != schedule {
 		t.Errorf("got %+v", object)
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	lab "github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 func (h *hub) addDeployment(name string) {
@@ -102,7 +103,7 @@ func TestUnreachableClusterLosesNothing(t *testing.T) {
 		}
 	}
 	h.awaitQuiet()
-	must(t, server.StartAPIServer(t.Context()))
+	must.Succeed(t, server.StartAPIServer(t.Context()))
 	h.await("hco", "Available", "True")
 	edge.expectUntouched(before, current...)
 	edge.patch(cdi, "spec: {extra: edit}")

@@ -19,6 +19,7 @@ import (
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -38,7 +39,7 @@ func (s *site) addHostSet(role string, count int, more string) {
 
 func (s *site) addDeploymentKey() string {
 	s.t.Helper()
-	public := must(ssh.NewPublicKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)).Public()))(s.t)
+	public := must.Get(ssh.NewPublicKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)).Public()))(s.t)
 	key := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(public)))
 	s.add(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: ssh}, stringData: {authorized_keys: "%s\r\n"}}`, key))
 	return key
@@ -59,7 +60,7 @@ func (s *site) hostSetSays(name, reason string, parts ...string) *ospv1.OpenStac
 
 func (s *site) whyHostSet(name string) string {
 	s.t.Helper()
-	return must(s.run("why", "osbmset/"+name, "-n", s.namespace, "--kubeconfig", s.KubeconfigPath()))(s.t)
+	return must.Get(s.run("why", "osbmset/"+name, "-n", s.namespace, "--kubeconfig", s.KubeconfigPath()))(s.t)
 }
 
 func TestABaremetalSetInstallsTheHostsThatFit(t *testing.T) {
@@ -87,7 +88,7 @@ func TestABaremetalSetInstallsTheHostsThatFit(t *testing.T) {
 
 	s.edit(late.agent(), "spec: {approved: true}")
 	for i, h := range []*simulatedHost{fit, late} {
-		files, hardware := h.written(), must(h.Inventory(t.Context()))(t)
+		files, hardware := h.written(), must.Get(h.Inventory(t.Context()))(t)
 		contains(t, string(files["meta-data"]), fmt.Sprintf(`"local-hostname":"compute-%d"`, i))
 		contains(t, string(files["network-config"]), fmt.Sprintf(`"192.168.25.%d/24"`, 10+i), hardware.Interfaces[0].MACAddress, `"via": "192.168.25.1"`, `"dhcp4": false`)
 		if hardware.Disks[0].Receipt != nil || hardware.Disks[1].Receipt == nil {
@@ -97,7 +98,7 @@ func TestABaremetalSetInstallsTheHostsThatFit(t *testing.T) {
 	var userData struct {
 		Users []map[string]json.RawMessage `json:"users"`
 	}
-	check(t, yaml.Unmarshal(await(s, "osbmset-compute", func(*corev1.Secret) bool { return true }).Data["userData"], &userData))
+	must.Succeed(t, yaml.Unmarshal(await(s, "osbmset-compute", func(*corev1.Secret) bool { return true }).Data["userData"], &userData))
 	contains(t, fmt.Sprintf("%s", userData.Users), `name:"cloud-admin"`, `["`+key+`"]`, `plain_text_passwd:"a: \"b\" #c"`)
 
 	fit.callHome()
@@ -172,7 +173,7 @@ func TestScalingDownReleasesOnlyMarkedHosts(t *testing.T) {
 		t.Errorf("the host came back as %+v", back)
 	}
 
-	check(t, s.Delete(t.Context(), set))
+	must.Succeed(t, s.Delete(t.Context(), set))
 	for _, h := range hosts {
 		h.isReleased()
 	}
@@ -199,7 +200,7 @@ func TestAHostIsReplacedOnlyWhenAPersonSaysSo(t *testing.T) {
 		return claims != "" && set.Annotations[ospv1.ClaimsAnnotation] == claims
 	})
 
-	check(t, s.Delete(t.Context(), hosts[0].agent()))
+	must.Succeed(t, s.Delete(t.Context(), hosts[0].agent()))
 	s.hostSetSays("compute", ospv1.ReasonBaremetalHostNotFound, hosts[0].name, "listing compute-0")
 	spare.staysUntouched(t)
 	s.edit(set, "metadata: {annotations: {"+ospv1.DeleteHostsAnnotation+": compute-0}}")

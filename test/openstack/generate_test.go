@@ -14,6 +14,7 @@ import (
 	"github.com/rackwake/rackwake/internal/generate"
 	"github.com/rackwake/rackwake/internal/gitrepo"
 	"github.com/rackwake/rackwake/internal/gitrepo/gittest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/templatetree"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
@@ -24,10 +25,10 @@ func alone(t *testing.T, dir, manifests string, args ...string) (string, error) 
 	t.Helper()
 	needHeat(t)
 	path, temporary := filepath.Join(dir, "site.yaml"), t.TempDir()
-	check(t, os.WriteFile(path, []byte(manifests), 0o600))
+	must.Succeed(t, os.WriteFile(path, []byte(manifests), 0o600))
 	args = append([]string{"openstack", "generate", "-f", path, "--passwords", filepath.Join(dir, "passwords")}, args...)
 	out, err := rig.Options{Dir: dir, Env: []string{"TMPDIR=" + temporary}}.Command(t.Context(), args...).CombinedOutput()
-	if left := must(os.ReadDir(temporary))(t); len(left)+len(processesUnder(temporary)) > 0 {
+	if left := must.Get(os.ReadDir(temporary))(t); len(left)+len(processesUnder(temporary)) > 0 {
 		t.Errorf("the run left %v and %q", left, processesUnder(temporary))
 	}
 	if err != nil {
@@ -62,17 +63,17 @@ func TestGenerateNeedsNoCluster(t *testing.T) {
 
 	// This interpreter also has a stand-in for TripleO's library.
 	venv := filepath.Join(dir, "venv")
-	check(t, exec.CommandContext(t.Context(), string(needHeat(t)), "-m", "venv", "--without-pip", "--system-site-packages", venv).Run())
+	must.Succeed(t, exec.CommandContext(t.Context(), string(needHeat(t)), "-m", "venv", "--without-pip", "--system-site-packages", venv).Run())
 	library := templatetree.Tree{"__init__.py": nil, "templates/deployments.yaml": []byte("tasks"), "templates/heat-config.j2": []byte("template")}
-	check(t, library.Write(filepath.Join(must(filepath.Glob(venv + "/lib/*/site-packages"))(t)[0], "tripleo_common")))
+	must.Succeed(t, library.Write(filepath.Join(must.Get(filepath.Glob(venv + "/lib/*/site-packages"))(t)[0], "tripleo_common")))
 	args := []string{"--openstack-templates", smallTree, "--allow-local-git", "--openstack-python", venv + "/bin/python"}
-	hash := regexp.MustCompile(`Made the version (\w+)`).FindStringSubmatch(must(alone(t, dir, manifests, args...))(t))[1]
+	hash := regexp.MustCompile(`Made the version (\w+)`).FindStringSubmatch(must.Get(alone(t, dir, manifests, args...))(t))[1]
 	if got := git.Git("show", hash+":tripleo-ansible/deployments.yaml", hash+":tripleo-ansible/templates/heat-config.j2"); got != "taskstemplate" {
 		t.Errorf("the library's files are %q", got)
 	}
 	// The passwords were kept, so this is the same version.
-	contains(t, must(alone(t, dir, manifests, args...))(t), hash+" is in git already")
-	if mode := must(os.Stat(filepath.Join(dir, "passwords")))(t).Mode(); mode != 0o600 {
+	contains(t, must.Get(alone(t, dir, manifests, args...))(t), hash+" is in git already")
+	if mode := must.Get(os.Stat(filepath.Join(dir, "passwords")))(t).Mode(); mode != 0o600 {
 		t.Errorf("the passwords' file has the mode %s", mode)
 	}
 }
@@ -82,23 +83,23 @@ func TestARealTree(t *testing.T) {
 	tree, dir := testenv.Folder(t, "RACKWAKE_TRIPLEO_TEMPLATES"), t.TempDir()
 	// No image is pulled, so any name will do.
 	images, parameter := map[string]string{}, regexp.MustCompile(`(?m)^  ((?:Container|Docker)\w*Image):`)
-	check(t, filepath.WalkDir(filepath.Join(tree, "deployment"), func(path string, _ fs.DirEntry, err error) error {
+	must.Succeed(t, filepath.WalkDir(filepath.Join(tree, "deployment"), func(path string, _ fs.DirEntry, err error) error {
 		text, _ := os.ReadFile(path) // A folder has none.
 		for _, match := range parameter.FindAllSubmatch(text, -1) {
 			images[string(match[1])] = "registry.example.com/image:1"
 		}
 		return err
 	}))
-	environment := must(json.Marshal(map[string]map[string]string{"parameter_defaults": images}))(t)
+	environment := must.Get(json.Marshal(map[string]map[string]string{"parameter_defaults": images}))(t)
 	manifests := overcloudExample(t) + "\n---\n" + generatorManifests("", string(environment))
 	if release := os.Getenv("RACKWAKE_TRIPLEO_RELEASE"); release != "" {
 		manifests = strings.Replace(manifests, `"17.1"`, string(quoted(release)), 1)
 	}
 	git := gittest.New(t)
-	out := must(alone(t, dir, manifests+"\n---\n"+gitSecret(git.SSH()), "--openstack-templates", tree, "--report", filepath.Join(dir, "report")))(t)
+	out := must.Get(alone(t, dir, manifests+"\n---\n"+gitSecret(git.SSH()), "--openstack-templates", tree, "--report", filepath.Join(dir, "report")))(t)
 	contains(t, out, "CREATE_COMPLETE")
 	var report generate.Report
-	check(t, json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "report")))(t), &report))
+	must.Succeed(t, json.Unmarshal(must.Get(os.ReadFile(filepath.Join(dir, "report")))(t), &report))
 	git.Git("--work-tree", dir, "checkout", report.Hash, "--", "tripleo-ansible")
 	hosts := hostVariables(t, filepath.Join(dir, "tripleo-ansible", "tripleo-ansible-inventory.yaml"))
 	for _, name := range []string{"controller-0", "compute-0", "compute-1"} {

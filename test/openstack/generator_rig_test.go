@@ -21,6 +21,7 @@ import (
 	"github.com/rackwake/rackwake/internal/gitrepo"
 	"github.com/rackwake/rackwake/internal/gitrepo/gittest"
 	"github.com/rackwake/rackwake/internal/heat"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -96,10 +97,10 @@ func tarballManifest(t *testing.T, pairs ...string) string {
 	var out bytes.Buffer
 	writer := tar.NewWriter(&out)
 	for i := 0; i < len(pairs); i += 2 {
-		check(t, writer.WriteHeader(&tar.Header{Name: pairs[i], Size: int64(len(pairs[i+1]))}))
-		must(writer.Write([]byte(pairs[i+1])))(t)
+		must.Succeed(t, writer.WriteHeader(&tar.Header{Name: pairs[i], Size: int64(len(pairs[i+1]))}))
+		must.Get(writer.Write([]byte(pairs[i+1])))(t)
 	}
-	check(t, writer.Close())
+	must.Succeed(t, writer.Close())
 	return "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: tarballs}\nbinaryData: {site.tar: " + base64.StdEncoding.EncodeToString(out.Bytes()) + "}"
 }
 
@@ -120,8 +121,8 @@ func (w *workshop) setSpec(change string) {
 func (w *workshop) setBackupState(state string) {
 	w.t.Helper()
 	request := &ospv1.OpenStackBackupRequest{ObjectMeta: w.meta("backup")}
-	check(w.t, client.IgnoreAlreadyExists(w.Add(w.t.Context(), w.namespace, "apiVersion: osp-director.openstack.org/v1beta1\nkind: OpenStackBackupRequest\nmetadata: {name: backup}\nspec: {mode: save}")))
-	check(w.t, w.Status().Patch(w.t.Context(), request, client.RawPatch("application/merge-patch+json", fmt.Appendf(nil, `{"status":{"currentState":%q}}`, state))))
+	must.Succeed(w.t, client.IgnoreAlreadyExists(w.Add(w.t.Context(), w.namespace, "apiVersion: osp-director.openstack.org/v1beta1\nkind: OpenStackBackupRequest\nmetadata: {name: backup}\nspec: {mode: save}")))
+	must.Succeed(w.t, w.Status().Patch(w.t.Context(), request, client.RawPatch("application/merge-patch+json", fmt.Appendf(nil, `{"status":{"currentState":%q}}`, state))))
 }
 
 // growComputes waits for another controller's answer, by which time the hub has seen every earlier edit.
@@ -152,7 +153,7 @@ func (w *workshop) finishes(before string) string {
 func (w *workshop) versions() (names []string) {
 	w.t.Helper()
 	var list ospv1.OpenStackConfigVersionList
-	check(w.t, w.List(w.t.Context(), &list, client.InNamespace(w.namespace)))
+	must.Succeed(w.t, w.List(w.t.Context(), &list, client.InNamespace(w.namespace)))
 	for _, version := range list.Items {
 		names = append(names, version.Name)
 	}
@@ -164,7 +165,7 @@ func (w *workshop) adminPassword() string {
 	var file struct {
 		Parameters struct{ AdminPassword string } `json:"parameter_defaults"`
 	}
-	check(w.t, yaml.Unmarshal(await(w.site, ospv1.PasswordsSecret, func(*corev1.Secret) bool { return true }).Data[ospv1.PasswordsKey], &file))
+	must.Succeed(w.t, yaml.Unmarshal(await(w.site, ospv1.PasswordsSecret, func(*corev1.Secret) bool { return true }).Data[ospv1.PasswordsKey], &file))
 	if file.Parameters.AdminPassword == "" {
 		w.t.Fatal("there is no AdminPassword")
 	}
@@ -210,6 +211,6 @@ func hostVariables(t *testing.T, inventory string) map[string]map[string]any {
 	var listed struct {
 		Meta struct{ Hostvars map[string]map[string]any } `json:"_meta"`
 	}
-	check(t, json.Unmarshal(must(command.Output())(t), &listed))
+	must.Succeed(t, json.Unmarshal(must.Get(command.Output())(t), &listed))
 	return listed.Meta.Hostvars
 }

@@ -15,6 +15,7 @@ import (
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/gitrepo"
 	"github.com/rackwake/rackwake/internal/gitrepo/gittest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -54,7 +55,7 @@ func TestManifestsBecomeVersionsWithDiffs(t *testing.T) {
 	if strings.Contains(diff, "bootstrap") {
 		t.Errorf("the diff shows Heat's random IDs:\n%s", diff)
 	}
-	if printed := must(w.run("openstack", "diff", "latest", second[:6], "-n", w.namespace))(t); printed != diff {
+	if printed := must.Get(w.run("openstack", "diff", "latest", second[:6], "-n", w.namespace))(t); printed != diff {
 		t.Errorf("the command printed:\n%s\nThe version has:\n%s", printed, diff)
 	}
 	_, err := w.run("openstack", "diff", "latest", "absent", "-n", w.namespace)
@@ -66,11 +67,11 @@ func TestManifestsBecomeVersionsWithDiffs(t *testing.T) {
 		Current, Deployed bool
 	}
 	eventually(t, "the deployed version is marked", func() bool {
-		check(t, json.Unmarshal([]byte(must(w.run("openstack", "versions", "-n", w.namespace, "-o", "json"))(t)), &rows))
+		must.Succeed(t, json.Unmarshal([]byte(must.Get(w.run("openstack", "versions", "-n", w.namespace, "-o", "json"))(t)), &rows))
 		return fmt.Sprint(rows) == fmt.Sprintf("[{%s false true} {%s true false}]", first, second)
 	})
-	contains(t, must(w.run("why", "generator/default", "-n", w.namespace))(t), "Nothing blocks it", second)
-	shown := diff + string(must(os.ReadFile(w.LogPath()))(t)) + fmt.Sprint(w.reaches("Finished/JobFinished", "").Status)
+	contains(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "Nothing blocks it", second)
+	shown := diff + string(must.Get(os.ReadFile(w.LogPath()))(t)) + fmt.Sprint(w.reaches("Finished/JobFinished", "").Status)
 	if strings.Contains(shown, password) || strings.Contains(shown, "my-own-password") {
 		t.Error("a password is in the diff, the log or the status")
 	}
@@ -82,9 +83,9 @@ func TestManifestsBecomeVersionsWithDiffs(t *testing.T) {
 	// With no cluster, equal inputs give the same version, file for file.
 	dir := t.TempDir()
 	passwords := await(w.site, ospv1.PasswordsSecret, func(*corev1.Secret) bool { return true }).Data[ospv1.PasswordsKey]
-	check(t, os.WriteFile(filepath.Join(dir, "passwords"), passwords, 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "passwords"), passwords, 0o600))
 	out, err := alone(t, dir, overcloudExample(t)+"\n---\n"+manifests, "--openstack-templates", smallTree, "--output-dir", filepath.Join(dir, "out"))
-	check(t, err)
+	must.Succeed(t, err)
 	contains(t, out, "Made the version "+first)
 	w.git.Git("--work-tree", filepath.Join(dir, "out"), "add", "--all")
 	if changed := w.git.Git("diff-index", "--cached", "--name-status", first); changed != "" {
@@ -104,7 +105,7 @@ func TestManifestsBecomeVersionsWithDiffs(t *testing.T) {
 	w.edit(&corev1.Secret{ObjectMeta: w.meta("git")}, "data: {git_known_hosts: null}")
 	eventually(t, "only the second version is left", func() bool { return slices.Equal(w.versions(), []string{second}) })
 
-	check(t, w.Delete(t.Context(), &generator{ObjectMeta: w.meta("default")}))
+	must.Succeed(t, w.Delete(t.Context(), &generator{ObjectMeta: w.meta("default")}))
 	eventually(t, "the rendered files are gone", func() bool {
 		return w.Get(t.Context(), w.key("tripleo-deploy-config-default"), &corev1.ConfigMap{}) != nil
 	})
@@ -129,7 +130,7 @@ func TestAChangeMidRunStartsAgain(t *testing.T) {
 	setMTU := func(mtu int) {
 		before := config.DeepCopy()
 		config.Spec.Networks[5].MTU = mtu
-		check(t, w.Patch(t.Context(), config, client.MergeFrom(before)))
+		must.Succeed(t, w.Patch(t.Context(), config, client.MergeFrom(before)))
 	}
 	w.setEnvironment(parameters("Delay: 900"))
 	w.heatRuns()
@@ -158,7 +159,7 @@ func TestAChangeMidRunStartsAgain(t *testing.T) {
 	}
 	w.setBackupState("Saved")
 	w.heatRuns()
-	check(t, w.Delete(t.Context(), &generator{ObjectMeta: w.meta("default")}))
+	must.Succeed(t, w.Delete(t.Context(), &generator{ObjectMeta: w.meta("default")}))
 	w.isTidy()
 }
 
@@ -170,7 +171,7 @@ func TestAKilledHubResumes(t *testing.T) {
 	w.heatRuns()
 	w.Process.Kill()
 	eventually(t, "the run has died with the hub", func() bool { return len(processesUnder(w.scratch())) == 0 })
-	check(t, w.Resume(t.Context()))
+	must.Succeed(t, w.Resume(t.Context()))
 
 	marker := filepath.Join(w.git.Dir, "pushed")
 	eventually(t, "the branch is pushed", func() bool { _, err := os.Stat(marker); return err == nil })
@@ -178,12 +179,12 @@ func TestAKilledHubResumes(t *testing.T) {
 		t.Fatal("the hash is recorded before the run has ended")
 	}
 	w.Process.Kill()
-	check(t, os.Remove(marker))
+	must.Succeed(t, os.Remove(marker))
 	refs := w.git.Git("show-ref")
 
 	// With no Heat, only the branch can give the exports.
 	w.Args = append(w.Args, "--openstack-python", "/absent/python")
-	check(t, w.Resume(t.Context()))
+	must.Succeed(t, w.Resume(t.Context()))
 	hash := w.finishes("")
 	contains(t, await(w.site, hash, func(*ospv1.OpenStackConfigVersion) bool { return true }).Spec.CtlplaneExports, "EndpointMapOverride")
 	if w.isTidy(); w.git.Git("show-ref") != refs {
@@ -218,12 +219,12 @@ func TestFailuresNameTheirCauseAndKeepEarlierVersions(t *testing.T) {
 		w.setEnvironment(bad.environment)
 		fails("Error/JobFailed", bad.cause)
 	}
-	contains(t, must(w.run("why", "generator/default", "-n", w.namespace))(t), "Its last run failed", "Parameter 'Delay' is invalid")
+	contains(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "Its last run failed", "Parameter 'Delay' is invalid")
 	w.git.Hook("pre-receive", "echo the repository is frozen; exit 1")
 	w.setEnvironment(parameters("Greeting: refused"))
 	fails("Error/GitSyncError", "the repository is frozen")
 
-	check(t, w.Delete(t.Context(), &corev1.ConfigMap{ObjectMeta: w.meta("tarballs")}))
+	must.Succeed(t, w.Delete(t.Context(), &corev1.ConfigMap{ObjectMeta: w.meta("tarballs")}))
 	fails("Waiting/ConfigMapNotFound", "tarballs")
 	w.add(tarballManifest(t, "../escaped", "x"))
 	fails("Error/JobFailed", `the entry "../escaped" leaves the tree`)
@@ -236,13 +237,13 @@ func TestFailuresNameTheirCauseAndKeepEarlierVersions(t *testing.T) {
 func TestAGeneratorSaysWhatItWaitsFor(t *testing.T) {
 	w := newWorkshop(t)
 	plane := &ospv1.OpenStackControlPlane{ObjectMeta: w.meta("overcloud")}
-	check(t, w.Delete(t.Context(), plane))
+	must.Succeed(t, w.Delete(t.Context(), plane))
 	w.add(example(t, "generator.yaml"))
 	w.reaches("Error/CtlPlaneNotFound", "has no OpenStackControlPlane")
 	w.add(example(t, "controlplane.yaml"))
 	w.reaches("Initializing/WaitingNodesProvisioned", "OpenStackBaremetalSet/compute")
 	w.isTidy()
-	contains(t, must(w.run("why", "generator/default", "-n", w.namespace))(t), "waits for the overcloud's machines", "skipWaiting")
+	contains(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "waits for the overcloud's machines", "skipWaiting")
 	w.setSpec("roles: [Controller]")
 	w.reaches("Initializing/WaitingNodesProvisioned", "OpenStackBaremetalSet/controller")
 	w.edit(plane, "spec: {caConfigMap: certificates}")
@@ -272,7 +273,7 @@ func TestAStateFromBeforeASetGrewStartsNoRun(t *testing.T) {
 	w := newWorkshop(t, "--controllers", "overcloud,openstackconfiggenerator")
 	for _, name := range []string{"controller", "compute"} {
 		status := `{"status":{"provisioningStatus":{"state":"Provisioned","readyCount":1}}}`
-		check(t, w.Status().Patch(t.Context(), &ospv1.OpenStackBaremetalSet{ObjectMeta: w.meta(name)}, client.RawPatch("application/merge-patch+json", []byte(status))))
+		must.Succeed(t, w.Status().Patch(t.Context(), &ospv1.OpenStackBaremetalSet{ObjectMeta: w.meta(name)}, client.RawPatch("application/merge-patch+json", []byte(status))))
 	}
 	w.add(example(t, "generator.yaml"))
 	w.reaches("Initializing/WaitingNodesProvisioned", "OpenStackBaremetalSet/compute is not provisioned: 1 of its 2 hosts")
@@ -299,10 +300,10 @@ func TestASetOfSimulatedHostsLeadsToAVersion(t *testing.T) {
 
 	// Ansible is sent to the name and the address that are on each disk.
 	inventory := filepath.Join(t.TempDir(), "inventory.yaml")
-	check(t, os.WriteFile(inventory, []byte(w.git.Git("show", hash+":tripleo-ansible/tripleo-ansible-inventory.yaml")), 0o600))
+	must.Succeed(t, os.WriteFile(inventory, []byte(w.git.Git("show", hash+":tripleo-ansible/tripleo-ansible-inventory.yaml")), 0o600))
 	variables := hostVariables(t, inventory)
 	for i, h := range hosts {
-		name, files := fmt.Sprint("compute-", i), must(h.BootFiles())(t)
+		name, files := fmt.Sprint("compute-", i), must.Get(h.BootFiles())(t)
 		contains(t, string(files["meta-data"]), `"local-hostname":"`+name+`"`)
 		contains(t, string(files["network-config"]), fmt.Sprintf(`"%s/24"`, variables[name]["ansible_host"]))
 	}

@@ -11,6 +11,7 @@ import (
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -39,7 +40,7 @@ func TestASetThatIsDeletedDuringAPauseErasesNoMoreHosts(t *testing.T) {
 
 	s.operate("pause")
 	s.edit(queued.agent(), "spec: {installerArgs: null}")
-	check(t, s.Delete(t.Context(), set()))
+	must.Succeed(t, s.Delete(t.Context(), set()))
 	await(s, queued.name, func(a *v1beta1.Agent) bool { return a.Annotations[v1alpha1.InstallProfileAnnotation] == "" })
 	s.hostSetSays("compute", ospv1.ReasonPaused)
 	installed.staysInstalledAs("compute-0")
@@ -54,9 +55,9 @@ func TestAnOvercloudOutlivesItsHubAndNeedsOnlyTheChartsRights(t *testing.T) {
 	if err := cluster.Available(); err != nil {
 		testenv.Missing(t, err)
 	}
-	c := must(cluster.Start(t.Context(), cluster.Options{}))(t)
+	c := must.Get(cluster.Start(t.Context(), cluster.Options{}))(t)
 	t.Cleanup(c.Stop)
-	account := must(rig.InstallChart(t.Context(), c, t.TempDir()))(t)
+	account := must.Get(rig.InstallChart(t.Context(), c, t.TempDir()))(t)
 	s := ownSite(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: account, Args: []string{"--advertise", "127.0.0.1"}})
 	hosts := s.provisionedSet(s.bootableInfraEnv(), 2)
 	s.add(example(t, "controlplane.yaml"))
@@ -75,15 +76,15 @@ func TestAnOvercloudOutlivesItsHubAndNeedsOnlyTheChartsRights(t *testing.T) {
 	}
 
 	s.operate("pause")
-	check(t, s.Delete(t.Context(), set))
+	must.Succeed(t, s.Delete(t.Context(), set))
 	s.hostSetSays("compute", ospv1.ReasonPaused)
 	hosts[0].staysInstalledAs("compute-0")
 	s.operate("resume")
 	hosts[0].isReleased()
-	check(t, s.Delete(t.Context(), plane))
-	check(t, s.Delete(t.Context(), &s.overcloudObjects().NetConfigs[0]))
+	must.Succeed(t, s.Delete(t.Context(), plane))
+	must.Succeed(t, s.Delete(t.Context(), &s.overcloudObjects().NetConfigs[0]))
 	eventually(t, "every object is gone", func() bool { return len(s.overcloudObjects().All()) == 0 })
-	for line := range strings.Lines(string(must(os.ReadFile(s.LogPath()))(t))) {
+	for line := range strings.Lines(string(must.Get(os.ReadFile(s.LogPath()))(t))) {
 		if strings.Contains(line, "forbidden") {
 			t.Errorf("the chart's role lacks a right: %s", line)
 		}

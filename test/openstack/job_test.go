@@ -15,6 +15,7 @@ import (
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/templatetree"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
@@ -29,7 +30,7 @@ func (w *workshop) nextPod() (pod *corev1.Pod) {
 		if w.Get(w.t.Context(), w.key("generate-config-default"), &job) != nil {
 			return false
 		}
-		check(w.t, w.List(w.t.Context(), &pods, client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}))
+		must.Succeed(w.t, w.List(w.t.Context(), &pods, client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}))
 		i := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodPending })
 		if i >= 0 {
 			pod = &pods.Items[i]
@@ -53,7 +54,7 @@ func (w *workshop) actAsKubelet(pod *corev1.Pod) {
 				files[name] = []byte(text)
 			}
 		}
-		check(t, files.Write(filepath.Join(root, container.VolumeMounts[i].MountPath)))
+		must.Succeed(t, files.Write(filepath.Join(root, container.VolumeMounts[i].MountPath)))
 	}
 	var args []string
 	inPod := strings.NewReplacer("=/run/", "="+root+"/run/", "=/dev/", "="+root+"/", "=/templates", "="+smallTree)
@@ -64,10 +65,10 @@ func (w *workshop) actAsKubelet(pod *corev1.Pod) {
 	if failure, ok := errors.AsType[*exec.ExitError](w.Command(t.Context(), args...).Run()); ok {
 		ended.ExitCode, phase = int32(failure.ExitCode()), corev1.PodFailed
 	}
-	ended.Message = string(must(os.ReadFile(filepath.Join(root, "termination-log")))(t))
+	ended.Message = string(must.Get(os.ReadFile(filepath.Join(root, "termination-log")))(t))
 	before := pod.DeepCopy()
 	pod.Status.Phase, pod.Status.ContainerStatuses = phase, []corev1.ContainerStatus{{Name: container.Name, State: corev1.ContainerState{Terminated: ended}}}
-	check(t, w.Status().Patch(t.Context(), pod, client.MergeFrom(before)))
+	must.Succeed(t, w.Status().Patch(t.Context(), pod, client.MergeFrom(before)))
 }
 
 // The API server, the Job controller and the chart's role are real. The test stands in for the kubelet.
@@ -77,9 +78,9 @@ func TestOnAClusterARunIsAJob(t *testing.T) {
 	if err := cluster.Available(); err != nil {
 		testenv.Missing(t, err)
 	}
-	c := must(cluster.Start(t.Context(), cluster.Options{Controllers: true}))(t)
+	c := must.Get(cluster.Start(t.Context(), cluster.Options{Controllers: true}))(t)
 	t.Cleanup(c.Stop)
-	account := must(rig.InstallChart(t.Context(), c, t.TempDir()))(t)
+	account := must.Get(rig.InstallChart(t.Context(), c, t.TempDir()))(t)
 	s := ownSite(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: account, Args: []string{"--openstack-image", "registry.example.com/heat:1", "--openstack-templates", "/templates"}})
 	s.edit(&corev1.Namespace{ObjectMeta: (&workshop{site: s}).meta(s.namespace)}, "metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}")
 	w := furnish(s)
@@ -112,7 +113,7 @@ func TestOnAClusterARunIsAJob(t *testing.T) {
 	w.actAsKubelet(w.nextPod())
 	contains(t, w.git.Git("show", w.finishes("")+":tripleo-ansible/global_vars.yaml"), "greeting: from a Job")
 	gone()
-	if log := string(must(os.ReadFile(w.LogPath()))(t)); strings.Contains(log, "forbidden") || len(w.versions()) != 1 {
+	if log := string(must.Get(os.ReadFile(w.LogPath()))(t)); strings.Contains(log, "forbidden") || len(w.versions()) != 1 {
 		t.Errorf("the versions are %v, and the log is:\n%s", w.versions(), log)
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/cli"
 	"github.com/rackwake/rackwake/internal/iso/isotest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -89,14 +90,14 @@ var (
 // newSite makes a namespace on the shared hub.
 func newSite(t *testing.T) *site {
 	t.Helper()
-	return siteOn(t, must(sharedHub())(t), fmt.Sprintf("%.40s-%d", notInLabel.ReplaceAllString(strings.ToLower(t.Name()), "-"), siteCount.Add(1)))
+	return siteOn(t, must.Get(sharedHub())(t), fmt.Sprintf("%.40s-%d", notInLabel.ReplaceAllString(strings.ToLower(t.Name()), "-"), siteCount.Add(1)))
 }
 
 // ownSite starts a hub for a test that stops, pauses or restores one.
 func ownSite(t *testing.T, options rig.Options) *site {
 	t.Helper()
 	options.Dir, options.Args = t.TempDir(), append([]string{"--discovery-image", builtInISO}, options.Args...)
-	return siteOn(t, must(rig.Start(t.Context(), options))(t).EndWith(t), "openstack")
+	return siteOn(t, must.Get(rig.Start(t.Context(), options))(t).EndWith(t), "openstack")
 }
 
 func siteOn(t *testing.T, hub *rig.Hub, namespace string) *site {
@@ -118,16 +119,16 @@ func (s *site) key(name string) client.ObjectKey {
 // add creates objects in the site's namespace, whatever namespace they name.
 func (s *site) add(manifests ...string) {
 	s.t.Helper()
-	for _, object := range must(rig.Objects(s.namespace, strings.Join(manifests, "\n---\n")))(s.t) {
+	for _, object := range must.Get(rig.Objects(s.namespace, strings.Join(manifests, "\n---\n")))(s.t) {
 		object.SetNamespace(s.namespace)
-		check(s.t, s.Create(s.t.Context(), object, client.FieldValidation("Strict")))
+		must.Succeed(s.t, s.Create(s.t.Context(), object, client.FieldValidation("Strict")))
 	}
 }
 
 // edit merges YAML into an object.
 func (s *site) edit(object client.Object, change string) {
 	s.t.Helper()
-	check(s.t, s.Edit(s.t.Context(), object, change))
+	must.Succeed(s.t, s.Edit(s.t.Context(), object, change))
 }
 
 // run returns what a command of the program printed, on either stream.
@@ -144,28 +145,13 @@ func await[T any, P interface {
 	s.t.Helper()
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
-	return must(rig.Await(ctx, s, s.key(name), met))(s.t)
+	return must.Get(rig.Await(ctx, s, s.key(name), met))(s.t)
 }
 
 // example returns a file of examples/openstack.
 func example(t *testing.T, name string) string {
 	t.Helper()
-	return string(must(os.ReadFile(filepath.Join("..", "..", "examples", "openstack", name)))(t))
-}
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	return string(must.Get(os.ReadFile(filepath.Join("..", "..", "examples", "openstack", name)))(t))
 }
 
 func contains(t *testing.T, text string, wanted ...string) {

@@ -21,6 +21,7 @@ import (
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/overcloud"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
@@ -59,7 +60,7 @@ func (s *site) passwordsSecret() *corev1.Secret {
 
 func (s *site) overcloudObjects() *overcloud.Objects {
 	s.t.Helper()
-	return new(must(kube.ListOvercloud(s.t.Context(), s, s.namespace))(s.t))
+	return new(must.Get(kube.ListOvercloud(s.t.Context(), s, s.namespace))(s.t))
 }
 
 func TestAControlPlaneGetsItsAddressesAndLeavesOnlyItsPasswords(t *testing.T) {
@@ -86,7 +87,7 @@ func TestAControlPlaneGetsItsAddressesAndLeavesOnlyItsPasswords(t *testing.T) {
 
 	passwords := s.passwordsSecret()
 	for _, object := range []client.Object{await(s, "networks", func(*ospv1.OpenStackNetConfig) bool { return true }), plane} {
-		check(t, s.Delete(t.Context(), object))
+		must.Succeed(t, s.Delete(t.Context(), object))
 	}
 	eventually(t, "every object is gone", func() bool { return len(s.overcloudObjects().All()) == 0 })
 	if s.passwordsSecret().ResourceVersion != passwords.ResourceVersion {
@@ -107,7 +108,7 @@ func TestPasswordsAreCompletedAndNeverReplaced(t *testing.T) {
 	secret := s.passwordsSecret()
 	contains(t, string(secret.Data[ospv1.PasswordsKey]), "AdminPassword: hunter2\n", "NovaPassword: ")
 
-	check(t, s.Delete(t.Context(), secret))
+	must.Succeed(t, s.Delete(t.Context(), secret))
 	plane := s.planeSays(ospv1.ReasonRecordMissing)
 	if err := s.Get(t.Context(), s.key(secret.Name), &corev1.Secret{}); !apierrors.IsNotFound(err) {
 		t.Fatalf("a lost Secret was replaced: %v", err)
@@ -133,7 +134,7 @@ func TestAFullPoolGivesNothingAndKeepsWhatWasGiven(t *testing.T) {
 	config := &s.overcloudObjects().NetConfigs[0]
 	wider := config.DeepCopy()
 	wider.Spec.Networks[5].Subnets[0].IPv4.AllocationEnd = "172.20.0.13"
-	check(t, s.Patch(t.Context(), wider, client.MergeFrom(config)))
+	must.Succeed(t, s.Patch(t.Context(), wider, client.MergeFrom(config)))
 	if got := s.ipSetHas("compute", 4).Status.Hosts["compute-3"].IPAddresses["tenant"]; got != "172.20.0.13/24" {
 		t.Errorf("the last host has %s", got)
 	}
@@ -144,7 +145,7 @@ func TestConcurrentEditsNeverMoveOrShareAnAddress(t *testing.T) {
 	const roles, hosts = 6, 8
 	s := newSite(t)
 	// The watch sees every version that was ever stored.
-	versions := must(s.Watch(t.Context(), &ospv1.OpenStackNetList{}, client.InNamespace(s.namespace)))(t)
+	versions := must.Get(s.Watch(t.Context(), &ospv1.OpenStackNetList{}, client.InNamespace(s.namespace)))(t)
 	defer versions.Stop()
 	s.add(example(t, "netconfig.yaml"))
 	config := await(s, "networks", func(*ospv1.OpenStackNetConfig) bool { return true })
@@ -170,7 +171,7 @@ func TestConcurrentEditsNeverMoveOrShareAnAddress(t *testing.T) {
 			return err
 		})
 	}
-	check(t, editors.Wait())
+	must.Succeed(t, editors.Wait())
 	macs := map[string]bool{}
 	for _, host := range s.hostAddresses(roles * hosts) {
 		macs[host.OVNBridgeMACAddresses["datacentre"]] = true
@@ -204,7 +205,7 @@ func (s *site) restoreInto(object client.Object) {
 	object.SetResourceVersion("")
 	object.SetUID("")
 	object.SetManagedFields(nil)
-	check(s.t, s.Create(s.t.Context(), object))
+	must.Succeed(s.t, s.Create(s.t.Context(), object))
 }
 
 func TestARestoreWithoutStatusChangesNothingEvenWithRecordsLast(t *testing.T) {
@@ -255,25 +256,25 @@ func TestTheKindsAreLeftToUpstreamsOperatorWhileItRuns(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Name: "576d6738.openstack.org"},
 		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(3600))},
 	})
-	check(t, s.Stop())
-	check(t, s.Resume(t.Context()))
+	must.Succeed(t, s.Stop())
+	must.Succeed(t, s.Resume(t.Context()))
 	s.add(example(t, "netconfig.yaml"))
 	s.bootableInfraEnv() // Other controllers are at work.
 	if objects := s.overcloudObjects(); len(objects.All()) != 1 || len(objects.NetConfigs[0].Finalizers) > 0 {
 		t.Errorf("the hub touched the overcloud: %+v", objects)
 	}
-	contains(t, string(must(os.ReadFile(s.LogPath()))(t)), "controller=overcloud", "controller=baremetalset")
+	contains(t, string(must.Get(os.ReadFile(s.LogPath()))(t)), "controller=overcloud", "controller=baremetalset")
 }
 
 func TestUpstreamsOpenStackSamplesApply(t *testing.T) {
 	t.Parallel()
-	paths := must(filepath.Glob(filepath.Join(testenv.ConformanceData(t), "platform", "samples", "*_openstack*.yaml")))(t)
+	paths := must.Get(filepath.Glob(filepath.Join(testenv.ConformanceData(t), "platform", "samples", "*_openstack*.yaml")))(t)
 	if len(paths) < 18 {
 		t.Fatalf("there are only %d samples", len(paths))
 	}
 	s := newSite(t)
 	for _, path := range paths {
-		for _, object := range must(rig.Objects(s.namespace, string(must(os.ReadFile(path))(t))))(t) {
+		for _, object := range must.Get(rig.Objects(s.namespace, string(must.Get(os.ReadFile(path))(t))))(t) {
 			object.SetNamespace(s.namespace)
 			// A dry run, so that nothing they name is contacted.
 			if err := s.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict")); err != nil {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/tripleo"
 	"github.com/rackwake/rackwake/test/rig"
@@ -27,9 +28,9 @@ func TestRenderPrintsWhatTheHubsReservationsGive(t *testing.T) {
 	s, dir := newSite(t), t.TempDir()
 	for _, name := range []string{"baremetalsets.yaml", "controlplane.yaml", "netconfig.yaml"} {
 		s.add(example(t, name))
-		check(t, os.WriteFile(filepath.Join(dir, name), []byte(example(t, name)), 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(dir, name), []byte(example(t, name)), 0o600))
 	}
-	check(t, os.WriteFile(filepath.Join(dir, "._netconfig.yaml"), []byte{0, 5, 22, 7}, 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "._netconfig.yaml"), []byte{0, 5, 22, 7}, 0o600))
 	s.hostAddresses(6)
 	s.planeSays(ospv1.ReasonProvisioned)
 	out, complaints, err := runRender(t, "", "-f", dir)
@@ -50,7 +51,7 @@ func TestRenderPrintsWhatTheHubsReservationsGive(t *testing.T) {
 	s.hostAddresses(5)
 	kubectl := exec.CommandContext(t.Context(), testenv.Tool(t, "kubectl"), "get", "osnetconfig,osnet,osmacaddress,osipset,osctlplane,osvmset,osbmset", "-o", "yaml", "-n", s.namespace)
 	kubectl.Env = []string{"HOME=" + dir, "KUBECONFIG=" + s.KubeconfigPath()}
-	out, complaints, err = runRender(t, string(must(kubectl.Output())(t)), "-f", "-")
+	out, complaints, err = runRender(t, string(must.Get(kubectl.Output())(t)), "-f", "-")
 	if contains(t, out, "compute-0: compute-1", "192.168.25.13/24"); err != nil || strings.Contains(out, "192.168.25.12") {
 		t.Errorf("%v %s\n%s", err, complaints, out)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/discovery"
 	"github.com/rackwake/rackwake/internal/firstboot"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/overlay"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -30,7 +31,7 @@ func (s *site) bootableInfraEnv() wire.BootConfig {
 	s.t.Helper()
 	s.add(rig.InfraEnvManifest("lab", ""))
 	env := await(s, "lab", func(env *v1beta1.InfraEnv) bool { return env.Status.ISODownloadURL != "" })
-	return must(discovery.BootConfigOf(must(overlay.Current(s.t.Context(), s, env))(s.t)))(s.t)
+	return must.Get(discovery.BootConfigOf(must.Get(overlay.Current(s.t.Context(), s, env))(s.t)))(s.t)
 }
 
 // simulate boots the site's host with this number, and merges YAML into its Agent.
@@ -40,7 +41,7 @@ func (s *site) simulate(config wire.BootConfig, number int, edit string, changes
 	for _, change := range changes {
 		change(&inventory)
 	}
-	h := &simulatedHost{Machine: must(sim.NewMachine(inventory, s.t.TempDir()))(s.t), site: s, config: config}
+	h := &simulatedHost{Machine: must.Get(sim.NewMachine(inventory, s.t.TempDir()))(s.t), site: s, config: config}
 	h.bootDiscovery()
 	s.edit(await(s, h.name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateKnownUnbound }), edit)
 	return h
@@ -75,7 +76,7 @@ func (h *simulatedHost) written() map[string][]byte {
 	await(h.site, h.name, func(a *v1beta1.Agent) bool {
 		return a.Status.Progress.CurrentStage == string(wire.StageRebooting)
 	})
-	return must(h.BootFiles())(h.site.t)
+	return must.Get(h.BootFiles())(h.site.t)
 }
 
 // callHome plays the first boot of the installed system.
@@ -83,14 +84,14 @@ func (h *simulatedHost) callHome() {
 	t := h.site.t
 	t.Helper()
 	url, token, _ := firstboot.CallHomeIn(h.written()["user-data"])
-	if reply := must(rig.Send(t.Context(), h.site.HTTP, http.MethodPost, url, nil, "Authorization", "Bearer "+token))(t); reply.Status >= 300 {
+	if reply := must.Get(rig.Send(t.Context(), h.site.HTTP, http.MethodPost, url, nil, "Authorization", "Bearer "+token))(t); reply.Status >= 300 {
 		t.Fatalf("calling home gave %d: %s", reply.Status, reply.Body)
 	}
 }
 
 func (h *simulatedHost) staysUntouched(t *testing.T) {
 	t.Helper()
-	if a := h.agent(); must(h.BootFiles())(t) != nil || a.Spec.Hostname != "" {
+	if a := h.agent(); must.Get(h.BootFiles())(t) != nil || a.Spec.Hostname != "" {
 		t.Errorf("the host %s was taken, as %q", h.name, a.Spec.Hostname)
 	}
 }

@@ -22,20 +22,21 @@ import (
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/backup"
 	"github.com/rackwake/rackwake/internal/iso/isotest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
 func readBackup(t *testing.T, path string) *backup.Backup {
 	t.Helper()
-	return must(backup.Read(bytes.NewReader(must(os.ReadFile(path))(t))))(t)
+	return must.Get(backup.Read(bytes.NewReader(must.Get(os.ReadFile(path))(t))))(t)
 }
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: namespace, Name: name} }
 
 func gunzip(t *testing.T, path string) []byte {
 	t.Helper()
-	return must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(path))(t))))(t)))(t)
+	return must.Get(io.ReadAll(must.Get(gzip.NewReader(bytes.NewReader(must.Get(os.ReadFile(path))(t))))(t)))(t)
 }
 
 func TestBackupIsOfOneMoment(t *testing.T) {
@@ -60,7 +61,7 @@ func checkOneMoment(s *site) {
 			return s.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: named(fmt.Sprint("filler-", i))})
 		})
 	}
-	check(t, makers.Wait())
+	must.Succeed(t, makers.Wait())
 	s.add("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: last}")
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
@@ -109,14 +110,14 @@ metadata:
   - {apiVersion: rackwake.dev/v1alpha1, kind: InstallProfile, name: os, uid: `+string(owner.UID)+`}
   - {apiVersion: example.test/v1, kind: Stranger, name: a, uid: unknown}
 stringData: {password: hunter2}`, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: leaving, finalizers: [example.test/hold]}")
-	check(t, s.Delete(ctx, &corev1.ConfigMap{ObjectMeta: named("leaving")}))
+	must.Succeed(t, s.Delete(ctx, &corev1.ConfigMap{ObjectMeta: named("leaving")}))
 	apply := func(value string) error {
-		object := must(rig.Objects(namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: applied}\ndata: {a: "+value+"}"))(t)[0]
+		object := must.Get(rig.Objects(namespace, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: applied}\ndata: {a: "+value+"}"))(t)[0]
 		return s.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("gitops"))
 	}
-	check(t, apply("first"))
+	must.Succeed(t, apply("first"))
 	file := s.backUp()
-	if mode := must(os.Stat(file))(t).Mode().Perm(); mode != 0o600 {
+	if mode := must.Get(os.Stat(file))(t).Mode().Perm(); mode != 0o600 {
 		t.Errorf("the backup has the mode %v", mode)
 	}
 	checkBadFiles(s, file)
@@ -130,22 +131,22 @@ stringData: {password: hunter2}`, "apiVersion: v1\nkind: ConfigMap\nmetadata: {n
 	}
 	piped := s.Command(ctx, "restore", "-", "--yes")
 	piped.Stdin = bytes.NewReader(append([]byte("\ufeff"), bytes.ReplaceAll(gunzip(t, file), []byte("\n"), []byte("\r\n"))...))
-	contains(t, string(must(piped.Output())(t)), "Restored")
+	contains(t, string(must.Get(piped.Output())(t)), "Restored")
 	image.stillWorks(t)
 	owner = await(s, "os", func(*v1alpha1.InstallProfile) bool { return true })
 	secret := await(s, "unread", func(*corev1.Secret) bool { return true })
 	if string(secret.Data["password"]) != "hunter2" || len(secret.OwnerReferences) != 1 || secret.OwnerReferences[0].UID != owner.UID || len(secret.Annotations) > 0 {
 		t.Errorf("the Secret came back as %+v", secret)
 	}
-	check(t, apply("second"))
+	must.Succeed(t, apply("second"))
 	contains(t, s.run("restore", file), "To restore: nothing")
 	if kept := await(s, "applied", func(*corev1.ConfigMap) bool { return true }); kept.Data["a"] != "second" {
 		t.Errorf("a second restore left %v", kept.Data)
 	}
 
 	other := filepath.Join(t.TempDir(), "other.iso")
-	check(t, isotest.BuiltIn(other))
-	check(t, os.WriteFile(other, append(must(os.ReadFile(other))(t), make([]byte, 2048)...), 0o600))
+	must.Succeed(t, isotest.BuiltIn(other))
+	must.Succeed(t, os.WriteFile(other, append(must.Get(os.ReadFile(other))(t), make([]byte, 2048)...), 0o600))
 	elsewhere := startHub(t, rig.Options{Args: []string{"--discovery-image", other}})
 	contains(t, elsewhere.run("restore", file, "--dry-run"), "Booted hosts call https://127.0.0.1:", "built-in image is not the one")
 	elsewhere.newMachine(elsewhere.bootConfig(elsewhere.furnish()), 0).boot()
@@ -154,7 +155,7 @@ stringData: {password: hunter2}`, "apiVersion: v1\nkind: ConfigMap\nmetadata: {n
 
 func checkBadFiles(s *site, good string) {
 	t, dir := s.t, s.t.TempDir()
-	packed, plain := must(os.ReadFile(good))(t), string(gunzip(t, good))
+	packed, plain := must.Get(os.ReadFile(good))(t), string(gunzip(t, good))
 	flipped := bytes.Clone(packed)
 	flipped[len(flipped)-6] ^= 1
 	for i, c := range []struct{ content, says string }{
@@ -168,14 +169,14 @@ func checkBadFiles(s *site, good string) {
 		{strings.Replace(plain, "rackwake.dev/v1alpha1\",\"kind\":\"InstallProfile\",\"metadata", "rackwake.dev/v9\",\"kind\":\"InstallProfile\",\"metadata", 1), "does not serve rackwake.dev/v9"},
 	} {
 		path := filepath.Join(dir, strconv.Itoa(i))
-		check(t, os.WriteFile(path, []byte(c.content), 0o600))
+		must.Succeed(t, os.WriteFile(path, []byte(c.content), 0o600))
 		s.refuses(c.says, "restore", path)
 	}
 	s.refuses("it is a directory", "restore", dir)
 	s.refuses("not a plain file", "backup", dir)
 	s.refuses("no such file or directory", "backup", filepath.Join(dir, "absent", "file"))
 	s.refuses("--hub-namespace", "backup", good, "--hub-namespace", "typo")
-	if after := must(os.ReadFile(good))(t); !bytes.Equal(after, packed) {
+	if after := must.Get(os.ReadFile(good))(t); !bytes.Equal(after, packed) {
 		t.Error("a backup that failed changed the last one")
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/version"
 	"github.com/rackwake/rackwake/test/rig"
@@ -34,7 +35,7 @@ func kubectl(t *testing.T, c *cluster.Cluster, args ...string) string {
 // podSettings returns the variables that the Deployment gives the hub in plain text.
 func podSettings(t *testing.T, c *cluster.Cluster) (env []string) {
 	t.Helper()
-	deployment := must(c.Client().AppsV1().Deployments(rig.HubNamespace).Get(t.Context(), "rackwake", metav1.GetOptions{}))(t)
+	deployment := must.Get(c.Client().AppsV1().Deployments(rig.HubNamespace).Get(t.Context(), "rackwake", metav1.GetOptions{}))(t)
 	for _, variable := range deployment.Spec.Template.Spec.Containers[0].Env {
 		if variable.ValueFrom == nil {
 			env = append(env, variable.Name+"="+variable.Value)
@@ -46,7 +47,7 @@ func podSettings(t *testing.T, c *cluster.Cluster) (env []string) {
 // chartHub runs the hub as its pod would, but on free ports of loopback.
 func chartHub(t *testing.T, c *cluster.Cluster, args []string, helmArgs ...string) *site {
 	t.Helper()
-	account := must(rig.InstallChart(t.Context(), c, t.TempDir(), helmArgs...))(t)
+	account := must.Get(rig.InstallChart(t.Context(), c, t.TempDir(), helmArgs...))(t)
 	s := startHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: account, Env: podSettings(t, c), Args: append(args, "--advertise", "127.0.0.1")})
 	t.Cleanup(func() {
 		for line := range strings.Lines(s.log()) {
@@ -63,7 +64,7 @@ func (s *site) as(c *cluster.Cluster, role string) *site {
 	s.t.Helper()
 	kubectl(s.t, c, "create", "serviceaccount", role)
 	user := *s.Hub
-	user.Kubeconfig = must(rig.AccountKubeconfig(s.t.Context(), c, s.t.TempDir(), "default", role))(s.t)
+	user.Kubeconfig = must.Get(rig.AccountKubeconfig(s.t.Context(), c, s.t.TempDir(), "default", role))(s.t)
 	return &site{&user, s.t}
 }
 
@@ -89,15 +90,15 @@ func TestChart(t *testing.T) {
 
 	// A release with other CRDs updates them under the same account.
 	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "installprofiles.rackwake.dev"}}
-	check(t, s.Edit(t.Context(), crd, "metadata: {annotations: {rackwake.dev/crd-digest: older}}"))
-	check(t, s.Stop())
-	check(t, s.Resume(t.Context()))
-	if check(t, s.Get(t.Context(), client.ObjectKeyFromObject(crd), crd)); crd.Annotations["rackwake.dev/crd-digest"] == "older" {
+	must.Succeed(t, s.Edit(t.Context(), crd, "metadata: {annotations: {rackwake.dev/crd-digest: older}}"))
+	must.Succeed(t, s.Stop())
+	must.Succeed(t, s.Resume(t.Context()))
+	if must.Succeed(t, s.Get(t.Context(), client.ObjectKeyFromObject(crd), crd)); crd.Annotations["rackwake.dev/crd-digest"] == "older" {
 		t.Error("the CRD was not updated")
 	}
 
 	// The API server takes the objects with every option on, and each setting is a flag.
-	must(rig.InstallChart(t.Context(), c, t.TempDir(), "--values", "testdata/values.yaml", "--set", "advertise=2001:db8::1"))(t)
+	must.Get(rig.InstallChart(t.Context(), c, t.TempDir(), "--values", "testdata/values.yaml", "--set", "advertise=2001:db8::1"))(t)
 	settings := strings.Join(podSettings(t, c), "\n")
 	contains(t, settings, "ADVERTISE=[2001:db8::1]:443", "MAX_INSTALLS=1000000", "MAX_RECLAIMS=0", "RECORD_STORE=s3://logs/hub", "TLS_CA=/etc/rackwake/tls/ca.crt", "HTTP_LISTEN=:8080")
 	help := s.run("serve", "--help")
@@ -112,7 +113,7 @@ func installAsUsers(s *site, c *cluster.Cluster) {
 	t := s.t
 	admin, approver, viewer := s.as(c, "admin"), s.as(c, "approver"), s.as(c, "viewer")
 	s.furnish()
-	fleet := must(proc.StartLogged(admin.Command(t.Context(), "simulate", "--infraenv", namespace+"/lab", "--hosts", "3"), filepath.Join(t.TempDir(), "log")))(t)
+	fleet := must.Get(proc.StartLogged(admin.Command(t.Context(), "simulate", "--infraenv", namespace+"/lab", "--hosts", "3"), filepath.Join(t.TempDir(), "log")))(t)
 	t.Cleanup(fleet.Kill)
 	var agents v1beta1.AgentList
 	eventually(t, "three hosts have registered", func() bool { return s.List(t.Context(), &agents) == nil && len(agents.Items) == 3 })
@@ -161,7 +162,7 @@ func checkRights(t *testing.T, c *cluster.Cluster) {
 			User: "system:serviceaccount:" + fields[0], Groups: []string{"system:authenticated"},
 			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: fields[1], Group: group, Resource: resource, Namespace: fields[3]},
 		}}
-		if got := must(c.Client().AuthorizationV1().SubjectAccessReviews().Create(t.Context(), review, metav1.CreateOptions{}))(t).Status.Allowed; got != want {
+		if got := must.Get(c.Client().AuthorizationV1().SubjectAccessReviews().Create(t.Context(), review, metav1.CreateOptions{}))(t).Status.Allowed; got != want {
 			t.Errorf("%s: allowed is %v", line, got)
 		}
 	}
@@ -223,5 +224,5 @@ func TestChartNamesBadValues(t *testing.T) {
 			t.Errorf("%s: %v\n%s", values, err, out)
 		}
 	}
-	contains(t, must(render("advertise=hub,serviceMonitor.enabled=true"))(t), "kind: ServiceMonitor", `"localhost/rackwake:`+version.Version+`"`)
+	contains(t, must.Get(render("advertise=hub,serviceMonitor.enabled=true"))(t), "kind: ServiceMonitor", `"localhost/rackwake:`+version.Version+`"`)
 }

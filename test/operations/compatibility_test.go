@@ -18,6 +18,7 @@ import (
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/version"
 	"github.com/rackwake/rackwake/test/rig"
@@ -50,22 +51,22 @@ func recordRelease(t *testing.T, dir string) {
 	config, image := s.bootConfig(env), s.mount(env)
 	m := s.newMachine(config, 0).boot()
 	m.install()
-	objects := must(rig.Objects(namespace, string(must(os.ReadFile("testdata/stored.yaml"))(t))))(t)
+	objects := must.Get(rig.Objects(namespace, string(must.Get(os.ReadFile("testdata/stored.yaml"))(t))))(t)
 	for _, object := range objects {
-		check(t, s.Create(t.Context(), object))
+		must.Succeed(t, s.Create(t.Context(), object))
 	}
 	objects = append(objects, s.givenToTheOvercloud()...)
 	stored := facts{
-		CA: config.HubCA, ImagePath: must(url.Parse(image.url))(t).Path, ImageDigest: fmt.Sprintf("%x", sha256.Sum256(image.content)),
+		CA: config.HubCA, ImagePath: must.Get(url.Parse(image.url))(t).Path, ImageDigest: fmt.Sprintf("%x", sha256.Sum256(image.content)),
 		Installed: map[string]string{m.name: m.record().Attempt.ID}, Objects: objects,
 	}
 	s.run("backup", filepath.Join(dir, "hub.backup"))
-	check(t, s.Stop())
-	check(t, os.WriteFile(filepath.Join(s.Dir, "discovery.iso"), must(os.ReadFile(builtInISO))(t), 0o600))
+	must.Succeed(t, s.Stop())
+	must.Succeed(t, os.WriteFile(filepath.Join(s.Dir, "discovery.iso"), must.Get(os.ReadFile(builtInISO))(t), 0o600))
 	runTar(t, "-C", s.Dir, "--sparse", "--owner=0", "--group=0", "--exclude=data/kubeconfig", "--exclude=data/api/port", "-czf", filepath.Join(dir, "files.tar.gz"), "data", "discovery.iso")
-	check(t, s.Resume(t.Context()))
+	must.Succeed(t, s.Resume(t.Context()))
 	stored.Conversation = s.recordConversation(config, 1)
-	check(t, os.WriteFile(filepath.Join(dir, "facts.json"), must(json.MarshalIndent(stored, "", " "))(t), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "facts.json"), must.Get(json.MarshalIndent(stored, "", " "))(t), 0o600))
 }
 
 // givenToTheOvercloud returns the objects in which the hub keeps addresses, MACs and passwords.
@@ -76,7 +77,7 @@ func (s *site) givenToTheOvercloud() []*unstructured.Unstructured {
 	await(s, "overcloud", func(p *ospv1.OpenStackControlPlane) bool {
 		return p.Status.ProvisioningStatus.State == ospv1.StateProvisioned
 	})
-	objects := must(rig.Objects(namespace, fmt.Sprintf(`apiVersion: v1
+	objects := must.Get(rig.Objects(namespace, fmt.Sprintf(`apiVersion: v1
 kind: Secret
 metadata: {name: %s}
 ---
@@ -84,22 +85,22 @@ metadata: {name: %s}
 ---
 {apiVersion: %[2]s, kind: OpenStackMACAddress, metadata: {name: networks}}`, ospv1.PasswordsSecret, ospv1.GroupVersion)))(s.t)
 	for _, object := range objects {
-		check(s.t, s.Get(s.t.Context(), client.ObjectKeyFromObject(object), object))
+		must.Succeed(s.t, s.Get(s.t.Context(), client.ObjectKeyFromObject(object), object))
 	}
 	return objects
 }
 
 func checkRelease(t *testing.T, dir string) {
 	var stored facts
-	check(t, json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "facts.json")))(t), &stored))
+	must.Succeed(t, json.Unmarshal(must.Get(os.ReadFile(filepath.Join(dir, "facts.json")))(t), &stored))
 	for _, source := range []string{"backup", "data directory"} {
 		t.Run(source, func(t *testing.T) {
 			options := rig.Options{Dir: t.TempDir()}
-			address := "127.0.0.1:" + must(proc.FreePorts(1))(t)[0]
+			address := "127.0.0.1:" + must.Get(proc.FreePorts(1))(t)[0]
 			options.Args = []string{"--listen", address, "--discovery-image", filepath.Join(options.Dir, "discovery.iso")}
 			runTar(t, "-C", options.Dir, "--no-same-owner", "-xf", filepath.Join(dir, "files.tar.gz"))
 			if source == "backup" {
-				check(t, os.RemoveAll(filepath.Join(options.Dir, "data")))
+				must.Succeed(t, os.RemoveAll(filepath.Join(options.Dir, "data")))
 			}
 			s := startHub(t, options)
 			if source == "backup" {
@@ -114,14 +115,14 @@ func (s *site) serves(stored facts, hubURL string) {
 	t, web := s.t, trusting(s.t, stored.CA)
 	for _, old := range stored.Objects {
 		now := old.DeepCopy()
-		check(t, s.Get(t.Context(), client.ObjectKeyFromObject(old), now))
+		must.Succeed(t, s.Get(t.Context(), client.ObjectKeyFromObject(old), now))
 		for _, field := range []string{"spec", "data"} {
 			holdsAllOf(t, old.GetKind()+"."+field, now.Object[field], old.Object[field])
 		}
 	}
 	for name, attempt := range stored.Installed {
 		agent := await(s, name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateInstalled })
-		if record := must(hoststore.RecordOf(agent))(t); record.Attempt.ID != attempt || len(agent.Status.Inventory.Disks) == 0 {
+		if record := must.Get(hoststore.RecordOf(agent))(t); record.Attempt.ID != attempt || len(agent.Status.Inventory.Disks) == 0 {
 			t.Errorf("the installed host has the record %+v and the disks %v", record, agent.Status.Inventory.Disks)
 		}
 	}
@@ -145,9 +146,9 @@ func TestEveryReleaseIsRestoredAndServed(t *testing.T) {
 		}
 		recorded := t.TempDir()
 		recordRelease(t, recorded)
-		check(t, os.CopyFS(current, os.DirFS(recorded)))
+		must.Succeed(t, os.CopyFS(current, os.DirFS(recorded)))
 	}
-	for _, release := range must(os.ReadDir(releasesDir))(t) {
+	for _, release := range must.Get(os.ReadDir(releasesDir))(t) {
 		t.Run(release.Name(), func(t *testing.T) { checkRelease(t, filepath.Join(releasesDir, release.Name())) })
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/firstboot"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -93,10 +94,10 @@ func (s *site) replay(c conversation, hubURL string, web *http.Client) {
 		body = clockField.ReplaceAllLiteralString(body, `"clock":"`+time.Now().UTC().Format(time.RFC3339)+`"`)
 		var reply rig.Reply
 		say := func() {
-			reply = must(rig.Send(t.Context(), web, e.Method, hubURL+e.Path, strings.NewReader(body), "Authorization", e.Bearer, "Content-Type", e.ContentType))(t)
+			reply = must.Get(rig.Send(t.Context(), web, e.Method, hubURL+e.Path, strings.NewReader(body), "Authorization", e.Bearer, "Content-Type", e.ContentType))(t)
 		}
 		if e.Method == http.MethodGet {
-			check(t, s.Edit(t.Context(), &v1beta1.Agent{ObjectMeta: named(c.Host)}, installChange))
+			must.Succeed(t, s.Edit(t.Context(), &v1beta1.Agent{ObjectMeta: named(c.Host)}, installChange))
 			eventually(t, "the host has an offer", func() bool { say(); attempt = attemptField.FindString(string(reply.Body)); return attempt != "" })
 		} else {
 			say()
@@ -112,10 +113,10 @@ func (s *site) replay(c conversation, hubURL string, web *http.Client) {
 		}
 	}
 	var granted wire.Grant
-	check(t, json.Unmarshal([]byte(grant), &granted))
+	must.Succeed(t, json.Unmarshal([]byte(grant), &granted))
 	for _, file := range granted.Files {
 		if url, token, found := firstboot.CallHomeIn(file.Content); found {
-			must(rig.Send(t.Context(), web, http.MethodPost, url, nil, "Authorization", "Bearer "+token))(t)
+			must.Get(rig.Send(t.Context(), web, http.MethodPost, url, nil, "Authorization", "Bearer "+token))(t)
 		}
 	}
 	await(s, c.Host, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateInstalled })
@@ -123,7 +124,7 @@ func (s *site) replay(c conversation, hubURL string, web *http.Client) {
 
 func decoded(t *testing.T, text string) (value any) {
 	t.Helper()
-	check(t, json.Unmarshal([]byte(text), &value))
+	must.Succeed(t, json.Unmarshal([]byte(text), &value))
 	return value
 }
 

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -62,7 +63,7 @@ func (l *ledger) check(s *site) {
 	t := s.t
 	t.Helper()
 	var list corev1.ConfigMapList
-	check(t, s.List(t.Context(), &list, client.InNamespace(namespace)))
+	must.Succeed(t, s.List(t.Context(), &list, client.InNamespace(namespace)))
 	found := map[string]bool{}
 	for _, object := range list.Items {
 		found[object.Name] = true
@@ -117,7 +118,7 @@ func TestKillLosesNothingThatWasAcknowledged(t *testing.T) {
 		if users.Wait(); round%3 == 0 {
 			killStarting()
 		}
-		check(t, s.Resume(t.Context()))
+		must.Succeed(t, s.Resume(t.Context()))
 		acknowledged.check(s)
 	}
 	t.Logf("%d kills under load, %d acknowledged changes of the count, %d approvals", rounds, acknowledged.count, len(acknowledged.approved))

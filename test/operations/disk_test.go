@@ -16,6 +16,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -25,8 +26,8 @@ func smallDisk(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	holder := exec.Command(testenv.Tool(t, "unshare"), "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=320m disk "$0" && echo && exec sleep infinity`, dir)
-	mounted := must(holder.StdoutPipe())(t)
-	process := must(proc.Start(holder))(t)
+	mounted := must.Get(holder.StdoutPipe())(t)
+	process := must.Get(proc.Start(holder))(t)
 	t.Cleanup(process.Kill)
 	if !bufio.NewScanner(mounted).Scan() {
 		testenv.Missing(t, fmt.Errorf("this user may not mount a tmpfs in a namespace: %w", process.Wait()))
@@ -38,17 +39,17 @@ func smallDisk(t *testing.T) string {
 func fill(t *testing.T, dir string, leave int64) (free func()) {
 	t.Helper()
 	var disk syscall.Statfs_t
-	check(t, syscall.Statfs(dir, &disk))
-	ballast := must(os.CreateTemp(dir, "ballast"))(t)
-	must(ballast.Write(make([]byte, int64(disk.Bavail)*int64(disk.Bsize)-leave)))(t) //nolint:unconvert // The type differs between systems.
-	check(t, ballast.Close())
-	return func() { check(t, os.Remove(ballast.Name())) }
+	must.Succeed(t, syscall.Statfs(dir, &disk))
+	ballast := must.Get(os.CreateTemp(dir, "ballast"))(t)
+	must.Get(ballast.Write(make([]byte, int64(disk.Bavail)*int64(disk.Bsize)-leave)))(t) //nolint:unconvert // The type differs between systems.
+	must.Succeed(t, ballast.Close())
+	return func() { must.Succeed(t, os.Remove(ballast.Name())) }
 }
 
 func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	disk, dir := smallDisk(t), t.TempDir()
-	check(t, os.Symlink(disk, filepath.Join(dir, "data")))
+	must.Succeed(t, os.Symlink(disk, filepath.Join(dir, "data")))
 	s := startHub(t, rig.Options{Dir: dir, Args: []string{"--default-infraenv"}})
 	image := s.mount(s.furnish())
 	s.add(rig.InfraEnvManifest("spare", ""))
@@ -58,24 +59,24 @@ func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 	free := fill(t, disk, 20<<20)
 	contains(t, fmt.Sprint(create()), full, filepath.Join(dir, "data"))
 	// It starts, serves and can be backed up as it is.
-	check(t, s.Stop())
-	check(t, s.Resume(t.Context()))
+	must.Succeed(t, s.Stop())
+	must.Succeed(t, s.Resume(t.Context()))
 	eventually(t, "the log tells", func() bool { return strings.Contains(s.log(), full) })
 	image.stillWorks(t)
 	contains(t, s.run("backup", filepath.Join(t.TempDir(), "backup")), "3 InfraEnv")
 	// A default InfraEnv that is missing waits for room.
 	env := &v1beta1.InfraEnv{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "default"}}
 	exists := func() bool { return s.Get(t.Context(), client.ObjectKeyFromObject(env), env) == nil }
-	check(t, s.Delete(t.Context(), env))
+	must.Succeed(t, s.Delete(t.Context(), env))
 	eventually(t, "the default InfraEnv is gone", func() bool { return !exists() })
-	check(t, s.Stop())
-	check(t, s.Resume(t.Context()))
+	must.Succeed(t, s.Stop())
+	must.Succeed(t, s.Resume(t.Context()))
 	eventually(t, "the log tells", func() bool { return strings.Contains(s.log(), "cannot make the default InfraEnv") })
 	free()
-	check(t, create())
+	must.Succeed(t, create())
 	eventually(t, "the default InfraEnv is back", exists)
 
-	check(t, s.Stop())
+	must.Succeed(t, s.Stop())
 	free = fill(t, disk, 0)
 	// With no room at all it mostly stops, at times just after it became ready. Either way it must say why.
 	if s.Resume(t.Context()) == nil && strings.Contains(fmt.Sprint(s.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: named("refused")})), full) {
@@ -88,6 +89,6 @@ func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 		t.Error("a start with no room at all crashed")
 	}
 	free()
-	check(t, s.Resume(t.Context()))
+	must.Succeed(t, s.Resume(t.Context()))
 	await(s, "new", func(*corev1.ConfigMap) bool { return true })
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/ignition"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -61,8 +62,8 @@ func (m *machine) OpenDisk(d wire.Disk) (disk.Device, error) {
 
 func (s *site) bootConfig(env *v1beta1.InfraEnv) (config wire.BootConfig) {
 	s.t.Helper()
-	content := must(ignition.FileIn(s.fetch(env.Status.BootArtifacts.DiscoveryIgnitionURL).Body, wire.BootConfigPath))(s.t)
-	check(s.t, json.Unmarshal(content, &config))
+	content := must.Get(ignition.FileIn(s.fetch(env.Status.BootArtifacts.DiscoveryIgnitionURL).Body, wire.BootConfigPath))(s.t)
+	must.Succeed(s.t, json.Unmarshal(content, &config))
 	return config
 }
 
@@ -70,8 +71,8 @@ func (s *site) bootConfig(env *v1beta1.InfraEnv) (config wire.BootConfig) {
 func (s *site) newMachine(config wire.BootConfig, number int) *machine {
 	s.t.Helper()
 	inventory := sim.Inventory(namespace, number)
-	m := &machine{site: s, config: config, name: must(agent.HostID(inventory))(s.t), stop: func() {}}
-	m.Machine = must(sim.NewMachine(inventory, s.t.TempDir()))(s.t)
+	m := &machine{site: s, config: config, name: must.Get(agent.HostID(inventory))(s.t), stop: func() {}}
+	m.Machine = must.Get(sim.NewMachine(inventory, s.t.TempDir()))(s.t)
 	s.t.Cleanup(func() { m.stop() })
 	return m
 }
@@ -117,7 +118,7 @@ func (m *machine) agent() *v1beta1.Agent {
 
 func (m *machine) record() host.Record {
 	m.site.t.Helper()
-	return must(hoststore.RecordOf(m.agent()))(m.site.t)
+	return must.Get(hoststore.RecordOf(m.agent()))(m.site.t)
 }
 
 func (m *machine) reaches(state v1beta1.HostState) {
@@ -140,7 +141,7 @@ const (
 
 func (m *machine) edit(change string) {
 	m.site.t.Helper()
-	check(m.site.t, m.site.Edit(m.site.t.Context(), m.agent(), change))
+	must.Succeed(m.site.t, m.site.Edit(m.site.t.Context(), m.agent(), change))
 }
 
 // firstBoot waits for the disk, and calls home as the system on it would.
@@ -148,7 +149,7 @@ func (m *machine) firstBoot() {
 	t := m.site.t
 	t.Helper()
 	m.reachesPhase(host.PhaseWritten)
-	url, token, _ := firstboot.CallHomeIn(must(m.BootFiles())(t)["user-data"])
+	url, token, _ := firstboot.CallHomeIn(must.Get(m.BootFiles())(t)["user-data"])
 	eventually(t, "the hub takes the call", func() bool {
 		reply, err := rig.Send(t.Context(), trusting(t, m.config.HubCA), http.MethodPost, url, nil, "Authorization", "Bearer "+token)
 		return err == nil && reply.Status == http.StatusNoContent

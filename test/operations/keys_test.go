@@ -15,6 +15,7 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/internal/token"
 	"github.com/rackwake/rackwake/test/rig"
@@ -36,8 +37,8 @@ func TestRotationCutsNobodyOffUntilTheOldKeyIsRetired(t *testing.T) {
 	s.run("keys", "rotate", "--yes")
 	env = s.imageOtherThan(old.url)
 	// After a restart each host needs a new handshake, which the old CA must still vouch for.
-	check(t, s.Stop())
-	check(t, s.Resume(t.Context()))
+	must.Succeed(t, s.Stop())
+	must.Succeed(t, s.Resume(t.Context()))
 	current := s.mount(env)
 	if current.ca == old.ca {
 		t.Fatal("the new image pins the old CA")
@@ -68,8 +69,8 @@ func TestRotationCutsNobodyOffUntilTheOldKeyIsRetired(t *testing.T) {
 	s.run("restore", file)
 	current.stillWorks(t)
 	late.install()
-	for len(must(keyring.List(t.Context(), s, rig.HubNamespace))(t)) < keyring.MaxKeys {
-		must(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
+	for len(must.Get(keyring.List(t.Context(), s, rig.HubNamespace))(t)) < keyring.MaxKeys {
+		must.Get(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
 	}
 	s.refuses("retire one first", "keys", "rotate", "--yes")
 	s.imageOtherThan(current.url)
@@ -94,14 +95,14 @@ func TestRotationRestartsNoFailedInstall(t *testing.T) {
 func TestJoinTokenKeepsItsSecretWhenItIsExtendedUnderANewKey(t *testing.T) {
 	t.Parallel()
 	c, ctx := startCluster(t), t.Context()
-	secrets := must(client.New(c.Config(), client.Options{}))(t)
+	secrets := must.Get(client.New(c.Config(), client.Options{}))(t)
 	kubectl(t, c, "create", "namespace", namespace)
 	kubectl(t, c, "create", "secret", "generic", "edge-admin-kubeconfig", "-n", namespace, "--from-file", c.KubeconfigPath())
-	edge := must(spoke.NewPool(ctx, kube.NewInputs(secrets, secrets)).For(ctx, &hivev1.ClusterDeployment{ObjectMeta: named("edge")}))(t)
+	edge := must.Get(spoke.NewPool(ctx, kube.NewInputs(secrets, secrets)).For(ctx, &hivev1.ClusterDeployment{ObjectMeta: named("edge")}))(t)
 	edge.AwaitContact(ctx)
-	check(t, edge.PutToken(ctx, "attempt", "given", "node"))
-	check(t, edge.ExtendToken(ctx, "attempt", "rotated", "node"))
-	stored := must(c.Client().CoreV1().Secrets(metav1.NamespaceSystem).Get(ctx, "bootstrap-token-"+token.BootstrapID("attempt"), metav1.GetOptions{}))(t)
+	must.Succeed(t, edge.PutToken(ctx, "attempt", "given", "node"))
+	must.Succeed(t, edge.ExtendToken(ctx, "attempt", "rotated", "node"))
+	stored := must.Get(c.Client().CoreV1().Secrets(metav1.NamespaceSystem).Get(ctx, "bootstrap-token-"+token.BootstrapID("attempt"), metav1.GetOptions{}))(t)
 	if secret := string(stored.Data["token-secret"]); secret != "given" {
 		t.Errorf("the token's secret is %q", secret)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/rackwake/rackwake/internal/cli"
 	"github.com/rackwake/rackwake/internal/iso/isotest"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -47,21 +48,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func contains(t *testing.T, text string, wanted ...string) {
 	t.Helper()
 	for _, part := range wanted {
@@ -86,7 +72,7 @@ func startCluster(t *testing.T) *cluster.Cluster {
 	if err := cluster.Available(); err != nil {
 		testenv.Missing(t, err)
 	}
-	c := must(cluster.Start(t.Context(), cluster.Options{Kubeadm: true}))(t)
+	c := must.Get(cluster.Start(t.Context(), cluster.Options{Kubeadm: true}))(t)
 	t.Cleanup(c.Stop)
 	return c
 }
@@ -109,12 +95,12 @@ func startHub(t *testing.T, options rig.Options) *site {
 	if options.Program == "" {
 		options.Args = append([]string{"--discovery-image", builtInISO, "--power-on-interval", "0"}, options.Args...)
 	}
-	return &site{must(rig.Start(t.Context(), options))(t).EndWith(t), t}
+	return &site{must.Get(rig.Start(t.Context(), options))(t).EndWith(t), t}
 }
 
 func (s *site) add(manifests ...string) {
 	s.t.Helper()
-	check(s.t, s.Add(s.t.Context(), namespace, strings.Join(manifests, "\n---\n")))
+	must.Succeed(s.t, s.Add(s.t.Context(), namespace, strings.Join(manifests, "\n---\n")))
 }
 
 // furnish makes the namespace, the InfraEnv "lab" and the profile "os".
@@ -137,12 +123,12 @@ func await[T any, P interface {
 	s.t.Helper()
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
-	return must(rig.Await(ctx, s, client.ObjectKey{Namespace: namespace, Name: name}, met))(s.t)
+	return must.Get(rig.Await(ctx, s, client.ObjectKey{Namespace: namespace, Name: name}, met))(s.t)
 }
 
 func (s *site) fetch(url string) rig.Reply {
 	s.t.Helper()
-	return must(rig.Fetch(s.t.Context(), s.HTTP, url))(s.t)
+	return must.Get(rig.Fetch(s.t.Context(), s.HTTP, url))(s.t)
 }
 
 // try runs a command of the program.
@@ -158,7 +144,7 @@ func (s *site) try(args ...string) (string, error) {
 
 func (s *site) run(args ...string) string {
 	s.t.Helper()
-	return must(s.try(args...))(s.t)
+	return must.Get(s.try(args...))(s.t)
 }
 
 func (s *site) refuses(says string, args ...string) {
@@ -170,5 +156,5 @@ func (s *site) refuses(says string, args ...string) {
 
 func (s *site) log() string {
 	s.t.Helper()
-	return string(must(os.ReadFile(s.LogPath()))(s.t))
+	return string(must.Get(os.ReadFile(s.LogPath()))(s.t))
 }

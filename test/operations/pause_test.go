@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -15,10 +16,10 @@ func TestPauseSaysWhenANamespaceHasNoHub(t *testing.T) {
 	t.Parallel()
 	s := startHub(t, rig.Options{Args: []string{"--hub-namespace", "elsewhere"}})
 	s.refuses("--hub-namespace", "pause")
-	check(t, s.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: rig.HubNamespace}}))
+	must.Succeed(t, s.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: rig.HubNamespace}}))
 	contains(t, s.run("pause"), "No hub has run in the namespace rackwake-system", "--hub-namespace")
 	var forALaterHub corev1.ConfigMap
-	check(t, s.Get(t.Context(), client.ObjectKey{Namespace: rig.HubNamespace, Name: "rackwake-brakes"}, &forALaterHub))
+	must.Succeed(t, s.Get(t.Context(), client.ObjectKey{Namespace: rig.HubNamespace, Name: "rackwake-brakes"}, &forALaterHub))
 	contains(t, forALaterHub.Data["paused"], "true")
 	awaitPaused := func(value string) {
 		t.Helper()
@@ -29,7 +30,7 @@ func TestPauseSaysWhenANamespaceHasNoHub(t *testing.T) {
 	contains(t, s.run("pause", "--hub-namespace", "elsewhere", "-n", "default"), "The hub is paused.")
 	awaitPaused("1")
 	// A hub that could not describe itself is known by its keys.
-	check(t, s.Delete(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "elsewhere", Name: "rackwake-hub"}}))
+	must.Succeed(t, s.Delete(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "elsewhere", Name: "rackwake-hub"}}))
 	s.Env = []string{"RACKWAKE_HUB_NAMESPACE=elsewhere"}
 	contains(t, s.run("resume"), "The hub is not paused.")
 	awaitPaused("0")

@@ -13,6 +13,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -20,8 +21,8 @@ import (
 func (s *site) wipe() {
 	s.t.Helper()
 	s.Process.Kill()
-	check(s.t, os.RemoveAll(filepath.Join(s.Dir, "data")))
-	check(s.t, s.Resume(s.t.Context()))
+	must.Succeed(s.t, os.RemoveAll(filepath.Join(s.Dir, "data")))
+	must.Succeed(s.t, s.Resume(s.t.Context()))
 }
 
 func (s *site) backUp() string {
@@ -104,7 +105,7 @@ func TestRestoreAtEveryStageReinstallsNothing(t *testing.T) {
 	s := startHub(t, rig.Options{})
 	first := s.furnish()
 	replaced := s.mount(first)
-	check(t, s.Edit(t.Context(), first, "spec: {additionalNTPSources: [127.0.0.1]}"))
+	must.Succeed(t, s.Edit(t.Context(), first, "spec: {additionalNTPSources: [127.0.0.1]}"))
 	env := s.imageOtherThan(replaced.url)
 	current, hosts := s.mount(env), s.fleetAtEveryStage(env)
 	file := s.backUp()
@@ -140,27 +141,27 @@ func TestBackupMovesAHubToACluster(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t)
 	// The cluster's hub starts first, so that its own key is the older one.
-	address := "127.0.0.1:" + must(proc.FreePorts(1))(t)[0]
+	address := "127.0.0.1:" + must.Get(proc.FreePorts(1))(t)[0]
 	moved := chartHub(t, c, []string{"--listen", address}, usersOf("admin")...)
-	check(t, moved.Stop())
+	must.Succeed(t, moved.Stop())
 
 	s := startHub(t, rig.Options{Args: []string{"--listen", address, "--hub-namespace", "elsewhere"}, Env: []string{"RACKWAKE_HUB_NAMESPACE=elsewhere"}})
 	env := s.furnish()
 	image, hosts := s.mount(env), s.fleetAtEveryStage(env)
 	file := s.backUp()
-	check(t, s.Stop())
+	must.Succeed(t, s.Stop())
 
-	check(t, moved.Resume(t.Context()))
+	must.Succeed(t, moved.Resume(t.Context()))
 	admin := moved.as(c, "admin")
 	admin.run("restore", file)
 	s.Hub = moved.Hub
 	image.stillWorks(t)
-	if again := s.imageOtherThan(""); again.Status.ISODownloadURL != image.url || must(url.Parse(image.url))(t).Host != address {
+	if again := s.imageOtherThan(""); again.Status.ISODownloadURL != image.url || must.Get(url.Parse(image.url))(t).Host != address {
 		t.Errorf("the image has moved from %s to %s", image.url, again.Status.ISODownloadURL)
 	}
 	hosts.finish(t)
 	home := &corev1.Namespace{}
-	if check(t, s.Get(t.Context(), client.ObjectKey{Name: namespace}, home)); len(home.Finalizers) > 0 {
+	if must.Succeed(t, s.Get(t.Context(), client.ObjectKey{Name: namespace}, home)); len(home.Finalizers) > 0 {
 		t.Errorf("the namespace has %v, which nothing on a cluster removes", home.Finalizers)
 	}
 	for _, object := range readBackup(t, admin.backUp()).Objects {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/version"
 	"github.com/rackwake/rackwake/test/rig"
@@ -23,22 +24,22 @@ import (
 func TestReplicasRestartUnderTheChart(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t)
-	account := must(rig.InstallChart(t.Context(), c, t.TempDir(), usersOf("admin")...))(t)
+	account := must.Get(rig.InstallChart(t.Context(), c, t.TempDir(), usersOf("admin")...))(t)
 	s := startHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: account, Env: podSettings(t, c), Args: []string{"--default-infraenv"}})
 	eventually(t, "the log tells", func() bool { return strings.Contains(s.log(), "may not make the default InfraEnv") })
-	check(t, s.Add(t.Context(), "default", rig.InfraEnvManifest("default", "")))
+	must.Succeed(t, s.Add(t.Context(), "default", rig.InfraEnvManifest("default", "")))
 
 	definitions := map[string]*apiextensionsv1.CustomResourceDefinition{}
 	for release, name := range map[string]string{"99.0.0": "installprofiles", "0.0.9": "baseimages"} {
 		definitions[release] = &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name + ".rackwake.dev"}}
-		check(t, s.Edit(t.Context(), definitions[release], "metadata: {annotations: {rackwake.dev/crd-digest: other, rackwake.dev/crd-release: "+release+"}}"))
+		must.Succeed(t, s.Edit(t.Context(), definitions[release], "metadata: {annotations: {rackwake.dev/crd-digest: other, rackwake.dev/crd-release: "+release+"}}"))
 	}
-	check(t, s.Stop())
+	must.Succeed(t, s.Stop())
 	s.as(c, "admin").run("pause")
-	check(t, s.Resume(t.Context()))
+	must.Succeed(t, s.Resume(t.Context()))
 	for release, want := range map[string]string{"99.0.0": "99.0.0", "0.0.9": version.Version} {
 		crd := definitions[release]
-		check(t, s.Get(t.Context(), client.ObjectKeyFromObject(crd), crd))
+		must.Succeed(t, s.Get(t.Context(), client.ObjectKeyFromObject(crd), crd))
 		if kept := crd.Annotations["rackwake.dev/crd-digest"] == "other"; kept != (want == release) || crd.Annotations["rackwake.dev/crd-release"] != want {
 			t.Errorf("the CRD of %s now has %v", release, crd.Annotations)
 		}
@@ -49,7 +50,7 @@ func TestReplicasRestartUnderTheChart(t *testing.T) {
 
 func addReplica(first *site, c *cluster.Cluster) {
 	t := first.t
-	probe := must(c.Client().AppsV1().Deployments(rig.HubNamespace).Get(t.Context(), "rackwake", metav1.GetOptions{}))(t).Spec.Template.Spec.Containers[0].ReadinessProbe.HTTPGet.Path
+	probe := must.Get(c.Client().AppsV1().Deployments(rig.HubNamespace).Get(t.Context(), "rackwake", metav1.GetOptions{}))(t).Spec.Template.Spec.Containers[0].ReadinessProbe.HTTPGet.Path
 	isReady := func(s *site) bool { return s.fetch(s.AdminURL+probe).Status == http.StatusOK }
 	addBase := func(name, url, digest string) {
 		first.add(fmt.Sprintf("{apiVersion: rackwake.dev/v1alpha1, kind: BaseImage, metadata: {name: %s}, spec: {architecture: x86_64, version: '1', iso: {url: %q, sha256: %q}}}", name, url, digest))

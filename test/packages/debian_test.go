@@ -16,6 +16,7 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -48,13 +49,13 @@ func bootDebian(t *testing.T, variant guest.Variant, ports ...int) *debian {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Minute)
 	t.Cleanup(cancel)
 	d := &debian{t: t, ctx: ctx, scripts: make(chan string), results: make(chan result, 1)}
-	url := "http://" + netns.HostAddress + ":" + must(rig.ServeGuests(ctx, d))(t) + "/"
+	url := "http://" + netns.HostAddress + ":" + must.Get(rig.ServeGuests(ctx, d))(t) + "/"
 	dir, network := t.TempDir(), "user,ipv6=off"
 	for _, port := range ports {
 		network += fmt.Sprintf(",hostfwd=tcp::%d-:%[1]d", port)
 	}
-	disks := must(must(guest.Cached(variant))(t).Disks(ctx, dir, 8<<30, "hub", fmt.Sprintf(fetchScripts, url)))(t)
-	d.vm = must(qemu.Start(ctx, qemu.Config{Dir: dir, MemoryMiB: 3072, CPUs: 2, Disks: disks, NICs: []qemu.NIC{{Netdev: network}}}))(t)
+	disks := must.Get(must.Get(guest.Cached(variant))(t).Disks(ctx, dir, 8<<30, "hub", fmt.Sprintf(fetchScripts, url)))(t)
+	d.vm = must.Get(qemu.Start(ctx, qemu.Config{Dir: dir, MemoryMiB: 3072, CPUs: 2, Disks: disks, NICs: []qemu.NIC{{Netdev: network}}}))(t)
 	t.Cleanup(d.vm.Stop)
 	return d
 }
@@ -104,5 +105,5 @@ func (d *debian) prints(script string, texts ...string) {
 // fetch copies a file into the guest.
 func (d *debian) fetch(path, to string) {
 	d.t.Helper()
-	d.sh("mkdir -p " + filepath.Dir(to) + "; curl -fsS -o " + to + " " + must(rig.ServeFile(d.ctx, path))(d.t))
+	d.sh("mkdir -p " + filepath.Dir(to) + "; curl -fsS -o " + to + " " + must.Get(rig.ServeFile(d.ctx, path))(d.t))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/lab/guest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -31,16 +32,16 @@ const (
 func TestChartUnderAKubelet(t *testing.T) {
 	node := bootDebian(t, guest.Node)
 	ctx, dir := node.ctx, t.TempDir()
-	c := must(cluster.Start(ctx, cluster.Options{Workloads: true}))(t)
+	c := must.Get(cluster.Start(ctx, cluster.Options{Workloads: true}))(t)
 	defer c.Stop()
 	node.sh(routePods)
-	node.sh(must(rig.ImportImages(ctx, dir, built(t, "rackwake-*-amd64.oci.tar")))(t))
-	node.sh("kubeadm join " + c.Address() + " --discovery-token-unsafe-skip-ca-verification --token " + must(c.NewBootstrapToken(ctx))(t))
+	node.sh(must.Get(rig.ImportImages(ctx, dir, built(t, "rackwake-*-amd64.oci.tar")))(t))
+	node.sh("kubeadm join " + c.Address() + " --discovery-token-unsafe-skip-ca-verification --token " + must.Get(c.NewBootstrapToken(ctx))(t))
 
-	hub := must(rig.Client(c.Config()))(t)
-	check(t, hub.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: rig.HubNamespace, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}}))
+	hub := must.Get(rig.Client(c.Config()))(t)
+	must.Succeed(t, hub.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: rig.HubNamespace, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}}))
 	host, port, err := net.SplitHostPort(c.Address())
-	check(t, err)
+	must.Succeed(t, err)
 	// rollOut returns the addresses of the pods, once they are ready.
 	rollOut := func(setting string) (addresses []string) {
 		t.Helper()
@@ -52,9 +53,9 @@ func TestChartUnderAKubelet(t *testing.T) {
 			t.Fatalf("%v\n%s\n%s", err, run(t, dir, "kubectl", "--kubeconfig", c.KubeconfigPath(), "get", "events", "-A"), node.sh(hubLogs))
 		}
 		// Helm need not wait until the last old pod is told to stop.
-		must(rig.Await(ctx, hub, client.ObjectKey{Namespace: rig.HubNamespace, Name: "rackwake"}, func(d *appsv1.Deployment) bool { return d.Status.Replicas == d.Status.UpdatedReplicas }))(t)
+		must.Get(rig.Await(ctx, hub, client.ObjectKey{Namespace: rig.HubNamespace, Name: "rackwake"}, func(d *appsv1.Deployment) bool { return d.Status.Replicas == d.Status.UpdatedReplicas }))(t)
 		var pods corev1.PodList
-		check(t, hub.List(ctx, &pods, client.InNamespace(rig.HubNamespace)))
+		must.Succeed(t, hub.List(ctx, &pods, client.InNamespace(rig.HubNamespace)))
 		for _, pod := range pods.Items {
 			if pod.DeletionTimestamp == nil {
 				addresses = append(addresses, pod.Status.PodIP)
@@ -70,10 +71,10 @@ func TestChartUnderAKubelet(t *testing.T) {
 	}
 
 	first := rollOut("maxInstalls=10")
-	check(t, hub.Create(ctx, must(rig.Objects("default", rig.InfraEnvManifest("lab", "")))(t)[0]))
-	env := must(rig.Await(ctx, hub, client.ObjectKey{Namespace: "default", Name: "lab"}, func(e *v1beta1.InfraEnv) bool { return e.Status.ISODownloadURL != "" }))(t)
+	must.Succeed(t, hub.Create(ctx, must.Get(rig.Objects("default", rig.InfraEnvManifest("lab", "")))(t)[0]))
+	env := must.Get(rig.Await(ctx, hub, client.ObjectKey{Namespace: "default", Name: "lab"}, func(e *v1beta1.InfraEnv) bool { return e.Status.ISODownloadURL != "" }))(t)
 	var published corev1.ConfigMap
-	check(t, hub.Get(ctx, client.ObjectKey{Namespace: rig.HubNamespace, Name: fleet.HubConfigMap}, &published))
+	must.Succeed(t, hub.Get(ctx, client.ObjectKey{Namespace: rig.HubNamespace, Name: fleet.HubConfigMap}, &published))
 	node.sh("cat >/root/ca.crt <<END\n" + published.Data[fleet.HubCAKey] + "\nEND")
 	var digests []string
 	download := func(addresses []string) {

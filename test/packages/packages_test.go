@@ -22,6 +22,7 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/version"
 	"github.com/rackwake/rackwake/test/rig"
@@ -53,21 +54,6 @@ func installFromClone() error {
 	return errors.Join(os.RemoveAll(clone), os.Setenv(prefixVariable, prefix))
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
 func run(t *testing.T, dir, program string, args ...string) string {
 	t.Helper()
 	command := exec.CommandContext(t.Context(), testenv.Tool(t, program), args...)
@@ -95,16 +81,16 @@ func discovers(t *testing.T, program string, env ...string) {
 	defer cancel()
 	dir := t.TempDir()
 	t.Chdir(dir)
-	hub := must(rig.Start(ctx, rig.Options{Program: program, Dir: dir, Advertise: netns.HostAddress, Env: env}))(t)
+	hub := must.Get(rig.Start(ctx, rig.Options{Program: program, Dir: dir, Advertise: netns.HostAddress, Env: env}))(t)
 	defer hub.Process.Kill()
 	key := client.ObjectKey{Namespace: "default", Name: "default"}
-	infraEnv := must(rig.Await(ctx, hub, key, func(e *v1beta1.InfraEnv) bool { return len(e.Status.Conditions) > 0 }))(t)
+	infraEnv := must.Get(rig.Await(ctx, hub, key, func(e *v1beta1.InfraEnv) bool { return len(e.Status.Conditions) > 0 }))(t)
 	if infraEnv.Status.ISODownloadURL == "" {
 		t.Fatal(infraEnv.Status.Conditions)
 	}
 	iso := filepath.Join(dir, "served.iso")
-	check(t, hub.Download(ctx, infraEnv.Status.ISODownloadURL, iso))
-	vm := must(qemu.Start(ctx, qemu.Config{Dir: dir, UUID: hostID, ISO: qemu.ISO{Path: iso}, NICs: []qemu.NIC{{MAC: "52:54:00:aa:00:07"}}}))(t)
+	must.Succeed(t, hub.Download(ctx, infraEnv.Status.ISODownloadURL, iso))
+	vm := must.Get(qemu.Start(ctx, qemu.Config{Dir: dir, UUID: hostID, ISO: qemu.ISO{Path: iso}, NICs: []qemu.NIC{{MAC: "52:54:00:aa:00:07"}}}))(t)
 	defer vm.Stop()
 	key.Name = hostID
 	if _, err := rig.Await(ctx, hub, key, func(a *v1beta1.Agent) bool { return len(a.Status.Inventory.Interfaces) > 0 }); err != nil {
@@ -121,7 +107,7 @@ func TestInstallFromAClone(t *testing.T) {
 func TestTarball(t *testing.T) {
 	dir := t.TempDir()
 	run(t, dir, "tar", "--strip-components=1", "-xf", built(t, "rackwake-*-linux-amd64.tar.gz"))
-	licences := string(must(os.ReadFile(filepath.Join(dir, "share/doc/rackwake/THIRD-PARTY-LICENSES")))(t))
+	licences := string(must.Get(os.ReadFile(filepath.Join(dir, "share/doc/rackwake/THIRD-PARTY-LICENSES")))(t))
 	for part := range strings.SplitSeq(strings.TrimPrefix(licences, "\n======== "), "\n======== ") {
 		if module, text, _ := strings.Cut(part, "\n"); len(text) < 100 {
 			t.Errorf("%q has no licence", module)
@@ -132,19 +118,19 @@ func TestTarball(t *testing.T) {
 
 func TestDeb(t *testing.T) {
 	root := t.TempDir()
-	check(t, os.MkdirAll(filepath.Join(root, "var/lib/dpkg"), 0o750))
+	must.Succeed(t, os.MkdirAll(filepath.Join(root, "var/lib/dpkg"), 0o750))
 	dpkg := func(args ...string) {
 		run(t, root, "dpkg", append([]string{"--root", root, "--log", os.DevNull, "--force-script-chrootless", "--force-not-root", "--force-bad-path"}, args...)...)
 	}
 	dpkg("--install", built(t, "rackwake_*_amd64.deb"))
 	program := filepath.Join(root, "usr/bin/rackwake")
-	unit := strings.Replace(string(must(os.ReadFile(filepath.Join(root, "lib/systemd/system/rackwake.service")))(t)), "=/usr/bin/rackwake up\n", "="+program+" up\n", 1)
-	check(t, os.WriteFile(filepath.Join(root, "rackwake.service"), []byte(unit), 0o600))
+	unit := strings.Replace(string(must.Get(os.ReadFile(filepath.Join(root, "lib/systemd/system/rackwake.service")))(t)), "=/usr/bin/rackwake up\n", "="+program+" up\n", 1)
+	must.Succeed(t, os.WriteFile(filepath.Join(root, "rackwake.service"), []byte(unit), 0o600))
 	if complaints := run(t, root, "systemd-analyze", "verify", "--man=no", "./rackwake.service"); strings.Contains(complaints, "rackwake.service:") {
 		t.Error(complaints)
 	}
 	var settings []string
-	for line := range strings.Lines(string(must(os.ReadFile(filepath.Join(root, "etc/default/rackwake")))(t))) {
+	for line := range strings.Lines(string(must.Get(os.ReadFile(filepath.Join(root, "etc/default/rackwake")))(t))) {
 		if strings.HasPrefix(line, "RACKWAKE_") {
 			settings = append(settings, strings.TrimSpace(line))
 		}
@@ -152,32 +138,32 @@ func TestDeb(t *testing.T) {
 	discovers(t, program, settings...)
 
 	data := filepath.Join(root, "var/lib/rackwake")
-	check(t, os.Mkdir(data, 0o700))
+	must.Succeed(t, os.Mkdir(data, 0o700))
 	dpkg("--purge", "rackwake")
 	if _, err := os.Stat(program); err == nil {
 		t.Error("a purge left the program")
 	}
-	must(os.Stat(data))(t)
+	must.Get(os.Stat(data))(t)
 }
 
 func TestHubImage(t *testing.T) {
 	dir, archive := t.TempDir(), "oci-archive:"+built(t, "rackwake-*-amd64.oci.tar")
 	var image struct{ Config struct{ Entrypoint []string } }
-	check(t, json.Unmarshal([]byte(run(t, dir, "skopeo", "inspect", "--config", archive)), &image))
+	must.Succeed(t, json.Unmarshal([]byte(run(t, dir, "skopeo", "inspect", "--config", archive)), &image))
 	// The copy checks every digest.
 	run(t, dir, "skopeo", "--insecure-policy", "copy", archive, "dir:blobs")
 	var manifest struct{ Layers []struct{ Digest string } }
-	check(t, json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "blobs/manifest.json")))(t), &manifest))
+	must.Succeed(t, json.Unmarshal(must.Get(os.ReadFile(filepath.Join(dir, "blobs/manifest.json")))(t), &manifest))
 	for _, layer := range manifest.Layers {
 		run(t, dir, "tar", "-xf", "blobs/"+strings.TrimPrefix(layer.Digest, "sha256:"))
 	}
-	must(os.Stat(filepath.Join(dir, "etc/ssl/certs/ca-certificates.crt")))(t)
+	must.Get(os.Stat(filepath.Join(dir, "etc/ssl/certs/ca-certificates.crt")))(t)
 	discovers(t, filepath.Join(dir, image.Config.Entrypoint[0]), withInfraEnv)
 }
 
 func TestChecksumsCoverEveryFileAndTheChartNamesThisVersion(t *testing.T) {
 	dir := built(t, "")
-	if got, files := strings.Count(run(t, dir, "sha256sum", "--check", "SHA256SUMS"), ": OK"), must(os.ReadDir(dir))(t); got != len(files)-1 {
+	if got, files := strings.Count(run(t, dir, "sha256sum", "--check", "SHA256SUMS"), ": OK"), must.Get(os.ReadDir(dir))(t); got != len(files)-1 {
 		t.Errorf("%d sums for %d files", got, len(files)-1)
 	}
 	if rendered := run(t, dir, "helm", "template", "rackwake", built(t, "rackwake-*.tgz"), "--set", "advertise=hub.example.test"); !strings.Contains(rendered, "localhost/rackwake:"+version.Version) {

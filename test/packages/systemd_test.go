@@ -12,6 +12,7 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -56,8 +57,8 @@ func TestDebUnderSystemd(t *testing.T) {
 
 	dir := t.TempDir()
 	iso := filepath.Join(dir, "served.iso")
-	check(t, os.WriteFile(iso, must(rig.Fetch(hub.ctx, http.DefaultClient, url))(t).Body, 0o600))
-	machine := must(qemu.Start(hub.ctx, qemu.Config{Dir: dir, UUID: hostID, ISO: qemu.ISO{Path: iso}, NICs: []qemu.NIC{{}}}))(t)
+	must.Succeed(t, os.WriteFile(iso, must.Get(rig.Fetch(hub.ctx, http.DefaultClient, url))(t).Body, 0o600))
+	machine := must.Get(qemu.Start(hub.ctx, qemu.Config{Dir: dir, UUID: hostID, ISO: qemu.ISO{Path: iso}, NICs: []qemu.NIC{{}}}))(t)
 	defer machine.Stop()
 	hub.sh("until rackwake events " + hostID + kubeconfig + "; do sleep 10; done")
 	machine.Stop()

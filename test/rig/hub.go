@@ -95,7 +95,6 @@ func Client(config *rest.Config) (client.WithWatch, error) {
 
 // Start returns a hub that is ready.
 func Start(ctx context.Context, options Options) (*Hub, error) {
-	silenceClients()
 	ports, err := proc.FreePorts(3)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -35,15 +36,15 @@ func TestRealIgnitionReadsTheInstallAndFetchesWithOurToken(t *testing.T) {
 		}
 		_, _ = w.Write([]byte(`{"ignition":{"version":"3.2.0"},"systemd":{"units":[{"name":"from-the-cluster.service"}]}}`))
 	}))
-	check(t, endpoint.Listener.Close())
-	endpoint.Listener, endpoint.TLS = must(net.Listen("tcp", ":22623"))(t), &tls.Config{Certificates: []tls.Certificate{certificate}}
+	must.Succeed(t, endpoint.Listener.Close())
+	endpoint.Listener, endpoint.TLS = must.Get(net.Listen("tcp", ":22623"))(t), &tls.Config{Certificates: []tls.Certificate{certificate}}
 	endpoint.StartTLS()
 	defer endpoint.Close()
-	metal := must(rig.CoreOSShapedImage(l.ctx, l.Dir))(t)
+	metal := must.Get(rig.CoreOSShapedImage(l.ctx, l.Dir))(t)
 	l.add(
 		strings.Replace(rig.ClusterManifests("edge", nil), "networking: {}",
 			"networking: {}, ignitionEndpoint: {url: 'https://"+netns.HostAddress+":22623/config', caCertificateReference: {name: secrets, namespace: default}}", 1),
-		rig.ProfileManifest("edge", must(rig.ServeFile(l.ctx, filepath.Join(l.Dir, "metal.raw")))(t), agenttest.Digest(metal), "Ignition", "OpenShift", "requirements: {cpus: 1, memory: 512Mi, disk: 2G}"),
+		rig.ProfileManifest("edge", must.Get(rig.ServeFile(l.ctx, filepath.Join(l.Dir, "metal.raw")))(t), agenttest.Digest(metal), "Ignition", "OpenShift", "requirements: {cpus: 1, memory: 512Mi, disk: 2G}"),
 		fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: secrets}, stringData: {tls.crt: %q, ignition-token: sesame}}", ca))
 	system := l.disk("system", 2<<30)
 	l.powerOn(qemu.Config{ISO: l.iso(l.infraEnv("").Status.ISODownloadURL), Disks: []qemu.Disk{system}, ExtraArgs: []string{"-no-reboot"}})
@@ -55,15 +56,15 @@ func TestRealIgnitionReadsTheInstallAndFetchesWithOurToken(t *testing.T) {
 
 	// The image has no system to start, so Ignition's fetch stage runs here, on the file from the guest's disk.
 	dir := t.TempDir()
-	config := must(exec.CommandContext(l.ctx, testenv.Tool(t, "debugfs"), "-R", "cat /ignition/config.ign", system.Path+"?offset=1048576").Output())(t)
-	check(t, os.WriteFile(filepath.Join(dir, "config.ign"), config, 0o600))
+	config := must.Get(exec.CommandContext(l.ctx, testenv.Tool(t, "debugfs"), "-R", "cat /ignition/config.ign", system.Path+"?offset=1048576").Output())(t)
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "config.ign"), config, 0o600))
 	ignition := exec.CommandContext(l.ctx, debianIgnition, "-platform", "file", "-stage", "fetch", "-log-to-stdout", "-root", dir, "-config-cache", dir+"/merged.json",
 		"-neednet", dir+"/neednet", "-state-file", dir+"/state")
 	ignition.Dir, ignition.Env = dir, []string{"IGNITION_CONFIG_FILE=" + dir + "/config.ign", "IGNITION_SYSTEM_CONFIG_DIR=" + dir + "/none"}
 	if out, err := ignition.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	merged := string(must(os.ReadFile(dir + "/merged.json"))(t))
+	merged := string(must.Get(os.ReadFile(dir + "/merged.json"))(t))
 	for _, wanted := range []string{"from-the-cluster.service", "/etc/from-the-agent", "/etc/hostname"} {
 		if !strings.Contains(merged, wanted) {
 			t.Errorf("%s lacks %s", merged, wanted)

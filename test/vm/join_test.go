@@ -16,6 +16,7 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -28,7 +29,7 @@ const (
 
 func TestBlankMachineBecomesAReadyNodeAndIsReclaimed(t *testing.T) {
 	l := newLab(t, func(o *rig.Options) { o.Args = append(o.Args, "--agent-image", agentImage) })
-	target := must(cluster.Start(l.ctx, cluster.Options{Kubeadm: true}))(t)
+	target := must.Get(cluster.Start(l.ctx, cluster.Options{Kubeadm: true}))(t)
 	t.Cleanup(target.Stop)
 	l.add(rig.ClusterManifests("edge", target.Kubeconfig()))
 	image := l.profile("edge", guest.Node, "Kubeadm", l.containerImages())
@@ -53,16 +54,16 @@ func TestBlankMachineBecomesAReadyNodeAndIsReclaimed(t *testing.T) {
 			t.Errorf("%s is %s", kind, condition)
 		}
 	}
-	node := must(target.Client().CoreV1().Nodes().Get(l.ctx, nodeName, metav1.GetOptions{}))(t)
+	node := must.Get(target.Client().CoreV1().Nodes().Get(l.ctx, nodeName, metav1.GetOptions{}))(t)
 	if _, hasRole := node.Labels["node-role.kubernetes.io/edge"]; !spoke.Ready(node) || !hasRole || node.Labels["rack"] != "r7" {
 		t.Errorf("the Node has the labels %v and the conditions %v", node.Labels, node.Status.Conditions)
 	}
-	if report := must(guest.WaitForReport(l.ctx, l.vm))(t); report.Hostname != nodeName || report.RootBytes < 7<<30 || image.Size > 4<<30 {
+	if report := must.Get(guest.WaitForReport(l.ctx, l.vm))(t); report.Hostname != nodeName || report.RootBytes < 7<<30 || image.Size > 4<<30 {
 		t.Errorf("an image of %d bytes became %+v", image.Size, report)
 	}
 	l.checkCertificates(target, done)
 	l.until("the join token is gone", func() bool {
-		tokens := must(target.Client().CoreV1().Secrets(metav1.NamespaceSystem).List(l.ctx, metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)}))(t)
+		tokens := must.Get(target.Client().CoreV1().Secrets(metav1.NamespaceSystem).List(l.ctx, metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)}))(t)
 		return len(tokens.Items) == 0
 	})
 	l.reclaim(target)
@@ -84,7 +85,7 @@ func (l *lab) checkCertificates(target *cluster.Cluster, agent *v1beta1.Agent) {
 	l.t.Helper()
 	kinds := map[string]bool{}
 	for _, approved := range agent.Status.CSRStatus.ApprovedCSRs {
-		request := must(target.Client().CertificatesV1().CertificateSigningRequests().Get(l.ctx, approved.Name, metav1.GetOptions{}))(l.t)
+		request := must.Get(target.Client().CertificatesV1().CertificateSigningRequests().Get(l.ctx, approved.Name, metav1.GetOptions{}))(l.t)
 		kinds[approved.Type] = request.Status.Conditions[0].Reason == "NodeCSRApprove"
 	}
 	if !kinds["client"] || !kinds["serving"] {

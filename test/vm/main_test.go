@@ -22,6 +22,7 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -34,21 +35,6 @@ const (
 )
 
 func TestMain(m *testing.M) { netns.Main(m, guest.Prepare(guest.Plain, guest.Node)) }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
 
 // lab is one test's hub and guest.
 type lab struct {
@@ -63,16 +49,16 @@ func newLab(t *testing.T, change ...func(*rig.Options)) *lab {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
-	options := must(rig.Built(t.TempDir()))(t)
+	options := must.Get(rig.Built(t.TempDir()))(t)
 	for _, apply := range change {
 		apply(&options)
 	}
-	return &lab{Hub: must(rig.Start(ctx, options))(t).EndWith(t), t: t, ctx: ctx, began: time.Now()}
+	return &lab{Hub: must.Get(rig.Start(ctx, options))(t).EndWith(t), t: t, ctx: ctx, began: time.Now()}
 }
 
 func (l *lab) add(manifests ...string) {
 	l.t.Helper()
-	check(l.t, l.Add(l.ctx, namespace, strings.Join(manifests, "\n---\n")))
+	must.Succeed(l.t, l.Add(l.ctx, namespace, strings.Join(manifests, "\n---\n")))
 }
 
 func key(name string) client.ObjectKey { return client.ObjectKey{Namespace: namespace, Name: name} }
@@ -80,7 +66,7 @@ func key(name string) client.ObjectKey { return client.ObjectKey{Namespace: name
 func (l *lab) infraEnv(spec string) *v1beta1.InfraEnv {
 	l.t.Helper()
 	l.add(rig.InfraEnvManifest("lab", spec))
-	env := must(rig.Await(l.ctx, l, key("lab"), func(e *v1beta1.InfraEnv) bool { return len(e.Status.Conditions) > 0 }))(l.t)
+	env := must.Get(rig.Await(l.ctx, l, key("lab"), func(e *v1beta1.InfraEnv) bool { return len(e.Status.Conditions) > 0 }))(l.t)
 	if env.Status.ISODownloadURL == "" {
 		l.t.Fatal(env.Status.Conditions)
 	}
@@ -90,14 +76,14 @@ func (l *lab) infraEnv(spec string) *v1beta1.InfraEnv {
 func (l *lab) iso(url string) qemu.ISO {
 	l.t.Helper()
 	path := filepath.Join(l.Dir, "served.iso")
-	check(l.t, l.Download(l.ctx, url, path))
+	must.Succeed(l.t, l.Download(l.ctx, url, path))
 	return qemu.ISO{Path: path}
 }
 
 func (l *lab) disk(serial string, size int64) qemu.Disk {
 	l.t.Helper()
 	path := filepath.Join(l.Dir, serial+".raw")
-	check(l.t, qemu.CreateDisk(path, size))
+	must.Succeed(l.t, qemu.CreateDisk(path, size))
 	return qemu.Disk{Path: path, Serial: serial}
 }
 
@@ -105,27 +91,27 @@ func (l *lab) disk(serial string, size int64) qemu.Disk {
 func (l *lab) dataDisk(serial string, size int64) qemu.Disk {
 	l.t.Helper()
 	disk := l.disk(serial, size)
-	file := must(os.OpenFile(disk.Path, os.O_WRONLY, 0))(l.t)
+	file := must.Get(os.OpenFile(disk.Path, os.O_WRONLY, 0))(l.t)
 	for _, offset := range []int64{4096, size - 65536} {
-		must(file.WriteAt([]byte(strings.Repeat("precious", 8192)), offset))(l.t)
+		must.Get(file.WriteAt([]byte(strings.Repeat("precious", 8192)), offset))(l.t)
 	}
-	check(l.t, file.Close())
+	must.Succeed(l.t, file.Close())
 	return disk
 }
 
 func (l *lab) digest(disk qemu.Disk) string {
 	l.t.Helper()
-	file := must(os.Open(disk.Path))(l.t)
+	file := must.Get(os.Open(disk.Path))(l.t)
 	defer func() { _ = file.Close() }()
 	hash := sha256.New()
-	must(io.Copy(hash, file))(l.t)
+	must.Get(io.Copy(hash, file))(l.t)
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 func (l *lab) profile(name string, variant guest.Variant, join, more string) guest.Image {
 	l.t.Helper()
-	image := must(guest.Cached(variant))(l.t)
-	l.add(rig.ProfileManifest(name, must(rig.ServeFile(l.ctx, image.Compressed))(l.t), image.SHA256, "CloudInit", join, more))
+	image := must.Get(guest.Cached(variant))(l.t)
+	l.add(rig.ProfileManifest(name, must.Get(rig.ServeFile(l.ctx, image.Compressed))(l.t), image.SHA256, "CloudInit", join, more))
 	return image
 }
 
@@ -135,7 +121,7 @@ func (l *lab) powerOn(config qemu.Config) {
 	if config.Dir, config.UUID = l.Dir, hostID; config.NICs == nil {
 		config.NICs = []qemu.NIC{{MAC: hostMAC}}
 	}
-	vm := must(qemu.Start(l.ctx, config))(l.t)
+	vm := must.Get(qemu.Start(l.ctx, config))(l.t)
 	l.vm = vm
 	l.t.Cleanup(func() {
 		if vm.Stop(); l.t.Failed() && l.vm == vm {
@@ -146,7 +132,7 @@ func (l *lab) powerOn(config qemu.Config) {
 
 func (l *lab) await(what string, met func(*v1beta1.Agent) bool) *v1beta1.Agent {
 	l.t.Helper()
-	agent := must(rig.Await(l.ctx, l, key(hostID), func(a *v1beta1.Agent) bool { return met(a) || a.Status.DebugInfo.State == v1beta1.StateError }))(l.t)
+	agent := must.Get(rig.Await(l.ctx, l, key(hostID), func(a *v1beta1.Agent) bool { return met(a) || a.Status.DebugInfo.State == v1beta1.StateError }))(l.t)
 	if !met(agent) {
 		l.t.Fatalf("instead of %s: %s", what, agent.Status.DebugInfo.StateInfo)
 	}
@@ -168,7 +154,7 @@ func (l *lab) edit(change string, args ...any) {
 	l.t.Helper()
 	agent := &v1beta1.Agent{}
 	agent.Namespace, agent.Name = namespace, hostID
-	check(l.t, l.Edit(l.ctx, agent, fmt.Sprintf(change, args...)))
+	must.Succeed(l.t, l.Edit(l.ctx, agent, fmt.Sprintf(change, args...)))
 }
 
 func (l *lab) diskID(agent *v1beta1.Agent, serial string) string {

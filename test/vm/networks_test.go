@@ -17,6 +17,7 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
 	"github.com/rackwake/rackwake/internal/lab/trunk"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -36,7 +37,7 @@ spec:
     - {name: bond0.120, type: vlan, vlan: {base-iface: bond0, id: 120}, ipv4: {enabled: true, address: [{ip: 10.0.2.77, prefix-length: 24}]}}
     routes: {config: [{destination: 0.0.0.0/0, next-hop-address: 10.0.2.2, next-hop-interface: bond0.120}]}`)
 	l.profile("os", guest.Plain, "None", "")
-	network := must(trunk.Start(120, hostMAC, "52:54:00:aa:00:02"))(t)
+	network := must.Get(trunk.Start(120, hostMAC, "52:54:00:aa:00:02"))(t)
 	defer func() { _ = network.Close() }()
 	system := l.disk("system", 2<<30)
 	config := qemu.Config{ISO: l.iso(l.infraEnv("nmStateConfigLabelSelector: {matchLabels: {site: lab}}").Status.ISODownloadURL), Disks: []qemu.Disk{system}}
@@ -44,7 +45,7 @@ spec:
 	l.powerOn(config)
 	l.edit(install, l.diskID(l.discovered(), "system"))
 	installed := l.reaches(v1beta1.StateInstalled)
-	if report := must(guest.WaitForReport(l.ctx, l.vm))(t); fmt.Sprint(report.Addresses) != "map[bond0.120:[10.0.2.77/24]]" {
+	if report := must.Get(guest.WaitForReport(l.ctx, l.vm))(t); fmt.Sprint(report.Addresses) != "map[bond0.120:[10.0.2.77/24]]" {
 		t.Errorf("the installed system has %v", report.Addresses)
 	}
 
@@ -54,7 +55,7 @@ spec:
 	l.powerOn(config)
 	const record = "rackwake.dev/record"
 	l.await("discovered again", func(a *v1beta1.Agent) bool { return a.Annotations[record] != installed.Annotations[record] })
-	check(t, l.vm.WaitFor(l.ctx, "called home"))
+	must.Succeed(t, l.vm.WaitFor(l.ctx, "called home"))
 	if l.vm.Stop(); l.digest(system) != before {
 		t.Error("booting the ISO again changed the disk")
 	}
@@ -66,7 +67,7 @@ func TestHostBootsItsOwnImageAndReachesTheHubOverIPv6Alone(t *testing.T) {
 	l.add(`{apiVersion: v1, kind: Secret, metadata: {name: net}, stringData: {nmstate: 'interfaces: [{name: own, type: ethernet, identifier: mac-address, mac-address: "`+hostMAC+
 		`", ipv6: {enabled: true, address: [{ip: "fd00:7::77", prefix-length: 64}]}}]'}}`,
 		`{apiVersion: metal3.io/v1alpha1, kind: PreprovisioningImage, metadata: {name: node-7, labels: {infraenvs.agent-install.openshift.io: lab}}, spec: {acceptFormats: [iso], networkDataName: net}}`)
-	image := must(rig.Await(l.ctx, l, key("node-7"), func(i *metal3.PreprovisioningImage) bool {
+	image := must.Get(rig.Await(l.ctx, l, key("node-7"), func(i *metal3.PreprovisioningImage) bool {
 		return meta.IsStatusConditionTrue(i.Status.Conditions, "Ready")
 	}))(t)
 	l.reachHubOnLoopback()

@@ -22,6 +22,7 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -30,16 +31,16 @@ import (
 func (l *lab) byRanges(url string) qemu.ISO {
 	l.t.Helper()
 	const step = 1 << 20
-	head := must(rig.Send(l.ctx, l.HTTP, http.MethodHead, url, nil))(l.t)
+	head := must.Get(rig.Send(l.ctx, l.HTTP, http.MethodHead, url, nil))(l.t)
 	var image []byte
 	for fmt.Sprint(len(image)) != head.Header.Get("Content-Length") {
-		part := must(rig.Fetch(l.ctx, l.HTTP, url, "Range", fmt.Sprintf("bytes=%d-%d", len(image), len(image)+step-1)))(l.t)
+		part := must.Get(rig.Fetch(l.ctx, l.HTTP, url, "Range", fmt.Sprintf("bytes=%d-%d", len(image), len(image)+step-1)))(l.t)
 		if image = append(image, part.Body...); part.Status != http.StatusPartialContent {
 			l.t.Fatalf("a range gives %d", part.Status)
 		}
 	}
 	path := filepath.Join(l.Dir, "mounted.iso")
-	check(l.t, os.WriteFile(path, image, 0o600))
+	must.Succeed(l.t, os.WriteFile(path, image, 0o600))
 	return qemu.ISO{Path: path}
 }
 
@@ -49,7 +50,7 @@ func TestSpreadsheetBecomesAnInstalledSystemWithNoManualStep(t *testing.T) {
 	starts := make(chan [2]string, 8)
 	controller := bmctest.Start(t, bmctest.Hardware{UUID: hostID, MACs: []string{hostMAC}, Start: func(device, media string) { starts <- [2]string{device, media} }}, bmctest.Quirks{})
 	sheet := filepath.Join(l.Dir, "hosts.csv")
-	check(t, os.WriteFile(sheet, fmt.Appendf(nil, "name,bmc,username,password\nrack-5,%s,%s,%s\n", controller.URL, bmctest.Username, bmctest.Password), 0o600))
+	must.Succeed(t, os.WriteFile(sheet, fmt.Appendf(nil, "name,bmc,username,password\nrack-5,%s,%s,%s\n", controller.URL, bmctest.Username, bmctest.Password), 0o600))
 	out, err := l.Command(l.ctx, "site", "import", sheet, "--insecure-bmc", "--discover-macs", "--range", "10.0.2.51-10.0.2.99/24", "--gateway", "10.0.2.2", "--profile", "os", "--apply").CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -61,7 +62,7 @@ func TestSpreadsheetBecomesAnInstalledSystemWithNoManualStep(t *testing.T) {
 	}
 	l.powerOn(qemu.Config{ISO: l.byRanges(start[1]), Disks: []qemu.Disk{l.disk("system", 3<<30)}})
 	l.reaches(v1beta1.StateInstalled)
-	report := must(guest.WaitForReport(l.ctx, l.vm))(t)
+	report := must.Get(guest.WaitForReport(l.ctx, l.vm))(t)
 	if seen := controller.Seen(); report.Hostname != "rack-5" || !strings.Contains(fmt.Sprint(report.Addresses), "10.0.2.55/24") || seen.Inserted || len(seen.Boots) != 1 {
 		t.Errorf("the system has %+v, and the BMC saw %+v", report, seen)
 	}
@@ -79,7 +80,7 @@ func (l *lab) ip(commands ...string) {
 func TestGuestBootsThroughOurProxyBesideDnsmasq(t *testing.T) {
 	network := &lab{t: t, ctx: t.Context()}
 	network.ip("link add name rack type bridge", "address add 10.77.0.1/24 dev rack", "tuntap add dev guest mode tap", "link set guest master rack up", "link set rack up")
-	dhcp := must(proc.StartLogged(exec.CommandContext(t.Context(), testenv.Tool(t, "dnsmasq"), "--no-daemon", "--conf-file=/dev/null", "--port=0", "--interface=rack", "--bind-interfaces",
+	dhcp := must.Get(proc.StartLogged(exec.CommandContext(t.Context(), testenv.Tool(t, "dnsmasq"), "--no-daemon", "--conf-file=/dev/null", "--port=0", "--interface=rack", "--bind-interfaces",
 		"--no-ping", "--leasefile-ro", "--dhcp-range=10.77.0.50,10.77.0.59"), filepath.Join(t.TempDir(), "log")))(t)
 	defer dhcp.Kill()
 	t.Run("installed", checkInstalledHostGetsNoAnswer)
@@ -111,15 +112,15 @@ func withNetboot(o *rig.Options) {
 // answered asks the proxy what a machine is to boot.
 func answered(t *testing.T, mac string) bool {
 	t.Helper()
-	request := must(dhcpv4.New(dhcpv4.WithHwAddr(must(net.ParseMAC(mac))(t)), dhcpv4.WithMessageType(dhcpv4.MessageTypeRequest),
+	request := must.Get(dhcpv4.New(dhcpv4.WithHwAddr(must.Get(net.ParseMAC(mac))(t)), dhcpv4.WithMessageType(dhcpv4.MessageTypeRequest),
 		dhcpv4.WithOption(dhcpv4.OptClassIdentifier("PXEClient")), dhcpv4.WithOption(dhcpv4.OptClientArch(iana.EFI_X86_64))))(t)
-	connection := must(net.Dial("udp4", "10.77.0.1:4011"))(t)
+	connection := must.Get(net.Dial("udp4", "10.77.0.1:4011"))(t)
 	defer func() { _ = connection.Close() }()
-	must(connection.Write(request.ToBytes()))(t)
-	check(t, connection.SetReadDeadline(time.Now().Add(3*time.Second)))
+	must.Get(connection.Write(request.ToBytes()))(t)
+	must.Succeed(t, connection.SetReadDeadline(time.Now().Add(3*time.Second)))
 	packet := make([]byte, 1500)
 	n, silence := connection.Read(packet)
-	if silence == nil && !must(dhcpv4.FromBytes(packet[:n]))(t).YourIPAddr.IsUnspecified() {
+	if silence == nil && !must.Get(dhcpv4.FromBytes(packet[:n]))(t).YourIPAddr.IsUnspecified() {
 		t.Error("the proxy handed out an address")
 	}
 	return silence == nil
@@ -130,15 +131,15 @@ func checkInstalledHostGetsNoAnswer(t *testing.T) {
 	l.infraEnv("")
 	image := agenttest.Serve(t, agenttest.Image(t, 512))
 	l.add(rig.ProfileManifest("os", image.URL, image.SHA256, "CloudInit", "None", ""))
-	defer must(proc.Start(l.Command(l.ctx, "simulate", "--infraenv", "default/lab", "--disk-dir", l.Dir)))(t).Kill()
+	defer must.Get(proc.Start(l.Command(l.ctx, "simulate", "--infraenv", "default/lab", "--disk-dir", l.Dir)))(t).Kill()
 	var agents v1beta1.AgentList
 	l.until("a host is discovered", func() bool {
 		return l.List(l.ctx, &agents) == nil && len(agents.Items) > 0 && agents.Items[0].Status.DebugInfo.State != ""
 	})
 	name, mac := agents.Items[0].Name, agents.Items[0].Status.Inventory.Interfaces[0].MACAddress
 	before := answered(t, mac)
-	check(t, l.Command(l.ctx, "install", name, "--profile", "os", "--yes").Run())
-	check(t, l.Command(l.ctx, "wait", name).Run())
+	must.Succeed(t, l.Command(l.ctx, "install", name, "--profile", "os", "--yes").Run())
+	must.Succeed(t, l.Command(l.ctx, "wait", name).Run())
 	if after, stranger := answered(t, mac), answered(t, hostMAC); !before || after || !stranger {
 		t.Errorf("answered before the install: %v, after: %v, to another machine: %v", before, after, stranger)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -20,8 +21,8 @@ const agentImage = "example.test/rackwake-agent:1"
 func (l *lab) containerImages() string {
 	l.t.Helper()
 	agent := filepath.Join(l.Dir, "agent.tar")
-	check(l.t, l.Command(l.ctx, "image", "container", "-o", agent, "--tag", agentImage).Run())
-	script := "#!/bin/sh\n" + must(rig.ImportImages(l.ctx, l.Dir, agent))(l.t)
+	must.Succeed(l.t, l.Command(l.ctx, "image", "container", "-o", agent, "--tag", agentImage).Run())
+	script := "#!/bin/sh\n" + must.Get(rig.ImportImages(l.ctx, l.Dir, agent))(l.t)
 	l.add(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: images}, stringData: {userData: %q}}", script))
 	return "userDataSecretRef: {name: images}"
 }

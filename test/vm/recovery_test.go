@@ -15,6 +15,7 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -40,12 +41,12 @@ func diskName(agent *v1beta1.Agent, serial string) string {
 // The network is first in the boot order throughout, so only the hub's answer sends the host to its disk.
 func TestNetworkBootedHostRecoversFromAPowerCutWithItsDisksSwapped(t *testing.T) {
 	l := newLab(t, func(o *rig.Options) { o.PlainHTTP = true })
-	image := must(guest.Cached(guest.Plain))(t)
-	content := must(os.ReadFile(image.Compressed))(t)
+	image := must.Get(guest.Cached(guest.Plain))(t)
+	content := must.Get(os.ReadFile(image.Compressed))(t)
 	var stalls, stalled atomic.Bool
 	stalls.Store(true)
 	defer stalls.Store(false)
-	port := must(rig.ServeGuests(l.ctx, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	port := must.Get(rig.ServeGuests(l.ctx, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.ServeContent(w, r, "", time.Time{}, stallingReader{bytes.NewReader(content), &stalls, &stalled})
 	})))(t)
 	l.add(rig.ProfileManifest("os", "http://"+netns.HostAddress+":"+port+"/os", image.SHA256, "CloudInit", "None", ""))
@@ -82,9 +83,9 @@ func TestNetworkBootedHostRecoversFromAPowerCutWithItsDisksSwapped(t *testing.T)
 
 func isBlank(t *testing.T, path string, offset int64, length int) bool {
 	t.Helper()
-	file := must(os.Open(path))(t)
+	file := must.Get(os.Open(path))(t)
 	defer func() { _ = file.Close() }()
 	data := make([]byte, length)
-	must(file.ReadAt(data, offset))(t)
+	must.Get(file.ReadAt(data, offset))(t)
 	return bytes.Count(data, []byte{0}) == length
 }

@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
@@ -29,30 +30,23 @@ func start(t *testing.T, options Options) *Cluster {
 		testenv.Missing(t, err)
 	}
 	c, err := Start(t.Context(), options)
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(c.Stop)
 	return c
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestDataOutlivesTheAPIServer(t *testing.T) {
 	c := start(t, Options{})
 	maps := c.Client().CoreV1().ConfigMaps("default")
 	_, err := maps.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "kept"}}, metav1.CreateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	c.StopAPIServer()
 	if _, err := maps.Get(t.Context(), "kept", metav1.GetOptions{}); err == nil {
 		t.Fatal("a stopped API server answered")
 	}
-	must(t, c.StartAPIServer(t.Context()))
+	must.Succeed(t, c.StartAPIServer(t.Context()))
 	_, err = maps.Get(t.Context(), "kept", metav1.GetOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	c.Stop()
 	if _, err := os.Stat(c.KubeconfigPath()); !os.IsNotExist(err) {
 		t.Fatalf("the temporary folder is still there: %v", err)
@@ -64,7 +58,7 @@ func TestProgramThatFailsIsQuoted(t *testing.T) {
 		testenv.Missing(t, err)
 	}
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "etcd"), nil, 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "etcd"), nil, 0o600))
 	_, err := Start(t.Context(), Options{Dir: dir})
 	// etcd's releases word it differently, but each names the path.
 	if err == nil || !strings.Contains(err.Error(), "etcd ended") || !strings.Contains(err.Error(), filepath.Join(dir, "etcd")) {
@@ -76,13 +70,13 @@ func TestProgramThatFailsIsQuoted(t *testing.T) {
 func joiner(t *testing.T, c *Cluster) kubernetes.Interface {
 	t.Helper()
 	token, err := c.NewBootstrapToken(t.Context())
-	must(t, err)
+	must.Succeed(t, err)
 	config := rest.AnonymousClientConfig(c.Config())
 	_, err = kubernetes.NewForConfigOrDie(config).CoreV1().ConfigMaps("kube-public").Get(t.Context(), "cluster-info", metav1.GetOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	config.BearerToken = token
 	client := kubernetes.NewForConfigOrDie(config)
-	must(t, c.waitUntil(t.Context(), "the token works", c.apiServer, func(ctx context.Context) error {
+	must.Succeed(t, c.waitUntil(t.Context(), "the token works", c.apiServer, func(ctx context.Context) error {
 		_, err := client.CoreV1().ConfigMaps("kube-system").Get(ctx, "kubelet-config", metav1.GetOptions{})
 		return err
 	}))
@@ -98,7 +92,7 @@ func TestKubeadmClusterApprovesNothing(t *testing.T) {
 				Verb: "create", Group: certificatesv1.GroupName, Resource: "certificatesigningrequests", Subresource: subresource,
 			}},
 		}, metav1.CreateOptions{})
-		must(t, err)
+		must.Succeed(t, err)
 		if review.Status.Allowed != want {
 			t.Errorf("creating requests/%s: allowed is %t", subresource, review.Status.Allowed)
 		}
@@ -108,9 +102,9 @@ func TestKubeadmClusterApprovesNothing(t *testing.T) {
 func TestAutoApproveIssuesAClientCertificate(t *testing.T) {
 	c := start(t, Options{AutoApprove: true})
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
+	must.Succeed(t, err)
 	pem, err := cert.MakeCSR(key, &pkix.Name{CommonName: "system:node:worker", Organization: []string{nodesGroup}}, nil, nil)
-	must(t, err)
+	must.Succeed(t, err)
 	requests := joiner(t, c).CertificatesV1().CertificateSigningRequests()
 	request, err := requests.Create(t.Context(), &certificatesv1.CertificateSigningRequest{
 		ObjectMeta: metav1.ObjectMeta{Name: "worker"},
@@ -119,12 +113,12 @@ func TestAutoApproveIssuesAClientCertificate(t *testing.T) {
 			Usages: []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageClientAuth},
 		},
 	}, metav1.CreateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	for deadline := time.Now().Add(startLimit); len(request.Status.Certificate) == 0; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("no certificate: %+v", request.Status)
 		}
 		request, err = requests.Get(t.Context(), "worker", metav1.GetOptions{})
-		must(t, err)
+		must.Succeed(t, err)
 	}
 }

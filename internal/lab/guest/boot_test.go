@@ -22,6 +22,7 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 const (
@@ -31,23 +32,16 @@ const (
 
 func TestMain(m *testing.M) { netns.Main(m, Prepare(Plain, Node)) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // boot starts an image with none of the product's help, so a failure here is the lab's own.
 func boot(ctx context.Context, t *testing.T, variant Variant, firmware qemu.Firmware, userData string) *qemu.VM {
 	t.Helper()
 	image, err := Cached(variant)
-	must(t, err)
+	must.Succeed(t, err)
 	dir := t.TempDir()
 	disks, err := image.Disks(ctx, dir, diskSize, "worker", userData)
-	must(t, err)
+	must.Succeed(t, err)
 	vm, err := qemu.Start(ctx, qemu.Config{Dir: dir, Firmware: firmware, MemoryMiB: 2048, NICs: []qemu.NIC{{}}, Disks: disks})
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(func() {
 		vm.Stop()
 		if t.Failed() {
@@ -61,7 +55,7 @@ func TestPlainGuestGrowsItsRoot(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	report, err := WaitForReport(ctx, boot(ctx, t, Plain, qemu.UEFI, "{}\n"))
-	must(t, err)
+	must.Succeed(t, err)
 	if report.Hostname != "worker" || report.Firmware != qemu.UEFI || report.RootBytes < diskSize*9/10 || len(report.Addresses) != 1 {
 		t.Fatalf("got %+v, want the seed's name, UEFI, a root that fills the disk, and one interface", report)
 	}
@@ -71,19 +65,19 @@ func TestNodeGuestJoinsOnceApproved(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	c, err := cluster.Start(ctx, cluster.Options{Kubeadm: true})
-	must(t, err)
+	must.Succeed(t, err)
 	defer c.Stop()
 	token, err := c.NewBootstrapToken(ctx)
-	must(t, err)
+	must.Succeed(t, err)
 	block, _ := pem.Decode(c.CA())
 	ca, err := x509.ParseCertificate(block.Bytes)
-	must(t, err)
+	must.Succeed(t, err)
 	vm := boot(ctx, t, Node, qemu.BIOS, fmt.Sprintf(
 		"runcmd:\n- kubeadm join %s --token %s --discovery-token-ca-cert-hash sha256:%x >/dev/console 2>&1; echo \"kubeadm gave $?.\" >/dev/console\n",
 		c.Address(), token, sha256.Sum256(ca.RawSubjectPublicKeyInfo)))
 
 	requests, issued := c.Client().CertificatesV1().CertificateSigningRequests(), map[string]bool{}
-	must(t, wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+	must.Succeed(t, wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		if ended := kubeadmEnded.FindStringSubmatch(vm.Console()); ended != nil && ended[1] != "0" {
 			return false, fmt.Errorf("kubeadm join ended with %s", ended[1])
 		}
@@ -103,7 +97,7 @@ func TestNodeGuestJoinsOnceApproved(t *testing.T) {
 		node, err := c.Client().CoreV1().Nodes().Get(ctx, "worker", metav1.GetOptions{})
 		return err == nil && ready(node) && issued[certificatesv1.KubeletServingSignerName], nil
 	}))
-	must(t, vm.WaitFor(ctx, "kubeadm gave 0."))
+	must.Succeed(t, vm.WaitFor(ctx, "kubeadm gave 0."))
 }
 
 var kubeadmEnded = regexp.MustCompile(`kubeadm gave (\d+)\.`)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
@@ -25,7 +26,7 @@ func greetingDisk(t *testing.T, line string) string {
 	copy(disk, sector)
 	copy(disk[510:], "\x55\xaa")
 	path := filepath.Join(t.TempDir(), "a, b.img")
-	must(t, os.WriteFile(path, disk, 0o600))
+	must.Succeed(t, os.WriteFile(path, disk, 0o600))
 	return path
 }
 
@@ -38,23 +39,16 @@ func start(t *testing.T, config Config) (context.Context, *VM) {
 	t.Cleanup(cancel)
 	config.Dir, config.MemoryMiB = t.TempDir(), 128
 	vm, err := Start(ctx, config)
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(vm.Stop)
 	return ctx, vm
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestBootsFromEachBus(t *testing.T) {
 	for _, disk := range []Disk{{Bus: Virtio}, {Bus: NVMe}, {Bus: SCSI, WWN: "0x5000c500a1b2c3d4"}, {Bus: SATA, WWN: "0x5000c500a1b2c3d4"}} {
 		t.Run(string(disk.Bus), func(t *testing.T) {
 			blank := filepath.Join(t.TempDir(), "blank.img")
-			must(t, CreateDisk(blank, 1<<20))
+			must.Succeed(t, CreateDisk(blank, 1<<20))
 			disk.Path, disk.Serial, disk.BootIndex = greetingDisk(t, "\x1b[1mright\x1b[0m disk"), "S,1", 1
 			other := Disk{Path: greetingDisk(t, "wrong disk"), BootIndex: 2}
 			ctx, vm := start(t, Config{Disks: []Disk{other, {Path: blank, SectorSize: 4096}, disk}})
@@ -69,7 +63,7 @@ func TestBootsFromEachBus(t *testing.T) {
 func TestResetAndPowerCut(t *testing.T) {
 	const uuid = "11111111-2222-4333-8444-555555555555"
 	ctx, vm := start(t, Config{UUID: uuid, Serial: "a,b", ISO: ISO{Path: greetingDisk(t, "hello"), USB: true}})
-	must(t, vm.WaitFor(ctx, "hello"))
+	must.Succeed(t, vm.WaitFor(ctx, "hello"))
 	var got struct{ UUID string }
 	if err := vm.Command(ctx, "query-uuid", nil, &got); err != nil || got.UUID != uuid {
 		t.Fatalf("got UUID %q, %v", got.UUID, err)
@@ -77,8 +71,8 @@ func TestResetAndPowerCut(t *testing.T) {
 	if err := vm.Command(ctx, "dance", nil, nil); err == nil || !strings.Contains(err.Error(), "not been found") {
 		t.Fatalf("an unknown command gave %v", err)
 	}
-	must(t, vm.Reset(ctx))
-	must(t, vm.WaitForCount(ctx, "hello", 2))
+	must.Succeed(t, vm.Reset(ctx))
+	must.Succeed(t, vm.WaitForCount(ctx, "hello", 2))
 	vm.Stop()
 	if err := vm.WaitFor(ctx, "goodbye"); !errors.Is(err, errOff) || !strings.Contains(err.Error(), "hello") {
 		t.Fatalf("waiting on a stopped machine gave %v", err)

@@ -13,22 +13,16 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/rackwake/rackwake/internal/iso"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/serve/lobby"
 )
 
 // fileSize is far more than sockets hold.
 const fileSize = 128 << 20
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestStalledDownloadMakesRoomAtTheLimit(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "image")
-	check(t, errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, fileSize)))
+	must.Succeed(t, errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, fileSize)))
 	for name, start := range map[string]func(*httptest.Server){"plain": (*httptest.Server).Start, "TLS": (*httptest.Server).StartTLS} {
 		t.Run(name, func(t *testing.T) {
 			s, ended := &Server{Served: prometheus.NewCounter(prometheus.CounterOpts{})}, make(chan string, 8)
@@ -42,7 +36,7 @@ func TestStalledDownloadMakesRoomAtTheLimit(t *testing.T) {
 			get := func(path string, want int) io.Reader {
 				t.Helper()
 				response, err := server.Client().Get(server.URL + path) //nolint:bodyclose // The cleanup closes it.
-				check(t, err)
+				must.Succeed(t, err)
 				t.Cleanup(func() { _ = response.Body.Close() })
 				if response.StatusCode != want {
 					t.Fatalf("%s gives %s", path, response.Status)
@@ -51,7 +45,7 @@ func TestStalledDownloadMakesRoomAtTheLimit(t *testing.T) {
 			}
 			reading, stalled := get("/reading", http.StatusOK), get("/stalled", http.StatusOK)
 			_, err := io.CopyN(io.Discard, reading, fileSize/2)
-			check(t, err)
+			must.Succeed(t, err)
 			// The other places need no sockets.
 			for range maxDownloads - 2 {
 				s.open.admit(httptest.NewRecorder(), &http.Request{})
