@@ -25,6 +25,7 @@ type Python string
 // FindPython checks the interpreter that is named, or else looks for one.
 // A distribution's packages belong to its own, which need not be the first on PATH.
 func FindPython(ctx context.Context, named string) (Python, error) {
+	const advice = "install the package python3-heat, or name its interpreter with --openstack-python"
 	candidates := []string{"python3", "/usr/bin/python3"}
 	if named != "" {
 		candidates = []string{named}
@@ -32,7 +33,7 @@ func FindPython(ctx context.Context, named string) (Python, error) {
 	for _, candidate := range candidates {
 		path, err := exec.LookPath(candidate)
 		if err != nil && named != "" {
-			return "", fmt.Errorf("the interpreter of --openstack-python cannot be run: %w", err)
+			return "", fmt.Errorf("there is no Heat for %s, which cannot be run (%w); %s", named, err, advice)
 		} else if err != nil {
 			continue
 		}
@@ -40,7 +41,7 @@ func FindPython(ctx context.Context, named string) (Python, error) {
 			return Python(path), nil
 		}
 	}
-	return "", errors.Join(ctx.Err(), fmt.Errorf("there is no Heat for %s; install the package python3-heat, or name its interpreter with --openstack-python", strings.Join(candidates, " or ")))
+	return "", errors.Join(ctx.Err(), fmt.Errorf("there is no Heat for %s; %s", strings.Join(candidates, " or "), advice))
 }
 
 // Command returns a run of the interpreter in a folder, with none of this process's variables but PATH.
