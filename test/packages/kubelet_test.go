@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -53,7 +52,7 @@ func TestChartUnderAKubelet(t *testing.T) {
 			t.Fatalf("%v\n%s\n%s", err, run(t, dir, "kubectl", "--kubeconfig", c.KubeconfigPath(), "get", "events", "-A"), node.sh(hubLogs))
 		}
 		// Helm need not wait until the last old pod is told to stop.
-		must.Get(rig.Await(ctx, hub, client.ObjectKey{Namespace: rig.HubNamespace, Name: "rackwake"}, func(d *appsv1.Deployment) bool { return d.Status.Replicas == d.Status.UpdatedReplicas }))(t)
+		run(t, dir, "kubectl", "--kubeconfig", c.KubeconfigPath(), "--namespace", rig.HubNamespace, "rollout", "status", "deployment/rackwake", "--timeout", "2m")
 		var pods corev1.PodList
 		must.Succeed(t, hub.List(ctx, &pods, client.InNamespace(rig.HubNamespace)))
 		for _, pod := range pods.Items {
