@@ -45,7 +45,7 @@ test-vm: needs-test image guests ## Run the tests that boot and install guests
 
 test-dist: PLATFORMS = linux/amd64
 test-dist: needs-test dist ## Install the packages, and boot a guest from each
-	$(STRICT) RACKWAKE_DIST="$(CURDIR)/dist" go test -tags vm -count 1 -timeout 75m ./test/packages
+	$(STRICT) RACKWAKE_DIST="$(CURDIR)/dist" go test -tags vm -count 1 -timeout 45m ./test/packages
 
 soak: needs-test ## Run the suites in their long form
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -p 1 ./internal/overcloud ./test/operations

@@ -1,8 +1,9 @@
-// Package must ends a test at an error that it does not expect.
+// Package must holds the checks that most tests make.
 package must
 
 import (
 	"errors"
+	"strings"
 	"testing"
 )
 
@@ -20,5 +21,15 @@ func Get[T any](value T, err error) func(testing.TB) T {
 		t.Helper()
 		Succeed(t, err)
 		return value
+	}
+}
+
+// Contain fails the test for each part that the text lacks, and lets it go on.
+func Contain(t testing.TB, text string, wanted ...string) {
+	t.Helper()
+	for _, part := range wanted {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q lacks %q", text, part)
+		}
 	}
 }

@@ -82,7 +82,7 @@ func TestPauseHoldsInstallsErasuresAndPower(t *testing.T) {
 	}
 	s.prints(0, "resume")
 	installed.bootFiles()
-	contains(t, <-erasing, "Erased 1 disk ")
+	must.Contain(t, <-erasing, "Erased 1 disk ")
 	v.says("MediaMounted")
 }
 

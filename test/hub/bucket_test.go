@@ -70,7 +70,7 @@ func TestReplicasShareOneTimelineAndLogThroughS3(t *testing.T) {
 	close(rebooted)
 	links := m.await(func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.LogsURL != "" }).Status.DebugInfo
 	for _, r := range replicas {
-		contains(t, string(s.fetch(r.direct(links.LogsURL)).Body), "the disk is written")
+		must.Contain(t, string(s.fetch(r.direct(links.LogsURL)).Body), "the disk is written")
 	}
 
 	// What happens while nobody leads is told by the next leader, and nothing twice.
@@ -91,7 +91,7 @@ func TestReplicasShareOneTimelineAndLogThroughS3(t *testing.T) {
 	for object := range admin.ListObjects(t.Context(), "records", minio.ListObjectsOptions{Prefix: "site/a/"}) {
 		names += object.Key + " "
 	}
-	contains(t, names, ".log ", ".jsonl ")
+	must.Contain(t, names, ".log ", ".jsonl ")
 
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
 	must.Succeed(t, leader.Resume(t.Context()))

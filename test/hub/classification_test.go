@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -28,18 +29,18 @@ func TestClassificationsLabelCountAndCleanUp(t *testing.T) {
 	small.classified("size", "small")
 	big.classified("size", "big")
 	rule := await(s, "big", func(c *v1beta1.AgentClassification) bool { return c.Status.MatchedCount == 1 })
-	contains(t, rig.Condition(rule.Status.Conditions, v1beta1.ConditionQueryErrors), "False/NoQueryErrors")
+	must.Contain(t, rig.Condition(rule.Status.Conditions, v1beta1.ConditionQueryErrors), "False/NoQueryErrors")
 	s.edit(rule, "spec: {query: 'false'}")
 	big.classified("size", "")
 	small.classified("size", "small")
-	contains(t, fmt.Sprint(s.Edit(t.Context(), rule, "spec: {labelKey: other}")), "cannot be changed")
-	contains(t, fmt.Sprint(s.Add(t.Context(), s.namespace, classificationManifest("x", "a", "QUERYERROR-x", "true"))), "must not begin")
+	must.Contain(t, fmt.Sprint(s.Edit(t.Context(), rule, "spec: {labelKey: other}")), "cannot be changed")
+	must.Contain(t, fmt.Sprint(s.Add(t.Context(), s.namespace, classificationManifest("x", "a", "QUERYERROR-x", "true"))), "must not begin")
 
 	long := strings.Repeat("v", 63)
 	for query, says := range map[string]string{".cpu.count[": "not valid jq", "true, true": "several", "def f: f; f": "ran for over 1s", ".hostname + 1": "cannot add"} {
 		s.add(classificationManifest("broken", "broken", long, query))
 		rule := await(s, "broken", func(c *v1beta1.AgentClassification) bool { return c.Status.ErrorCount == 2 })
-		contains(t, rig.Condition(rule.Status.Conditions, v1beta1.ConditionQueryErrors), "True/HasQueryErrors", says)
+		must.Contain(t, rig.Condition(rule.Status.Conditions, v1beta1.ConditionQueryErrors), "True/HasQueryErrors", says)
 		big.classified("broken", ("QUERYERROR-" + long)[:63])
 		s.remove(rule)
 		if s.awaitGone(rule); big.agent().Labels[v1beta1.ClassificationLabelPrefix+"broken"] != "" {

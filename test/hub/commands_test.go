@@ -28,7 +28,7 @@ func (s *site) prints(code int, line string, texts ...string) string {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		got = exit.ExitCode()
 	}
-	if contains(s.t, out, texts...); got != code || strings.Contains(out, "\x1b") {
+	if must.Contain(s.t, out, texts...); got != code || strings.Contains(out, "\x1b") {
 		s.t.Fatalf("%s ended with %d:\n%q", line, got, out)
 	}
 	return out
@@ -97,9 +97,9 @@ func TestImportedClusterTakesHostsAndTheDoctorSeesIt(t *testing.T) {
 	s.prints(1, "doctor", "failed", "spec.sshAuthorizedKey")
 	bare := s.Command(t.Context(), "hosts", "-A")
 	bare.Env = append(bare.Env, "KUBECONFIG=", "HOME="+t.TempDir())
-	contains(t, string(must.Get(bare.Output())(t)), "added-to-existing-cluster")
+	must.Contain(t, string(must.Get(bare.Output())(t)), "added-to-existing-cluster")
 	s.fetch(s.imageOtherThan("lab", "").Status.ISODownloadURL, "Range", "bytes=0-999")
-	contains(t, string(s.fetch(s.AdminURL+"/metrics").Body), `rackwake_hosts{state="added-to-existing-cluster"} 1`, `rackwake_hosts{state="known-unbound"} 0`,
+	must.Contain(t, string(s.fetch(s.AdminURL+"/metrics").Body), `rackwake_hosts{state="added-to-existing-cluster"} 1`, `rackwake_hosts{state="known-unbound"} 0`,
 		`rackwake_csrs_approved_total{type="serving"} 1`, `rackwake_install_stage_seconds_count{stage="Rebooting"} 1`, "rackwake_image_bytes_served_total 1000\n")
 }
 

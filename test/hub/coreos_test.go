@@ -120,7 +120,7 @@ func TestEveryCoreOSLayoutTakesOurIgnitionAndArguments(t *testing.T) {
 		if strings.Contains(path, "s390x") {
 			area = after["images/cdboot.img"][132096:][:262144]
 		}
-		contains(t, string(configIn(t, area)), "agent.service", "/etc/assisted/network/host0", "/etc/chrony.conf")
+		must.Contain(t, string(configIn(t, area)), "agent.service", "/etc/assisted/network/host0", "/etc/chrony.conf")
 		for file, content := range after {
 			changed := differing(before[file], content)
 			if changedInFiles += changed; bytes.Contains(content, []byte(" mine=1")) {
@@ -163,9 +163,9 @@ func checkMinimal(t *testing.T, base map[string][]byte, image []byte, rootfsURL 
 				t.Error("a minimal ISO has the root file system")
 			}
 		case name == "images/ignition.img":
-			contains(t, string(configIn(t, files[name])), "agent.service")
+			must.Contain(t, string(configIn(t, files[name])), "agent.service")
 		case bytes.Contains(content, []byte("# COREOS_KARG_EMBED_AREA")):
-			if contains(t, string(files[name]), "coreos.live.rootfs_url="+rootfsURL+" mine=1\n"); bytes.Contains(files[name], []byte("coreos.liveiso")) {
+			if must.Contain(t, string(files[name]), "coreos.live.rootfs_url="+rootfsURL+" mine=1\n"); bytes.Contains(files[name], []byte("coreos.liveiso")) {
 				t.Errorf("%s still looks for the medium", name)
 			}
 		case name != "coreos/kargs.json" && !strings.HasPrefix(name, "isolinux/boot.cat") && name != "isolinux/isolinux.bin" && !bytes.Equal(files[name], content):
@@ -186,7 +186,7 @@ func TestCoreOSFetchesTheAgentByDigest(t *testing.T) {
 		t.Errorf("the minimal ISO has %d of the base's %d bytes", size, len(base))
 	}
 	config := s.fetch(env.Status.BootArtifacts.DiscoveryIgnitionURL).Body
-	contains(t, string(must.Get(ignition.FileIn(config, "/etc/containers/registries.conf"))(t)), "[[registry]]\nlocation")
+	must.Contain(t, string(must.Get(ignition.FileIn(config, "/etc/containers/registries.conf"))(t)), "[[registry]]\nlocation")
 	dir := t.TempDir()
 	script := strings.ReplaceAll(string(must.Get(ignition.FileIn(config, "/usr/local/bin/rackwake-fetch-agent"))(t)), "/usr/local/bin", dir)
 	testenv.Tool(t, "curl")

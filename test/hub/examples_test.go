@@ -31,7 +31,7 @@ func TestExamplesApplyAndWorkTogether(t *testing.T) {
 		s.add(string(must.Get(os.ReadFile(path))(t)))
 	}
 	env := await(s, "rack-1", func(e *v1beta1.InfraEnv) bool { return e.Status.DebugInfo.StaticNetworkDownloadURL != "" })
-	contains(t, string(s.fetch(env.Status.DebugInfo.StaticNetworkDownloadURL).Body), "192.0.2.11/24")
+	must.Contain(t, string(s.fetch(env.Status.DebugInfo.StaticNetworkDownloadURL).Body), "192.0.2.11/24")
 	await(s, "node-2", func(i *metal3.PreprovisioningImage) bool { return i.Status.ImageURL != "" })
 	m := s.boot(env, 0, func(i *wire.Inventory) { i.Memory.PhysicalBytes = 1 << 40 })
 	m.await(func(a *v1beta1.Agent) bool {
@@ -41,7 +41,7 @@ func TestExamplesApplyAndWorkTogether(t *testing.T) {
 	s.prints(1, "doctor", "hco "+s.namespace+"/kubevirt-hyperconverged", "Error while reconciling")
 	diff := s.Command(t.Context(), "virt", "diff", "-f", "-")
 	diff.Env, diff.Stdin = append(diff.Env, "KUBECONFIG=", "HOME="+t.TempDir()), strings.NewReader("{apiVersion: hco.kubevirt.io/v1, kind: HyperConverged, metadata: {name: own}}")
-	contains(t, string(must.Get(diff.CombinedOutput())(t)), "0 of 0 operands would change")
+	must.Contain(t, string(must.Get(diff.CombinedOutput())(t)), "0 of 0 operands would change")
 }
 
 func TestTheAPIServerTakesTheExampleOfEachKindsPage(t *testing.T) {
@@ -84,11 +84,11 @@ func TestPrometheusLoadsTheAlertsAndAnswersTheDashboard(t *testing.T) {
 		return strings.Contains(ask("query?query="+url.QueryEscape(dashboard.Panels[0].Targets[0].Expr)), "known-unbound")
 	})
 	for _, panel := range dashboard.Panels {
-		contains(t, ask("query?query="+url.QueryEscape(panel.Targets[0].Expr)), `"status":"success"`)
+		must.Contain(t, ask("query?query="+url.QueryEscape(panel.Targets[0].Expr)), `"status":"success"`)
 	}
-	contains(t, ask("rules"), "RackwakeInstallFailed", "RackwakePaused")
+	must.Contain(t, ask("rules"), "RackwakeInstallFailed", "RackwakePaused")
 	manual := string(must.Get(os.ReadFile(rig.Checkout("docs/monitoring.md")))(t))
 	for _, name := range regexp.MustCompile(`rackwake_[a-z_]+`).FindAllString(string(text)+string(must.Get(os.ReadFile(alerts))(t)), -1) {
-		contains(t, manual, strings.TrimSuffix(name, "_bucket"))
+		must.Contain(t, manual, strings.TrimSuffix(name, "_bucket"))
 	}
 }

@@ -155,10 +155,10 @@ func TestHostImageEnrolsOneMachineWithItsOwnNetwork(t *testing.T) {
 	m := s.boot(own, 0)
 	await(s, "node-7", func(i *hostImage) bool { return i.Annotations["rackwake.dev/pinned-host"] == m.name })
 	_, err := s.speaker(m.config, sim.Inventory(s.namespace, 1)).register()
-	contains(t, fmt.Sprint(err), "belongs to another machine")
+	must.Contain(t, fmt.Sprint(err), "belongs to another machine")
 	s.profile("os", "None", "")
 	m.install("os")
-	contains(t, string(m.bootFiles()["network-config"]), "10.7.0.2/24")
+	must.Contain(t, string(m.bootFiles()["network-config"]), "10.7.0.2/24")
 
 	s.edit(env, "spec: {sshAuthorizedKey: %s}", sshKey)
 	await(s, "node-7", func(i *hostImage) bool {
@@ -186,7 +186,7 @@ func TestHostImageOnARamdiskCarriesTheBasesOverride(t *testing.T) {
 	if status.Format != "initrd" || !bytes.Equal(s.fetch(status.KernelURL).Body, isotest.Kernel) || !bytes.HasPrefix(s.fetch(status.ImageURL).Body, isotest.Initrd) {
 		t.Errorf("the status is %+v", status)
 	}
-	contains(t, string(s.fetch(ignitionURL(status.ImageURL)).Body), "ironic-agent.service", "/etc/NetworkManager/system-connections/eth0.nmconnection")
+	must.Contain(t, string(s.fetch(ignitionURL(status.ImageURL)).Body), "ironic-agent.service", "/etc/NetworkManager/system-connections/eth0.nmconnection")
 	s.infraEnv("lab", "")
 	s.imageSays("lab", "the built-in image")
 }

@@ -180,8 +180,8 @@ func TestBadInfraEnvWithdrawsEveryURLAndNamesTheCause(t *testing.T) {
 	}
 	s.add(rig.InfraEnvManifest("arm", "cpuArchitecture: arm64"))
 	s.imageSays("arm", "False", "rackwake image build --arch aarch64")
-	contains(t, fmt.Sprint(s.Edit(t.Context(), env, "spec: {cpuArchitecture: s390x}")), "cpuArchitecture")
-	contains(t, string(s.fetch(env.Status.DebugInfo.EventsURL).Body), `"severity": "warning"`, "spec.sshAuthorizedKey")
+	must.Contain(t, fmt.Sprint(s.Edit(t.Context(), env, "spec: {cpuArchitecture: s390x}")), "cpuArchitecture")
+	must.Contain(t, string(s.fetch(env.Status.DebugInfo.EventsURL).Body), `"severity": "warning"`, "spec.sshAuthorizedKey")
 }
 
 func TestInfraEnvWaitsForItsCluster(t *testing.T) {
@@ -220,10 +220,10 @@ func TestNetworkBootSendsAnInstalledHostToItsDisk(t *testing.T) {
 	if !bytes.Equal(s.fetch(files.Kernel).Body, isotest.Kernel) || !bytes.HasPrefix(initrd, append(bytes.Clone(isotest.Initrd), 0, 0, 0, 0x1f, 0x8b)) || len(initrd)%4 != 0 {
 		t.Error("the kernel is not the base's, or the overlay does not follow the initrd at a multiple of four")
 	}
-	contains(t, string(s.fetch(files.IPXEScript).Body), "#!ipxe\nchain "+files.IPXEScript+"?mac=${net0/mac}\n")
+	must.Contain(t, string(s.fetch(files.IPXEScript).Body), "#!ipxe\nchain "+files.IPXEScript+"?mac=${net0/mac}\n")
 	m := s.boot(env, 0)
 	asked := files.IPXEScript + "?mac=" + strings.ToUpper(strings.ReplaceAll(m.inventory.Interfaces[0].MACAddress, ":", "-"))
-	contains(t, string(s.fetch(asked).Body), "initrd --name initrd "+files.Initrd+"\nkernel "+files.Kernel+" initrd=initrd ", " ds=a;b\nboot\n")
+	must.Contain(t, string(s.fetch(asked).Body), "initrd --name initrd "+files.Initrd+"\nkernel "+files.Kernel+" initrd=initrd ", " ds=a;b\nboot\n")
 	s.profile("os", "None", "")
 	m.install("os")
 	m.reachesStage(wire.StageRebooting)
@@ -273,7 +273,7 @@ func TestNetworksFollowTheSelectorIntoTheImageAndTheInstalledSystem(t *testing.T
 	}
 	s.profile("os", "None", "")
 	m.install("os")
-	contains(t, string(m.bootFiles()["network-config"]), "10.9.0.7/16", strings.ToLower(mac))
+	must.Contain(t, string(m.bootFiles()["network-config"]), "10.9.0.7/16", strings.ToLower(mac))
 
 	must.Succeed(t, s.Get(t.Context(), s.key("one"), second))
 	s.edit(second, "metadata: {labels: {rack: r2}}")

@@ -33,10 +33,10 @@ func TestHostIsDiscoveredInstalledAndCallsHome(t *testing.T) {
 	s.profile("os", "None", "")
 	m.install("os")
 	files := m.bootFiles()
-	contains(t, string(files["meta-data"]), m.inventory.Hostname, sshKey)
-	contains(t, m.firstBoot(), "the hub answered 204")
+	must.Contain(t, string(files["meta-data"]), m.inventory.Hostname, sshKey)
+	must.Contain(t, m.firstBoot(), "the hub answered 204")
 	done := m.reaches(v1beta1.StateInstalled)
-	contains(t, rig.Condition(done.Status.Conditions, v1beta1.ConditionInstalled), "True/InstallationCompleted")
+	must.Contain(t, rig.Condition(done.Status.Conditions, v1beta1.ConditionInstalled), "True/InstallationCompleted")
 	if progress := done.Status.Progress; progress.CurrentStage != "Done" || progress.InstallationPercentage != 100 {
 		t.Errorf("the progress is %+v", progress)
 	}
@@ -128,7 +128,7 @@ func TestInstallGoesOnOnceTheMissingSecretArrives(t *testing.T) {
 	m.install("os")
 	m.says(v1beta1.ConditionSpecSynced, "/late does not exist")
 	s.add(`{apiVersion: v1, kind: Secret, metadata: {name: late}, stringData: {user-data: "\uFEFF#cloud-config\r\ntimezone: UTC\r\n"}}`)
-	contains(t, string(m.bootFiles()["user-data"]), "I2Nsb3VkLWNvbmZpZwp0aW1lem9uZTogVVRDCg==") // The same text with no BOM and no CR.
+	must.Contain(t, string(m.bootFiles()["user-data"]), "I2Nsb3VkLWNvbmZpZwp0aW1lem9uZTogVVRDCg==") // The same text with no BOM and no CR.
 }
 
 func TestSettledAgentsCauseNoWrites(t *testing.T) {

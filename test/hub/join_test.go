@@ -52,7 +52,7 @@ func TestHostJoinsAndItsTimelineTellsTheStory(t *testing.T) {
 		timeline = string(s.fetch(done.Status.DebugInfo.EventsURL).Body)
 		return strings.Contains(timeline, `"Installed"`)
 	})
-	contains(t, timeline, `"Registered"`, `"WritingDisk"`, "showed 2 boot IDs", `from the client \"hub.test\"`, n.inventory.SystemVendor.SerialNumber)
+	must.Contain(t, timeline, `"Registered"`, `"WritingDisk"`, "showed 2 boot IDs", `from the client \"hub.test\"`, n.inventory.SystemVendor.SerialNumber)
 	var events eventsv1.EventList
 	eventually(t, "the Events are there", func() bool {
 		must.Succeed(t, s.List(t.Context(), &events, client.InNamespace(s.namespace)))
@@ -153,7 +153,7 @@ func TestStockClusterApprovesTheClientItselfOnAHubThatServes(t *testing.T) {
 	must.Succeed(t, s.Resume(t.Context()))
 	n.register(corev1.ConditionTrue, "boot")
 	n.ask(t, n.servingRequest())
-	contains(t, fmt.Sprint(n.reaches(v1beta1.StateAddedToExistingCluster).Status.CSRStatus), made.Name+" client", "serving")
+	must.Contain(t, fmt.Sprint(n.reaches(v1beta1.StateAddedToExistingCluster).Status.CSRStatus), made.Name+" client", "serving")
 
 	// Under "serve", a cluster admits only its own namespace until it says otherwise.
 	tenant := siteOn(t, s.Hub)

@@ -107,15 +107,6 @@ func ownCluster(t *testing.T) *cluster.Cluster {
 	return c
 }
 
-func contains(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, part := range wanted {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q lacks %q", text, part)
-		}
-	}
-}
-
 // site is one test's namespace on a hub.
 type site struct {
 	*rig.Hub

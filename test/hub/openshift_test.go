@@ -85,7 +85,7 @@ func TestHyperShiftsProviderCanPickInstallAndReleaseAHost(t *testing.T) {
 	hosted.edit(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: hosted.namespace, Name: "agent-token"}}, "stringData: {ignition-token: rotated}")
 	files := n.bootFiles()
 	config := files[wire.IgnitionFile]
-	contains(t, string(config), `"version":"3.2.0"`, `"source":"`+endpoint.URL+`/ignition"`, "Bearer rotated", "pool-1", "/etc/mine", base64.StdEncoding.EncodeToString([]byte(ca)))
+	must.Contain(t, string(config), `"version":"3.2.0"`, `"source":"`+endpoint.URL+`/ignition"`, "Bearer rotated", "pool-1", "/etc/mine", base64.StdEncoding.EncodeToString([]byte(ca)))
 	if name := must.Get(ignition.FileIn(config, "/etc/hostname"))(t); string(name) != n.nodeName+"\n" || fetched.Load() == 0 || !strings.Contains(fmt.Sprintf("%s", files), "options rw nosmt") {
 		t.Errorf("the disk has %s", files)
 	}
@@ -129,7 +129,7 @@ func TestCoreOSHostWithNoProfileUsesItsOwnInstaller(t *testing.T) {
 	}
 	n.edit("spec: {approved: true}")
 	n.says(v1beta1.ConditionValidated, "has not tried")
-	contains(t, string(endpoint().Body), "http://api.edge.example.test:22624/config/worker", "Bearer hunter2")
+	must.Contain(t, string(endpoint().Body), "http://api.edge.example.test:22624/config/worker", "Bearer hunter2")
 	p.send(http.MethodPost, p.host, wire.ActionEndpointResult, p.secret, strings.NewReader(fmt.Sprintf(`{"test":%q}`, n.record().Endpoint.ID)))
 	offer := p.offer()
 	if !offer.CoreOSInstaller || offer.FirstBoot != wire.FirstBootIgnition || !slices.Equal(offer.InstallerArgs, []string{"-n"}) {

@@ -65,7 +65,7 @@ func TestEnvironmentSetsFlagsAndTheDefaultInfraEnvIsAnnounced(t *testing.T) {
 	if s.boot(env, 0).agent().Status.DebugInfo.State != "" {
 		t.Error("a controller that is off wrote a status")
 	}
-	contains(t, string(s.fetch(s.AdminURL+"/metrics").Body), `controller_runtime_reconcile_total{controller="infraenv"`)
+	must.Contain(t, string(s.fetch(s.AdminURL+"/metrics").Body), `controller_runtime_reconcile_total{controller="infraenv"`)
 	must.Succeed(t, s.Stop())
 }
 
@@ -95,10 +95,10 @@ func TestKubectlAndSimulateTakeHostsToInstalled(t *testing.T) {
 	kubectl("", "annotate", "agent", name, "rackwake.dev/install-profile=os")
 	kubectl("", "patch", "agent", name, "--type=merge", `-p={"spec":{"approved":true}}`)
 	kubectl("", "wait", "agent", name, "--for=condition=Installed", "--timeout=90s")
-	contains(t, kubectl("", "get", "agents"), "APPROVED", "Done")
-	contains(t, kubectl("", "describe", "agent", name), "Events:", "WritingDisk")
-	contains(t, kubectl("", "explain", "installprofile.spec.join"), "Kubeadm")
-	contains(t, fleet.LogTail(), "simulated hosts, with no real machine")
+	must.Contain(t, kubectl("", "get", "agents"), "APPROVED", "Done")
+	must.Contain(t, kubectl("", "describe", "agent", name), "Events:", "WritingDisk")
+	must.Contain(t, kubectl("", "explain", "installprofile.spec.join"), "Kubeadm")
+	must.Contain(t, fleet.LogTail(), "simulated hosts, with no real machine")
 
 	file := filepath.Join(t.TempDir(), "inventory.yaml")
 	must.Succeed(t, os.WriteFile(file, []byte("\ufeffhostname: as-given\r\ncpu: {count: 3}\r\nmemory: {physicalBytes: 4000000000}\r\n"+
@@ -106,8 +106,8 @@ func TestKubectlAndSimulateTakeHostsToInstalled(t *testing.T) {
 	simulate("--inventory", file)
 	agents(4)
 	kubectl("", "wait", "agent", "--all", "--for=condition=Validated", "--timeout=90s")
-	contains(t, kubectl("", "get", "agents", "-o", "wide"), "as-given")
+	must.Contain(t, kubectl("", "get", "agents", "-o", "wide"), "as-given")
 
 	crds := must.Get(s.Command(t.Context(), "crds").Output())(t)
-	contains(t, kubectl(string(crds), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f-"), "agents.agent-install.openshift.io")
+	must.Contain(t, kubectl(string(crds), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f-"), "agents.agent-install.openshift.io")
 }

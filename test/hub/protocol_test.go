@@ -105,7 +105,7 @@ func TestBadMessagesAreRefusedByName(t *testing.T) {
 		// Wrapped, the body has no stated length.
 		for _, body := range []io.Reader{strings.NewReader(strings.Repeat(" ", limit+1)), io.MultiReader(strings.NewReader(strings.Repeat(" ", limit+1)))} {
 			reply := p.send(hostRoutes[action], p.host, action, p.secret, body)
-			contains(t, fmt.Sprint(reply.Status, string(reply.Body)), "413", fmt.Sprint(limit))
+			must.Contain(t, fmt.Sprint(reply.Status, string(reply.Body)), "413", fmt.Sprint(limit))
 		}
 	}
 	for _, c := range []struct {
@@ -121,7 +121,7 @@ func TestBadMessagesAreRefusedByName(t *testing.T) {
 		{wire.ActionEraseClaim, "{}", "no such erasure"},
 	} {
 		reply := p.send(hostRoutes[c.action], p.host, c.action, p.secret, strings.NewReader(c.body))
-		contains(t, fmt.Sprint(reply.Status, string(reply.Body)), c.says)
+		must.Contain(t, fmt.Sprint(reply.Status, string(reply.Body)), c.says)
 	}
 	for range 1000 {
 		if p.send(http.MethodPost, p.host, wire.ActionProgress, p.secret, strings.NewReader("[")).Status == http.StatusTooManyRequests {
@@ -168,7 +168,7 @@ func TestTwinsGetTwoAgentsAndADuplicateIsReported(t *testing.T) {
 	if agent := twin.reaches(v1beta1.StateKnownUnbound); twin.name == first.name || agent.Spec.Approved || !first.agent().Spec.Approved {
 		t.Fatalf("the twin is %s, approved: %v", twin.name, agent.Spec.Approved)
 	}
-	contains(t, fmt.Sprint(twin.agent().Status.ValidationsInfo), "Other hardware reports the same ID")
+	must.Contain(t, fmt.Sprint(twin.agent().Status.ValidationsInfo), "Other hardware reports the same ID")
 	name := twin.name
 	twin.powerOff()
 	if twin.powerOn(); twin.name != name {

@@ -139,7 +139,7 @@ func TestWrongPasswordIsNotRetriedAndADeadBMCsHostCanGo(t *testing.T) {
 	v, driveless := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{})
 	driveless.Close()
 	out, err := s.Command(t.Context(), "site", "check", s.sheet("hunter2", v, driveless), "--insecure-bmc").CombinedOutput()
-	if contains(t, string(out), "refused", "failed", "2 of 2 BMCs"); err == nil || v.Seen().BadPasswords != 1 {
+	if must.Contain(t, string(out), "refused", "failed", "2 of 2 BMCs"); err == nil || v.Seen().BadPasswords != 1 {
 		t.Errorf("the check gives %v, after %+v", err, v.Seen())
 	}
 	must.Get(s.rackwake("site", "import", s.sheet("hunter2", v), "--insecure-bmc", "--apply"))(t)
@@ -151,7 +151,7 @@ func TestWrongPasswordIsNotRetriedAndADeadBMCsHostCanGo(t *testing.T) {
 	}
 	s.importSite([]*server{v})
 	v.hasBooted("Cd")
-	contains(t, string(must.Get(s.Command(t.Context(), "site", "check", s.sheet(bmctest.Password, v), "--insecure-bmc").Output())(t)), "ok", " on ")
+	must.Contain(t, string(must.Get(s.Command(t.Context(), "site", "check", s.sheet(bmctest.Password, v), "--insecure-bmc").Output())(t)), "ok", " on ")
 
 	s.add(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: odd}, spec: {online: true, bmc: {address: "redfish://127.0.0.1:", credentialsName: x}}}`)
 	odd := (&server{site: s, name: "odd"}).says("a colon and no valid port")
@@ -237,13 +237,13 @@ func TestSpareTakesOverNameAddressLabelsAndCluster(t *testing.T) {
 	old.nodeName, fresh.nodeName = dead.name, dead.name
 	old.firstToken().join()
 
-	contains(t, must.Get(s.rackwake("replace", dead.name, spare.name, "--dry-run"))(t), "Power "+dead.name, "Move the NMStateConfig", "ERASES")
+	must.Contain(t, must.Get(s.rackwake("replace", dead.name, spare.name, "--dry-run"))(t), "Power "+dead.name, "Move the NMStateConfig", "ERASES")
 	if !dead.Seen().On {
 		t.Fatal("a dry run cut the power")
 	}
 	must.Get(s.rackwake("replace", dead.name, spare.name, "--yes"))(t)
-	contains(t, address, "10.4.0.19/24")
-	contains(t, string(fresh.bootFiles()["network-config"]), "10.4.0.19/24", host.MACs(&fresh.inventory)[0])
+	must.Contain(t, address, "10.4.0.19/24")
+	must.Contain(t, string(fresh.bootFiles()["network-config"]), "10.4.0.19/24", host.MACs(&fresh.inventory)[0])
 	if agent := fresh.firstToken().join(); dead.Seen().On || agent.Labels["team"] != "db" || fresh.object().Labels["rack"] != "r7" {
 		t.Errorf("the spare has %v", agent.Labels)
 	}

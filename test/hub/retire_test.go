@@ -193,7 +193,7 @@ func TestDeletionLeavesAMachineSetToScaleDown(t *testing.T) {
 	agent := n.agent()
 	s.remove(agent)
 	s.awaitGone(agent)
-	contains(t, kubectl(t, n.cluster, "", "-n", s.namespace, "get", "machine,machineset,baremetalhost", "-o", "yaml"),
+	must.Contain(t, kubectl(t, n.cluster, "", "-n", s.namespace, "get", "machine,machineset,baremetalhost", "-o", "yaml"),
 		`delete-machine: "true"`, `exclude-node-draining: "true"`, `autoscale-to-hosts: "true"`, "deletionTimestamp", "example.test/theirs")
 	if _, err := n.admin.CoreV1().Nodes().Get(t.Context(), n.nodeName, metav1.GetOptions{}); apierrors.IsNotFound(err) {
 		t.Error("the Node was taken from under its Machine")
@@ -222,5 +222,5 @@ func TestConfirmedErasureClearsTheNamedDiskAndLeavesARecord(t *testing.T) {
 	}
 	m.edit("metadata: {annotations: {%s: null}}", v1alpha1.EraseDisksAnnotation)
 	eventually(t, "the request is forgotten", func() bool { return m.record().Erasure.Request == "" })
-	contains(t, string(s.fetch(m.says(v1alpha1.ConditionDisksErased, "True/Erased").Status.DebugInfo.EventsURL).Body), "Erased "+disk)
+	must.Contain(t, string(s.fetch(m.says(v1alpha1.ConditionDisksErased, "True/Erased").Status.DebugInfo.EventsURL).Body), "Erased "+disk)
 }

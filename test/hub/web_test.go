@@ -184,5 +184,5 @@ func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
 	if must.Succeed(t, response.Body.Close()); response.StatusCode != http.StatusMisdirectedRequest {
 		t.Errorf("a foreign name gives %d", response.StatusCode)
 	}
-	contains(t, own.fetch(own.AdminURL).Header.Get("Content-Security-Policy"), "default-src 'none'")
+	must.Contain(t, own.fetch(own.AdminURL).Header.Get("Content-Security-Policy"), "default-src 'none'")
 }

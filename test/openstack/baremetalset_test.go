@@ -84,13 +84,13 @@ func TestABaremetalSetInstallsTheHostsThatFit(t *testing.T) {
 	if state := set.Status.ProvisioningStatus.State; state != "Insufficient availability" {
 		t.Errorf("the state is %q", state)
 	}
-	contains(t, s.whyHostSet("compute"), "0 of its 2 hosts", "1 not approved", "rackwake approve HOST")
+	must.Contain(t, s.whyHostSet("compute"), "0 of its 2 hosts", "1 not approved", "rackwake approve HOST")
 
 	s.edit(late.agent(), "spec: {approved: true}")
 	for i, h := range []*simulatedHost{fit, late} {
 		files, hardware := h.written(), must.Get(h.Inventory(t.Context()))(t)
-		contains(t, string(files["meta-data"]), fmt.Sprintf(`"local-hostname":"compute-%d"`, i))
-		contains(t, string(files["network-config"]), fmt.Sprintf(`"192.168.25.%d/24"`, 10+i), hardware.Interfaces[0].MACAddress, `"via": "192.168.25.1"`, `"dhcp4": false`)
+		must.Contain(t, string(files["meta-data"]), fmt.Sprintf(`"local-hostname":"compute-%d"`, i))
+		must.Contain(t, string(files["network-config"]), fmt.Sprintf(`"192.168.25.%d/24"`, 10+i), hardware.Interfaces[0].MACAddress, `"via": "192.168.25.1"`, `"dhcp4": false`)
 		if hardware.Disks[0].Receipt != nil || hardware.Disks[1].Receipt == nil {
 			t.Error("the image is not on the one disk that is large enough")
 		}
@@ -99,7 +99,7 @@ func TestABaremetalSetInstallsTheHostsThatFit(t *testing.T) {
 		Users []map[string]json.RawMessage `json:"users"`
 	}
 	must.Succeed(t, yaml.Unmarshal(await(s, "osbmset-compute", func(*corev1.Secret) bool { return true }).Data["userData"], &userData))
-	contains(t, fmt.Sprintf("%s", userData.Users), `name:"cloud-admin"`, `["`+key+`"]`, `plain_text_passwd:"a: \"b\" #c"`)
+	must.Contain(t, fmt.Sprintf("%s", userData.Users), `name:"cloud-admin"`, `["`+key+`"]`, `plain_text_passwd:"a: \"b\" #c"`)
 
 	fit.callHome()
 	s.hostSetSays("compute", ospv1.ReasonInstalling, "waiting for compute-1 to")
@@ -108,7 +108,7 @@ func TestABaremetalSetInstallsTheHostsThatFit(t *testing.T) {
 	if host := status.BaremetalHosts["compute-1"]; status.ProvisioningStatus.ReadyCount != 2 || host.HostRef != late.name || host.IPAddresses["tenant"] != "172.20.0.11/24" {
 		t.Errorf("the status is %+v", status)
 	}
-	contains(t, s.whyHostSet("compute"), "Nothing blocks it")
+	must.Contain(t, s.whyHostSet("compute"), "Nothing blocks it")
 	for _, h := range unfit {
 		h.staysUntouched(t)
 	}
@@ -156,7 +156,7 @@ func TestScalingDownReleasesOnlyMarkedHosts(t *testing.T) {
 	s.edit(set, "spec: {count: 1}")
 	hosts[0].isReleased()
 	s.hostSetSays("compute", ospv1.ReasonHostsNotMarked, "has 2 hosts", "1 more")
-	contains(t, s.whyHostSet("compute"), "kubectl annotate agent", ospv1.DeleteHostAnnotation)
+	must.Contain(t, s.whyHostSet("compute"), "kubectl annotate agent", ospv1.DeleteHostAnnotation)
 	hosts[1].staysInstalledAs("compute-1")
 	hosts[2].staysInstalledAs("compute-2")
 	s.edit(set, "spec: {count: 2}")
@@ -204,7 +204,7 @@ func TestAHostIsReplacedOnlyWhenAPersonSaysSo(t *testing.T) {
 	s.hostSetSays("compute", ospv1.ReasonBaremetalHostNotFound, hosts[0].name, "listing compute-0")
 	spare.staysUntouched(t)
 	s.edit(set, "metadata: {annotations: {"+ospv1.DeleteHostsAnnotation+": compute-0}}")
-	contains(t, string(spare.written()["network-config"]), "192.168.25.10/24")
+	must.Contain(t, string(spare.written()["network-config"]), "192.168.25.10/24")
 	spare.callHome()
 	s.hostSetSays("compute", ospv1.ReasonProvisioned)
 
@@ -216,13 +216,13 @@ func TestAHostIsReplacedOnlyWhenAPersonSaysSo(t *testing.T) {
 	hosts[1].bootDiscovery()
 	await(s, hosts[1].name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateKnownUnbound })
 	s.operate("bind", "compute-1", "--profile", "osbmset-compute", "--yes", "-n", s.namespace)
-	contains(t, string(hosts[1].written()["network-config"]), "192.168.25.11/24")
+	must.Contain(t, string(hosts[1].written()["network-config"]), "192.168.25.11/24")
 	hosts[1].callHome()
 	s.hostSetSays("compute", ospv1.ReasonProvisioned)
 
 	next := s.simulate(lab, 3, "spec: {approved: false}")
 	s.operate("replace", "compute-0", next.name, "--assume-off", "--yes", "-n", s.namespace)
-	contains(t, string(next.written()["network-config"]), "192.168.25.10/24")
+	must.Contain(t, string(next.written()["network-config"]), "192.168.25.10/24")
 	await(s, "compute", func(set *ospv1.OpenStackBaremetalSet) bool {
 		return set.Status.BaremetalHosts["compute-0"].HostRef == next.name
 	})
@@ -276,7 +276,7 @@ func TestABaremetalSetNamesItsMistakes(t *testing.T) {
 	image := agenttest.Serve(t, agenttest.Image(t, 512))
 	s.edit(set, fmt.Sprintf("{%s, spec: {bootstrapDns: null, baseImageUrl: '%s'}}", digest(strings.Repeat("0", 64)), image.URL))
 	s.hostSetSays("compute", ospv1.ReasonInstallFailed, "compute-0", image.SHA256)
-	contains(t, s.whyHostSet("compute"), "rackwake why "+h.name)
+	must.Contain(t, s.whyHostSet("compute"), "rackwake why "+h.name)
 	s.edit(set, digest("sha256:"+strings.ToUpper(image.SHA256)))
 	h.callHome()
 	s.hostSetSays("compute", ospv1.ReasonProvisioned)

@@ -72,7 +72,7 @@ func TestGenerateNeedsNoCluster(t *testing.T) {
 		t.Errorf("the library's files are %q", got)
 	}
 	// The passwords were kept, so this is the same version.
-	contains(t, must.Get(alone(t, dir, manifests, args...))(t), hash+" is in git already")
+	must.Contain(t, must.Get(alone(t, dir, manifests, args...))(t), hash+" is in git already")
 	if mode := must.Get(os.Stat(filepath.Join(dir, "passwords")))(t).Mode(); mode != 0o600 {
 		t.Errorf("the passwords' file has the mode %s", mode)
 	}
@@ -97,7 +97,7 @@ func TestARealTree(t *testing.T) {
 	}
 	git := gittest.New(t)
 	out := must.Get(alone(t, dir, manifests+"\n---\n"+gitSecret(git.SSH()), "--openstack-templates", tree, "--report", filepath.Join(dir, "report")))(t)
-	contains(t, out, "CREATE_COMPLETE")
+	must.Contain(t, out, "CREATE_COMPLETE")
 	var report generate.Report
 	must.Succeed(t, json.Unmarshal(must.Get(os.ReadFile(filepath.Join(dir, "report")))(t), &report))
 	git.Git("--work-tree", dir, "checkout", report.Hash, "--", "tripleo-ansible")

@@ -27,13 +27,13 @@ func TestManifestsBecomeVersionsWithDiffs(t *testing.T) {
 	w.isTidy()
 	password := w.adminPassword()
 
-	contains(t, w.git.Git("show", first+":tripleo-ansible/global_vars.yaml"), "greeting: first", "motto: from the stock file", "tenant_mtu: 1500", password)
-	contains(t, w.git.Git("ls-tree", "-r", "--name-only", first), "config-custom/site.yaml", "source-templates/overcloud.yaml", "ceph_client_user.json", "tripleo-ansible/Compute/deploy_steps_tasks_step2.yaml")
+	must.Contain(t, w.git.Git("show", first+":tripleo-ansible/global_vars.yaml"), "greeting: first", "motto: from the stock file", "tenant_mtu: 1500", password)
+	must.Contain(t, w.git.Git("ls-tree", "-r", "--name-only", first), "config-custom/site.yaml", "source-templates/overcloud.yaml", "ceph_client_user.json", "tripleo-ansible/Compute/deploy_steps_tasks_step2.yaml")
 	if roles := w.git.Git("show", first+":source-templates/roles_data.yaml"); strings.Contains(roles, "CephStorage") {
 		t.Errorf("a role with no host is left in:\n%s", roles)
 	}
 	version := await(w.site, first, func(*ospv1.OpenStackConfigVersion) bool { return true })
-	if contains(t, version.Spec.CtlplaneExports, "EndpointMapOverride", "controller-0", password); version.Spec.Diff != "" || version.Spec.ConfigGeneratorName != "default" || version.Spec.Hash != first {
+	if must.Contain(t, version.Spec.CtlplaneExports, "EndpointMapOverride", "controller-0", password); version.Spec.Diff != "" || version.Spec.ConfigGeneratorName != "default" || version.Spec.Hash != first {
 		t.Errorf("the version is %+v", version.Spec)
 	}
 	await(w.site, "heat-environments", func(c *corev1.ConfigMap) bool { return c.Labels[ospv1.GeneratorInputLabel] == "true" })
@@ -51,7 +51,7 @@ func TestManifestsBecomeVersionsWithDiffs(t *testing.T) {
 	w.setEnvironment(parameters("Greeting: second, AdminPassword: my-own-password"))
 	second := w.finishes(first)
 	diff := await(w.site, second, func(v *ospv1.OpenStackConfigVersion) bool { return v.Spec.Diff != "" }).Spec.Diff
-	contains(t, diff, "-greeting: first\n", "+greeting: second\n", "+admin: ********\n")
+	must.Contain(t, diff, "-greeting: first\n", "+greeting: second\n", "+admin: ********\n")
 	if strings.Contains(diff, "bootstrap") {
 		t.Errorf("the diff shows Heat's random IDs:\n%s", diff)
 	}
@@ -70,7 +70,7 @@ func TestManifestsBecomeVersionsWithDiffs(t *testing.T) {
 		must.Succeed(t, json.Unmarshal([]byte(must.Get(w.run("openstack", "versions", "-n", w.namespace, "-o", "json"))(t)), &rows))
 		return fmt.Sprint(rows) == fmt.Sprintf("[{%s false true} {%s true false}]", first, second)
 	})
-	contains(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "Nothing blocks it", second)
+	must.Contain(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "Nothing blocks it", second)
 	shown := diff + string(must.Get(os.ReadFile(w.LogPath()))(t)) + fmt.Sprint(w.reaches("Finished/JobFinished", "").Status)
 	if strings.Contains(shown, password) || strings.Contains(shown, "my-own-password") {
 		t.Error("a password is in the diff, the log or the status")
@@ -78,7 +78,7 @@ func TestManifestsBecomeVersionsWithDiffs(t *testing.T) {
 
 	w.git.Git("tag", "-f", "latest", second)
 	await(w.site, second, func(v *ospv1.OpenStackConfigVersion) bool { return v.Spec.Diff == "" })
-	contains(t, await(w.site, first, func(v *ospv1.OpenStackConfigVersion) bool { return v.Spec.Diff != "" }).Spec.Diff, "-greeting: second\n", "+greeting: first\n")
+	must.Contain(t, await(w.site, first, func(v *ospv1.OpenStackConfigVersion) bool { return v.Spec.Diff != "" }).Spec.Diff, "-greeting: second\n", "+greeting: first\n")
 
 	// With no cluster, equal inputs give the same version, file for file.
 	dir := t.TempDir()
@@ -86,7 +86,7 @@ func TestManifestsBecomeVersionsWithDiffs(t *testing.T) {
 	must.Succeed(t, os.WriteFile(filepath.Join(dir, "passwords"), passwords, 0o600))
 	out, err := alone(t, dir, overcloudExample(t)+"\n---\n"+manifests, "--openstack-templates", smallTree, "--output-dir", filepath.Join(dir, "out"))
 	must.Succeed(t, err)
-	contains(t, out, "Made the version "+first)
+	must.Contain(t, out, "Made the version "+first)
 	w.git.Git("--work-tree", filepath.Join(dir, "out"), "add", "--all")
 	if changed := w.git.Git("diff-index", "--cached", "--name-status", first); changed != "" {
 		t.Errorf("a second run differs in:\n%s", changed)
@@ -123,7 +123,7 @@ func TestAChangeMidRunStartsAgain(t *testing.T) {
 	if w.isTidy(); !slices.Equal(w.versions(), []string{hash}) {
 		t.Errorf("the versions are %v", w.versions())
 	}
-	contains(t, w.git.Git("show", hash+":tripleo-ansible/global_vars.yaml"), "greeting: changed")
+	must.Contain(t, w.git.Git("show", hash+":tripleo-ansible/global_vars.yaml"), "greeting: changed")
 
 	// An MTU is only in network_data.yaml, and Heat's settings are in no file.
 	config := await(w.site, "networks", func(*ospv1.OpenStackNetConfig) bool { return true })
@@ -186,7 +186,7 @@ func TestAKilledHubResumes(t *testing.T) {
 	w.Args = append(w.Args, "--openstack-python", "/absent/python")
 	must.Succeed(t, w.Resume(t.Context()))
 	hash := w.finishes("")
-	contains(t, await(w.site, hash, func(*ospv1.OpenStackConfigVersion) bool { return true }).Spec.CtlplaneExports, "EndpointMapOverride")
+	must.Contain(t, await(w.site, hash, func(*ospv1.OpenStackConfigVersion) bool { return true }).Spec.CtlplaneExports, "EndpointMapOverride")
 	if w.isTidy(); w.git.Git("show-ref") != refs {
 		t.Error("the refs changed")
 	}
@@ -200,7 +200,7 @@ func TestFailuresNameTheirCauseAndKeepEarlierVersions(t *testing.T) {
 	w.add(tarballManifest(t, "environments/mine.yaml", parameters("Motto: from the tarball"), "nics/a.j2", "nic", "tools/process-templates.py", "raise SystemExit(1)"))
 	w.add(generatorManifests("tarballConfigMap: tarballs, heatEnvs: [mine.yaml]", ""))
 	hash := w.finishes("")
-	contains(t, w.git.Git("show", hash+":tripleo-ansible/global_vars.yaml", hash+":tripleo-ansible/a.j2"), "motto: from the tarball", "nic")
+	must.Contain(t, w.git.Git("show", hash+":tripleo-ansible/global_vars.yaml", hash+":tripleo-ansible/a.j2"), "motto: from the tarball", "nic")
 	fails := func(state, cause string) {
 		t.Helper()
 		g := w.reaches(state, cause)
@@ -219,7 +219,7 @@ func TestFailuresNameTheirCauseAndKeepEarlierVersions(t *testing.T) {
 		w.setEnvironment(bad.environment)
 		fails("Error/JobFailed", bad.cause)
 	}
-	contains(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "Its last run failed", "Parameter 'Delay' is invalid")
+	must.Contain(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "Its last run failed", "Parameter 'Delay' is invalid")
 	w.git.Hook("pre-receive", "echo the repository is frozen; exit 1")
 	w.setEnvironment(parameters("Greeting: refused"))
 	fails("Error/GitSyncError", "the repository is frozen")
@@ -243,7 +243,7 @@ func TestAGeneratorSaysWhatItWaitsFor(t *testing.T) {
 	w.add(example(t, "controlplane.yaml"))
 	w.reaches("Initializing/WaitingNodesProvisioned", "OpenStackBaremetalSet/compute")
 	w.isTidy()
-	contains(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "waits for the overcloud's machines", "skipWaiting")
+	must.Contain(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "waits for the overcloud's machines", "skipWaiting")
 	w.setSpec("roles: [Controller]")
 	w.reaches("Initializing/WaitingNodesProvisioned", "OpenStackBaremetalSet/controller")
 	w.edit(plane, "spec: {caConfigMap: certificates}")
@@ -296,7 +296,7 @@ func TestASetOfSimulatedHostsLeadsToAVersion(t *testing.T) {
 	}
 	hosts[1].callHome()
 	hash := w.finishes("")
-	contains(t, await(s, hash, func(*ospv1.OpenStackConfigVersion) bool { return true }).Spec.CtlplaneExports, "compute-0", "compute-1")
+	must.Contain(t, await(s, hash, func(*ospv1.OpenStackConfigVersion) bool { return true }).Spec.CtlplaneExports, "compute-0", "compute-1")
 
 	// Ansible is sent to the name and the address that are on each disk.
 	inventory := filepath.Join(t.TempDir(), "inventory.yaml")
@@ -304,7 +304,7 @@ func TestASetOfSimulatedHostsLeadsToAVersion(t *testing.T) {
 	variables := hostVariables(t, inventory)
 	for i, h := range hosts {
 		name, files := fmt.Sprint("compute-", i), must.Get(h.BootFiles())(t)
-		contains(t, string(files["meta-data"]), `"local-hostname":"`+name+`"`)
-		contains(t, string(files["network-config"]), fmt.Sprintf(`"%s/24"`, variables[name]["ansible_host"]))
+		must.Contain(t, string(files["meta-data"]), `"local-hostname":"`+name+`"`)
+		must.Contain(t, string(files["network-config"]), fmt.Sprintf(`"%s/24"`, variables[name]["ansible_host"]))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/tripleo"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -33,7 +34,7 @@ func TestTheRenderedFilesFollowRunningMachinesAndAnOverride(t *testing.T) {
 	s.edit(&ospv1.OpenStackControlPlane{ObjectMeta: w.meta("overcloud")}, "spec: {virtualMachineRoles: {first: {roleName: Controller, roleCount: 3}}}")
 	s.add(strings.Replace(generatorManifests("", ""), "enableFencing: false", "enableFencing: true", 1))
 	w.reaches("Error/ConfigMapHashError", "--openstack-templates")
-	contains(t, w.renders("controller-nic-template.j2", "172.30.0.1/32")[tripleo.FencingFile], "EnableFencing: false")
+	must.Contain(t, w.renders("controller-nic-template.j2", "172.30.0.1/32")[tripleo.FencingFile], "EnableFencing: false")
 
 	s.add(instanceKind)
 	eventually(t, "the kind is served", func() bool {
@@ -46,7 +47,7 @@ func TestTheRenderedFilesFollowRunningMachinesAndAnOverride(t *testing.T) {
 	}
 	w.setSpec("roles: [Controller]") // An edit spares the wait for the next poll.
 	fencing := w.renders(tripleo.FencingFile, "EnableFencing: true")[tripleo.FencingFile]
-	if contains(t, fencing, "plug: vm-0", "02:00:00:00:00:02", "namespace: "+s.namespace); strings.Contains(fencing, "vm-3") {
+	if must.Contain(t, fencing, "plug: vm-0", "02:00:00:00:00:02", "namespace: "+s.namespace); strings.Contains(fencing, "vm-3") {
 		t.Errorf("a machine of another role is fenced:\n%s", fencing)
 	}
 
@@ -65,5 +66,5 @@ func TestHeatTakesTheUsersSettingsButNotTheirPort(t *testing.T) {
 	settings := quoted("[DEFAULT]\r\nmax_template_size = 10\r\n[heat_api]\r\nbind_port = 0\r\n")
 	manifests := overcloudExample(t) + "\n---\n" + generatorManifests(fmt.Sprintf("ephemeralHeatSettings: {heatOverride: {customServiceConfig: %s}}", settings), "")
 	_, err := alone(t, dir, manifests, "--openstack-templates", smallTree, "--output-dir", filepath.Join(dir, "out"))
-	contains(t, fmt.Sprint(err), "refused by Heat", "exceeds maximum allowed size (10 bytes)")
+	must.Contain(t, fmt.Sprint(err), "refused by Heat", "exceeds maximum allowed size (10 bytes)")
 }

@@ -111,7 +111,7 @@ func TestOnAClusterARunIsAJob(t *testing.T) {
 	w.setSpec("interactive: false")
 	w.reaches("Generating/ConfigCreate", "Generating")
 	w.actAsKubelet(w.nextPod())
-	contains(t, w.git.Git("show", w.finishes("")+":tripleo-ansible/global_vars.yaml"), "greeting: from a Job")
+	must.Contain(t, w.git.Git("show", w.finishes("")+":tripleo-ansible/global_vars.yaml"), "greeting: from a Job")
 	gone()
 	if log := string(must.Get(os.ReadFile(w.LogPath()))(t)); strings.Contains(log, "forbidden") || len(w.versions()) != 1 {
 		t.Errorf("the versions are %v, and the log is:\n%s", w.versions(), log)

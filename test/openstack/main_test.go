@@ -154,15 +154,6 @@ func example(t *testing.T, name string) string {
 	return string(must.Get(os.ReadFile(filepath.Join("..", "..", "examples", "openstack", name)))(t))
 }
 
-func contains(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, part := range wanted {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q lacks %q", text, part)
-		}
-	}
-}
-
 func eventually(t *testing.T, what string, met func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !met(); time.Sleep(50 * time.Millisecond) {

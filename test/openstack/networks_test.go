@@ -106,7 +106,7 @@ func TestPasswordsAreCompletedAndNeverReplaced(t *testing.T) {
 	s.edit(s.passwordsSecret(), `stringData: {`+ospv1.PasswordsKey+`: "parameter_defaults:\r\n  AdminPassword: hunter2\r\n"}`)
 	s.planeSays(ospv1.ReasonProvisioned)
 	secret := s.passwordsSecret()
-	contains(t, string(secret.Data[ospv1.PasswordsKey]), "AdminPassword: hunter2\n", "NovaPassword: ")
+	must.Contain(t, string(secret.Data[ospv1.PasswordsKey]), "AdminPassword: hunter2\n", "NovaPassword: ")
 
 	must.Succeed(t, s.Delete(t.Context(), secret))
 	plane := s.planeSays(ospv1.ReasonRecordMissing)
@@ -127,7 +127,7 @@ func TestAFullPoolGivesNothingAndKeepsWhatWasGiven(t *testing.T) {
 	before := s.ipSetHas("compute", 2)
 	s.edit(before.DeepCopy(), "spec: {hostCount: 4}")
 	full := await(s, "compute", func(set *ospv1.OpenStackIPSet) bool { return set.Status.Conditions.Current().Type == ospv1.StateError })
-	contains(t, full.Status.Conditions.Current().Message, "subnet tenant", "is full", "needs 2 more addresses and 1 are free")
+	must.Contain(t, full.Status.Conditions.Current().Message, "subnet tenant", "is full", "needs 2 more addresses and 1 are free")
 	if !reflect.DeepEqual(full.Status.Hosts, before.Status.Hosts) {
 		t.Errorf("the hosts are now %v", full.Status.Hosts)
 	}
@@ -263,7 +263,7 @@ func TestTheKindsAreLeftToUpstreamsOperatorWhileItRuns(t *testing.T) {
 	if objects := s.overcloudObjects(); len(objects.All()) != 1 || len(objects.NetConfigs[0].Finalizers) > 0 {
 		t.Errorf("the hub touched the overcloud: %+v", objects)
 	}
-	contains(t, string(must.Get(os.ReadFile(s.LogPath()))(t)), "controller=overcloud", "controller=baremetalset")
+	must.Contain(t, string(must.Get(os.ReadFile(s.LogPath()))(t)), "controller=overcloud", "controller=baremetalset")
 }
 
 func TestUpstreamsOpenStackSamplesApply(t *testing.T) {

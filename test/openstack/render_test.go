@@ -42,9 +42,9 @@ func TestRenderPrintsWhatTheHubsReservationsGive(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, text := range files {
-		contains(t, out, "--- # "+name+"\n"+text)
+		must.Contain(t, out, "--- # "+name+"\n"+text)
 	}
-	contains(t, out, "ComputeCount: 2", "ControllerCount: 1")
+	must.Contain(t, out, "ComputeCount: 2", "ControllerCount: 1")
 
 	// With the records among the files, an address that only history explains is kept.
 	s.edit(&s.overcloudObjects().BaremetalSets[0], "{metadata: {annotations: {"+ospv1.DeleteHostsAnnotation+": compute-0}}, spec: {count: 1}}")
@@ -52,7 +52,7 @@ func TestRenderPrintsWhatTheHubsReservationsGive(t *testing.T) {
 	kubectl := exec.CommandContext(t.Context(), testenv.Tool(t, "kubectl"), "get", "osnetconfig,osnet,osmacaddress,osipset,osctlplane,osvmset,osbmset", "-o", "yaml", "-n", s.namespace)
 	kubectl.Env = []string{"HOME=" + dir, "KUBECONFIG=" + s.KubeconfigPath()}
 	out, complaints, err = runRender(t, string(must.Get(kubectl.Output())(t)), "-f", "-")
-	if contains(t, out, "compute-0: compute-1", "192.168.25.13/24"); err != nil || strings.Contains(out, "192.168.25.12") {
+	if must.Contain(t, out, "compute-0: compute-1", "192.168.25.13/24"); err != nil || strings.Contains(out, "192.168.25.12") {
 		t.Errorf("%v %s\n%s", err, complaints, out)
 	}
 }
@@ -74,7 +74,7 @@ func TestRenderWarnsAndRefusesOnStandardError(t *testing.T) {
 		"is not an IP address":                  {clean, "-f - --openstack-api-service-ip api"},
 	} {
 		out, complaints, err := runRender(t, c.input, strings.Fields(c.args)...)
-		if contains(t, complaints, cause); err == nil || out != "" {
+		if must.Contain(t, complaints, cause); err == nil || out != "" {
 			t.Errorf("%s: it printed %q: %v", cause, out, err)
 		}
 	}
@@ -90,7 +90,7 @@ func TestRenderPrintsAGeneratorsOverride(t *testing.T) {
 			t.Errorf("it printed %q and %q: %v", out, complaints, err)
 		}
 		out, complaints, err = runRender(t, generator+networks, "-f", "-")
-		if contains(t, complaints, "lack the ConfigMap mine, which debug.tripleoDeployConfigOverride names"); err == nil || out != "" {
+		if must.Contain(t, complaints, "lack the ConfigMap mine, which debug.tripleoDeployConfigOverride names"); err == nil || out != "" {
 			t.Errorf("without the ConfigMap it printed %q: %v", out, err)
 		}
 	}

@@ -125,13 +125,13 @@ stringData: {password: hunter2}`, "apiVersion: v1\nkind: ConfigMap\nmetadata: {n
 	s.wipe()
 	eventually(t, "the new hub has its own default InfraEnv", func() bool { return strings.Count(s.log(), "Boot machines from") == 2 })
 	s.refuses("ConfigMap site/leaving was being deleted", "restore", file)
-	contains(t, s.run("restore", file, "--dry-run"), "2 InfraEnv", "nothing was changed")
+	must.Contain(t, s.run("restore", file, "--dry-run"), "2 InfraEnv", "nothing was changed")
 	if err := s.Get(ctx, client.ObjectKey{Name: namespace}, &corev1.Namespace{}); !apierrors.IsNotFound(err) {
 		t.Fatalf("a restore that was declined made the namespace: %v", err)
 	}
 	piped := s.Command(ctx, "restore", "-", "--yes")
 	piped.Stdin = bytes.NewReader(append([]byte("\ufeff"), bytes.ReplaceAll(gunzip(t, file), []byte("\n"), []byte("\r\n"))...))
-	contains(t, string(must.Get(piped.Output())(t)), "Restored")
+	must.Contain(t, string(must.Get(piped.Output())(t)), "Restored")
 	image.stillWorks(t)
 	owner = await(s, "os", func(*v1alpha1.InstallProfile) bool { return true })
 	secret := await(s, "unread", func(*corev1.Secret) bool { return true })
@@ -139,7 +139,7 @@ stringData: {password: hunter2}`, "apiVersion: v1\nkind: ConfigMap\nmetadata: {n
 		t.Errorf("the Secret came back as %+v", secret)
 	}
 	must.Succeed(t, apply("second"))
-	contains(t, s.run("restore", file), "To restore: nothing")
+	must.Contain(t, s.run("restore", file), "To restore: nothing")
 	if kept := await(s, "applied", func(*corev1.ConfigMap) bool { return true }); kept.Data["a"] != "second" {
 		t.Errorf("a second restore left %v", kept.Data)
 	}
@@ -148,7 +148,7 @@ stringData: {password: hunter2}`, "apiVersion: v1\nkind: ConfigMap\nmetadata: {n
 	must.Succeed(t, isotest.BuiltIn(other))
 	must.Succeed(t, os.WriteFile(other, append(must.Get(os.ReadFile(other))(t), make([]byte, 2048)...), 0o600))
 	elsewhere := startHub(t, rig.Options{Args: []string{"--discovery-image", other}})
-	contains(t, elsewhere.run("restore", file, "--dry-run"), "Booted hosts call https://127.0.0.1:", "built-in image is not the one")
+	must.Contain(t, elsewhere.run("restore", file, "--dry-run"), "Booted hosts call https://127.0.0.1:", "built-in image is not the one")
 	elsewhere.newMachine(elsewhere.bootConfig(elsewhere.furnish()), 0).boot()
 	elsewhere.refuses("another InfraEnv site/lab, with hosts of its own", "restore", file, "--yes")
 }

@@ -100,11 +100,11 @@ func TestChart(t *testing.T) {
 	// The API server takes the objects with every option on, and each setting is a flag.
 	must.Get(rig.InstallChart(t.Context(), c, t.TempDir(), "--values", "testdata/values.yaml", "--set", "advertise=2001:db8::1"))(t)
 	settings := strings.Join(podSettings(t, c), "\n")
-	contains(t, settings, "ADVERTISE=[2001:db8::1]:443", "MAX_INSTALLS=1000000", "MAX_RECLAIMS=0", "RECORD_STORE=s3://logs/hub", "TLS_CA=/etc/rackwake/tls/ca.crt", "HTTP_LISTEN=:8080")
+	must.Contain(t, settings, "ADVERTISE=[2001:db8::1]:443", "MAX_INSTALLS=1000000", "MAX_RECLAIMS=0", "RECORD_STORE=s3://logs/hub", "TLS_CA=/etc/rackwake/tls/ca.crt", "HTTP_LISTEN=:8080")
 	help := s.run("serve", "--help")
 	for _, setting := range append(podSettings(t, c), "RACKWAKE_PEER_ADDRESS") {
 		if name, ours := strings.CutPrefix(strings.Split(setting, "=")[0], "RACKWAKE_"); ours {
-			contains(t, help, "--"+strings.ReplaceAll(strings.ToLower(name), "_", "-")+" ")
+			must.Contain(t, help, "--"+strings.ReplaceAll(strings.ToLower(name), "_", "-")+" ")
 		}
 	}
 }
@@ -125,9 +125,9 @@ func installAsUsers(s *site, c *cluster.Cluster) {
 		viewer.run("wait", agent.Name, "-n", namespace)
 		await(s, agent.Name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateInstalled })
 	}
-	contains(t, viewer.run("events", agents.Items[0].Name, "-n", namespace), "Writing")
-	contains(t, kubectl(t, c, "get", "events", "-n", namespace), "WritingDisk")
-	contains(t, string(s.fetch(s.imageOtherThan("").Status.ISODownloadURL).Body), "CD001")
+	must.Contain(t, viewer.run("events", agents.Items[0].Name, "-n", namespace), "Writing")
+	must.Contain(t, kubectl(t, c, "get", "events", "-n", namespace), "WritingDisk")
+	must.Contain(t, string(s.fetch(s.imageOtherThan("").Status.ISODownloadURL).Body), "CD001")
 }
 
 func checkRights(t *testing.T, c *cluster.Cluster) {
@@ -224,5 +224,5 @@ func TestChartNamesBadValues(t *testing.T) {
 			t.Errorf("%s: %v\n%s", values, err, out)
 		}
 	}
-	contains(t, must.Get(render("advertise=hub,serviceMonitor.enabled=true"))(t), "kind: ServiceMonitor", `"localhost/rackwake:`+version.Version+`"`)
+	must.Contain(t, must.Get(render("advertise=hub,serviceMonitor.enabled=true"))(t), "kind: ServiceMonitor", `"localhost/rackwake:`+version.Version+`"`)
 }

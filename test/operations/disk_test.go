@@ -57,13 +57,13 @@ func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 	create := func() error { return s.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: named("new")}) }
 
 	free := fill(t, disk, 20<<20)
-	contains(t, fmt.Sprint(create()), full, filepath.Join(dir, "data"))
+	must.Contain(t, fmt.Sprint(create()), full, filepath.Join(dir, "data"))
 	// It starts, serves and can be backed up as it is.
 	must.Succeed(t, s.Stop())
 	must.Succeed(t, s.Resume(t.Context()))
 	eventually(t, "the log tells", func() bool { return strings.Contains(s.log(), full) })
 	image.stillWorks(t)
-	contains(t, s.run("backup", filepath.Join(t.TempDir(), "backup")), "3 InfraEnv")
+	must.Contain(t, s.run("backup", filepath.Join(t.TempDir(), "backup")), "3 InfraEnv")
 	// A default InfraEnv that is missing waits for room.
 	env := &v1beta1.InfraEnv{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "default"}}
 	exists := func() bool { return s.Get(t.Context(), client.ObjectKeyFromObject(env), env) == nil }
@@ -83,7 +83,7 @@ func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 		s.Process.Kill()
 	} else {
 		eventually(t, "the hub has stopped", func() bool { return s.Process.Ended() != nil })
-		contains(t, s.Process.LogTail(), "rackwake: the disk of the data directory")
+		must.Contain(t, s.Process.LogTail(), "rackwake: the disk of the data directory")
 	}
 	if strings.Contains(s.log(), "goroutine ") {
 		t.Error("a start with no room at all crashed")

@@ -50,18 +50,18 @@ func TestRotationCutsNobodyOffUntilTheOldKeyIsRetired(t *testing.T) {
 	if list := s.run("keys", "list"); !regexp.MustCompile(`signs +0\n` + id + ` .* accepted +1\n`).MatchString(list) {
 		t.Errorf("the keys are:\n%s", list)
 	}
-	contains(t, s.run("keys", "retire", id, "--dry-run"), "current image: 1.")
+	must.Contain(t, s.run("keys", "retire", id, "--dry-run"), "current image: 1.")
 	late.config = s.bootConfig(env)
 	late.boot()
 	earlier := s.backUp()
-	contains(t, s.run("keys", "retire", id, "--yes"), "current image: 0.")
+	must.Contain(t, s.run("keys", "retire", id, "--yes"), "current image: 0.")
 	eventually(t, "the old URL is refused", func() bool { return s.fetch(old.url).Status == http.StatusNotFound })
 	if _, err := rig.Fetch(t.Context(), trusting(t, old.ca), current.url); err == nil {
 		t.Error("the retired CA still vouches for the hub")
 	}
 
 	file := s.backUp()
-	contains(t, s.run("restore", earlier), "brings back 1 key, and what that signed is accepted: "+id, "rackwake keys retire")
+	must.Contain(t, s.run("restore", earlier), "brings back 1 key, and what that signed is accepted: "+id, "rackwake keys retire")
 	if out := s.run("restore", earlier); strings.Contains(out, id) {
 		t.Errorf("a key that is there is said to come back: %s", out)
 	}

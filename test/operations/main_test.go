@@ -48,15 +48,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func contains(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, part := range wanted {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q lacks %q", text, part)
-		}
-	}
-}
-
 func eventually(t *testing.T, what string, met func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !met(); time.Sleep(50 * time.Millisecond) {

@@ -111,7 +111,7 @@ func TestRestoreAtEveryStageReinstallsNothing(t *testing.T) {
 	file := s.backUp()
 
 	s.wipe()
-	contains(t, s.run("restore", file), "8 Agent")
+	must.Contain(t, s.run("restore", file), "8 Agent")
 	replaced.stillWorks(t)
 	current.stillWorks(t)
 	if again := s.imageOtherThan(""); again.Status.ISODownloadURL != current.url {

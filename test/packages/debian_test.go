@@ -94,12 +94,7 @@ func (d *debian) sh(script string) string {
 // prints is sh for a script whose output must hold some texts.
 func (d *debian) prints(script string, texts ...string) {
 	d.t.Helper()
-	output := d.sh(script)
-	for _, text := range texts {
-		if !strings.Contains(output, text) {
-			d.t.Errorf("%s\ndid not print %q:\n%s", script, text, output)
-		}
-	}
+	must.Contain(d.t, d.sh(script), texts...)
 }
 
 // fetch copies a file into the guest.

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 func TestUnreadableProgramIsNotCalledAbsent(t *testing.T) {
@@ -16,18 +18,14 @@ func TestUnreadableProgramIsNotCalledAbsent(t *testing.T) {
 	}
 
 	// Root may read any file, but not a folder as one.
-	if err := os.Mkdir(filepath.Join(dir, "undionly.kpxe"), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	must.Succeed(t, os.Mkdir(filepath.Join(dir, "undionly.kpxe"), 0o700))
 	const cause = "undionly.kpxe: is a directory"
 	if _, err := readPrograms(dir, log); err == nil || !strings.Contains(err.Error(), cause) {
 		t.Errorf("an unreadable program gives %v", err)
 	}
 
 	warnings.Reset()
-	if err := os.WriteFile(filepath.Join(dir, "snponly.efi"), []byte("program"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "snponly.efi"), []byte("program"), 0o600))
 	if programs, err := readPrograms(dir, log); err != nil || len(programs) != 1 || string(programs["snponly.efi"]) != "program" || !strings.Contains(warnings.String(), cause) {
 		t.Errorf("one readable program gives %q and %v, and the log %q", programs, err, &warnings)
 	}
