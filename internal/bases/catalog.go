@@ -47,15 +47,24 @@ func NewCatalog(life context.Context, informers cache.Informers, blobs *blob.Sto
 
 // AddBuiltIn takes in an image that "rackwake image build" made.
 func (c *Catalog) AddBuiltIn(path string) error {
+	architecture, err := BuiltInArchitecture(path)
+	if err != nil {
+		return err
+	}
+	c.builtIn[architecture], err = c.importFile(path)
+	return err
+}
+
+// BuiltInArchitecture reads that of an image, which "rackwake image build" must have made.
+func BuiltInArchitecture(path string) (string, error) {
 	layout, err := readLayout(path)
 	if err != nil {
-		return fmt.Errorf(`cannot use the discovery image %s: %w; make one with "rackwake image build"`, path, err)
+		return "", fmt.Errorf(`cannot use the discovery image %s: %w; make one with "rackwake image build"`, path, err)
 	}
 	if layout.BuiltIn == nil {
-		return fmt.Errorf(`the discovery image %s was not made by "rackwake image build"; name it in a BaseImage instead`, path)
+		return "", fmt.Errorf(`the discovery image %s was not made by "rackwake image build"; name it in a BaseImage instead`, path)
 	}
-	c.builtIn[arch.Canonical(layout.BuiltIn.Architecture)], err = c.importFile(path)
-	return err
+	return arch.Canonical(layout.BuiltIn.Architecture), nil
 }
 
 // BuiltInArchitectures lists those that have a built-in image.

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/rackwake/rackwake/internal/discovery"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/serve/netboot"
 )
 
 // Listeners are the hub's ports. They are opened first, so that a clash stops it before anything is written.
@@ -21,7 +23,12 @@ type Listeners struct {
 	// Plain and Admin are nil when they are off.
 	Secure, Plain, Admin net.Listener
 	Address              discovery.Address
-	host                 string
+	// host and peer are where hosts and other replicas reach this one.
+	host, peer string
+	// pinned is the CA of the user's certificate, if there is one.
+	pinned string
+	// netboot is nil when it is off.
+	netboot *netboot.Server
 }
 
 // Listen opens the ports and works out how hosts reach them.
@@ -52,6 +59,22 @@ func Listen(o *Options) (_ *Listeners, err error) {
 	l.Address.Secure = "https://" + net.JoinHostPort(l.host, cmp.Or(port, portOf(l.Secure)))
 	if l.Address.Boot = l.Address.Secure; l.Plain != nil {
 		l.Address.Boot = "http://" + net.JoinHostPort(l.host, portOf(l.Plain))
+	}
+	if o.LeaderElection {
+		if l.peer, err = peerAddress(o.PeerAddress, l.Secure); err != nil {
+			return nil, err
+		}
+	}
+	if o.TLSCert != "" {
+		if l.pinned, err = o.pinnedCA(l.host); err != nil {
+			return nil, err
+		}
+	}
+	if o.NetbootInterface != "" {
+		l.netboot = &netboot.Server{Interface: o.NetbootInterface, Dir: o.IPXEDir, Address: l.Address, Fallback: kube.ParseKey(o.NetbootInfraEnv), Log: o.Log}
+		if err := l.netboot.Listen(); err != nil {
+			return nil, err
+		}
 	}
 	return l, nil
 }
@@ -101,5 +124,8 @@ func (l *Listeners) Close() {
 		if listener != nil {
 			_ = listener.Close()
 		}
+	}
+	if l.netboot != nil {
+		l.netboot.Close()
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rackwake/rackwake/internal/bases"
 	"github.com/rackwake/rackwake/internal/controller/configgenerator"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/host"
@@ -84,7 +85,13 @@ func (o *Options) Check() error {
 	if (o.TLSCert == "") != (o.TLSKey == "") || o.TLSCA != "" && o.TLSCert == "" {
 		return fmt.Errorf("--tls-cert and --tls-key go together, and --tls-ca needs both")
 	}
-	return nil
+	for _, path := range o.DiscoveryImages {
+		if _, err := bases.BuiltInArchitecture(path); err != nil {
+			return err
+		}
+	}
+	_, err := o.bucket()
+	return err
 }
 
 // runs reports whether a controller is on. A list that only turns some off leaves the rest on.

@@ -19,7 +19,6 @@ import (
 	"github.com/rackwake/rackwake/internal/serve/agentapi"
 	"github.com/rackwake/rackwake/internal/serve/images"
 	"github.com/rackwake/rackwake/internal/serve/lobby"
-	"github.com/rackwake/rackwake/internal/serve/netboot"
 	"github.com/rackwake/rackwake/internal/serve/records"
 	"github.com/rackwake/rackwake/internal/serve/web"
 )
@@ -41,14 +40,8 @@ func (h *hub) addServers(life context.Context) error {
 	h.replica.Mount(secure)
 	secure.HandleFunc("GET "+fleet.HealthPath, h.health)
 	(&records.Server{Store: h.timelines, Links: h.links, Agents: h.hosts.Agents, InfraEnvs: h.owners.InfraEnvs}).Mount(secure)
-	if h.NetbootInterface != "" {
-		boot := &netboot.Server{
-			Interface: h.NetbootInterface, Dir: h.IPXEDir, Address: h.listeners.Address, Fallback: kube.ParseKey(h.NetbootInfraEnv),
-			Hosts: h.hosts, Owners: h.owners, Machines: h.machines, Log: h.Log,
-		}
-		if err := boot.Listen(); err != nil {
-			return err
-		}
+	if boot := h.listeners.netboot; boot != nil {
+		boot.Hosts, boot.Owners, boot.Machines = h.hosts, h.owners, h.machines
 		boot.Mount(plain)
 		if err := h.mgr.Add(kube.EveryReplica(boot.Serve)); err != nil {
 			return err

@@ -63,11 +63,7 @@ func (h *hub) addStores(ctx context.Context) (err error) {
 
 func (h *hub) addTimelines(context.Context) (err error) {
 	h.links = &timeline.Links{Keys: h.keys, HubURL: h.listeners.Address.Secure}
-	if strings.HasPrefix(h.RecordStore, timeline.BucketScheme) {
-		h.timelines, err = timeline.OpenBucket(h.RecordStore, h.S3Endpoint)
-	} else if strings.Contains(h.RecordStore, "://") {
-		err = errors.New("--record-store takes a directory or s3://BUCKET/PREFIX")
-	} else {
+	if h.timelines, err = h.bucket(); h.timelines == nil && err == nil {
 		h.timelines, err = timeline.Open(cmp.Or(h.RecordStore, filepath.Join(h.DataDir, "records")), timeline.MaxBytes)
 	}
 	if err != nil {
@@ -81,6 +77,17 @@ func (h *hub) addTimelines(context.Context) (err error) {
 	}()
 	recorder := &timeline.Recorder{Store: h.timelines, Live: h.live, Events: h.mgr.GetEventRecorder("rackwake"), Elected: h.mgr.Elected(), Shared: h.RecordStore != "", Log: h.Log}
 	return errors.Join(recorder.Follow(h.hosts.Agents, h.owners.InfraEnvs), h.mgr.Add(kube.EveryReplica(recorder.Run)))
+}
+
+// bucket returns nil if records go to a directory. It does not connect.
+func (o *Options) bucket() (*timeline.Store, error) {
+	switch {
+	case strings.HasPrefix(o.RecordStore, timeline.BucketScheme):
+		return timeline.OpenBucket(o.RecordStore, o.S3Endpoint)
+	case strings.Contains(o.RecordStore, "://"):
+		return nil, errors.New("--record-store takes a directory or s3://BUCKET/PREFIX")
+	}
+	return nil, nil
 }
 
 func (h *hub) openBases(ctx context.Context) (*bases.Catalog, error) {

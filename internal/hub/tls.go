@@ -23,31 +23,38 @@ func (h *hub) secure() error {
 	}
 	watcher, err := certwatcher.New(h.TLSCert, h.TLSKey)
 	if err != nil {
-		return fmt.Errorf("cannot use --tls-cert and --tls-key: %w", err)
+		return fmt.Errorf("cannot watch --tls-cert and --tls-key: %w", err)
 	}
-	text, err := os.ReadFile(cmp.Or(h.TLSCA, h.TLSCert))
+	h.tls.GetCertificate, h.ca = watcher.GetCertificate, func() string { return h.listeners.pinned }
+	return h.mgr.Add(kube.EveryReplica(watcher.Start))
+}
+
+// pinnedCA returns what hosts pin of the user's certificate, if they would accept it under the name.
+func (o *Options) pinnedCA(name string) (string, error) {
+	serving, err := tls.LoadX509KeyPair(o.TLSCert, o.TLSKey)
 	if err != nil {
-		return fmt.Errorf("cannot use --tls-ca: %w", err)
+		return "", fmt.Errorf("cannot use --tls-cert and --tls-key: %w", err)
+	}
+	text, err := os.ReadFile(cmp.Or(o.TLSCA, o.TLSCert))
+	if err != nil {
+		return "", fmt.Errorf("cannot use --tls-ca: %w", err)
 	}
 	authorities, err := usertext.Certificates(string(text))
 	if err != nil {
-		return fmt.Errorf("cannot use %s: %w", cmp.Or(h.TLSCA, h.TLSCert), err)
+		return "", fmt.Errorf("cannot use %s: %w", cmp.Or(o.TLSCA, o.TLSCert), err)
 	}
-	if h.TLSCA == "" {
+	if o.TLSCA == "" {
 		authorities = authorities[len(authorities)-1:]
 	}
-	pinned := usertext.EncodeCertificates(authorities...)
-	h.tls.GetCertificate, h.ca = watcher.GetCertificate, func() string { return pinned }
-	serving, _ := watcher.GetCertificate(nil) // It returns what New loaded.
-	if err := verify(serving, authorities, h.listeners.host); err != nil {
-		return fmt.Errorf("hosts would refuse the certificate %s: %w; check --advertise and --tls-ca", h.TLSCert, err)
+	if err := verify(&serving, authorities, name); err != nil {
+		return "", fmt.Errorf("hosts would refuse the certificate %s: %w; check --advertise and --tls-ca", o.TLSCert, err)
 	}
 	if fleet.PinsOnly(serving.Leaf, authorities) {
-		h.Log.Warn(fleet.PinnedLeafWarning)
-	} else if last := authorities[0]; h.TLSCA == "" && !bytes.Equal(last.RawSubject, last.RawIssuer) {
-		h.Log.Warn("hosts pin an intermediate CA, and a renewal under another will cut them off; name the root with --tls-ca (the chart's tls.caKey)", "pinned", last.Subject.String())
+		o.Log.Warn(fleet.PinnedLeafWarning)
+	} else if last := authorities[0]; o.TLSCA == "" && !bytes.Equal(last.RawSubject, last.RawIssuer) {
+		o.Log.Warn("hosts pin an intermediate CA, and a renewal under another will cut them off; name the root with --tls-ca (the chart's tls.caKey)", "pinned", last.Subject.String())
 	}
-	return h.mgr.Add(kube.EveryReplica(watcher.Start))
+	return usertext.EncodeCertificates(authorities...), nil
 }
 
 func verify(serving *tls.Certificate, authorities []*x509.Certificate, name string) error {

@@ -24,6 +24,8 @@ func TestMistakesOnTheCommandLineGetOneMessage(t *testing.T) {
 	dir := t.TempDir()
 	must.Succeed(t, os.WriteFile(filepath.Join(dir, "junk"), []byte("junk: ["), 0o600))
 	up := "up --data-dir " + dir + "/data --listen 127.0.0.1:0 --admin-listen 127.0.0.1:0 "
+	netboot := up + "--http-listen 127.0.0.1:0 --netboot-interface absent0 "
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "snponly.efi"), []byte("a program"), 0o600))
 	for line, says := range map[string]string{
 		"frobnicate":                                         `unknown command "frobnicate"`,
 		"up --bogus":                                         "unknown flag: --bogus",
@@ -36,6 +38,12 @@ func TestMistakesOnTheCommandLineGetOneMessage(t *testing.T) {
 		up + "--default-image-type tiny":                     "use minimal-iso or full-iso",
 		up + "--tls-cert a":                                  "go together",
 		up + "--discovery-image " + dir + "/junk":            "not an ISO 9660 image",
+		up + "--tls-cert junk --tls-key junk":                "cannot use --tls-cert and --tls-key",
+		up + "--record-store gs://records":                   "takes a directory or s3://",
+		up + "--record-store s3://records":                   "needs --s3-endpoint",
+		netboot + "--ipxe-dir absent":                        "no undionly.kpxe or snponly.efi in absent",
+		netboot + "--ipxe-dir .":                             "there is no such interface",
+		"serve" + up[2:] + "--peer-address http://a":         "--peer-address is",
 		up + "--data-dir " + s.Dir + "/data":                 "data",
 		"serve" + up[2:] + "--kubeconfig " + dir + "/no":     "cannot use the kubeconfig",
 		"image build --agent " + dir + "/junk":               "junk",
@@ -50,6 +58,10 @@ func TestMistakesOnTheCommandLineGetOneMessage(t *testing.T) {
 		out, err := command.CombinedOutput()
 		if cancel(); err == nil || !strings.Contains(string(out), says) || strings.Count(string(out), "rackwake: ") != 1 || strings.Count(string(out), "\n") > 2 {
 			t.Errorf("%s: %v\n%s", line, err, out)
+		}
+		if _, err := os.Stat(dir + "/data"); err == nil {
+			t.Errorf("%s: the mistake was found only after the data directory was made", line)
+			must.Succeed(t, os.RemoveAll(dir+"/data"))
 		}
 	}
 }

@@ -52,7 +52,7 @@ type Server struct {
 	tftp     *net.UDPConn
 }
 
-// Listen reads the programs and takes the ports.
+// Listen reads the programs and takes the ports. Hosts, Owners and Machines may be set after it.
 func (s *Server) Listen() (err error) {
 	if s.programs, err = readPrograms(s.Dir, s.Log); err != nil {
 		return err
@@ -112,13 +112,24 @@ func (s *Server) Serve(ctx context.Context) error {
 	go func() { ended <- files.Serve(s.tftp) }()
 	for _, server := range s.dhcp {
 		go func() { ended <- server.Serve() }()
-		defer func() { _ = server.Close() }()
 	}
-	defer func() { _ = s.tftp.Close() }()
+	defer s.Close()
 	select {
 	case <-ctx.Done():
 		return nil
 	case err := <-ended:
 		return fmt.Errorf("network boot stopped: %w", err)
+	}
+}
+
+// Close frees the ports that Listen took. It may be called more than once.
+func (s *Server) Close() {
+	for _, server := range s.dhcp {
+		if server != nil {
+			_ = server.Close()
+		}
+	}
+	if s.tftp != nil {
+		_ = s.tftp.Close()
 	}
 }
