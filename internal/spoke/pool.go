@@ -55,12 +55,17 @@ func (p *Pool) announce(change Change) {
 	}
 }
 
+// KubeconfigSecret names the Secret that opens a cluster.
+func KubeconfigSecret(deployment *hivev1.ClusterDeployment) client.ObjectKey {
+	return client.ObjectKey{Namespace: deployment.Namespace, Name: deployment.KubeconfigSecretName()}
+}
+
 // For returns the connection to a cluster, without waiting for it. A changed
 // kubeconfig replaces the connection. Errors carry a kube.Class; for an absent
 // Secret, apierrors.IsNotFound holds.
 func (p *Pool) For(ctx context.Context, deployment *hivev1.ClusterDeployment) (*Cluster, error) {
 	key := client.ObjectKeyFromObject(deployment)
-	secretKey := client.ObjectKey{Namespace: key.Namespace, Name: deployment.KubeconfigSecretName()}
+	secretKey := KubeconfigSecret(deployment)
 	secret, err := p.inputs.Secret(ctx, secretKey)
 	if err != nil {
 		return nil, fmt.Errorf("the cluster %s has no kubeconfig: %w", key, err)

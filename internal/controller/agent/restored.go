@@ -12,6 +12,7 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/internal/target"
 )
 
@@ -83,7 +84,7 @@ func (c *Controller) absentKubeconfig(ctx context.Context, cluster target.Cluste
 	if cluster.Leaving() {
 		return ""
 	}
-	key := client.ObjectKey{Namespace: cluster.Deployment.Namespace, Name: cluster.Deployment.KubeconfigSecretName()}
+	key := spoke.KubeconfigSecret(cluster.Deployment)
 	if _, err := c.Targets.Inputs.Secret(ctx, key); apierrors.IsNotFound(err) {
 		return "the Secret " + key.String()
 	}

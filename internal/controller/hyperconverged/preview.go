@@ -123,7 +123,7 @@ func remoteConfig(ctx context.Context, reader client.Reader, key client.ObjectKe
 	if err := reader.Get(ctx, key, deployment); err != nil {
 		return nil, "", err
 	}
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: deployment.KubeconfigSecretName()}, secret); err != nil {
+	if err := reader.Get(ctx, spoke.KubeconfigSecret(deployment), secret); err != nil {
 		return nil, "", err
 	}
 	if config, err = spoke.ParseKubeconfig(secret.Data["kubeconfig"]); err != nil {
