@@ -15,6 +15,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/agent/backoff"
 	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -23,8 +24,6 @@ const (
 	secondAttempt = "22222222222222222222222222222222"
 	hostUUID      = "4c4c4544-0042-3510-8054-b4c04f4d3232"
 )
-
-var must = agenttest.Must
 
 type hubState = agenttest.HubState
 
@@ -51,7 +50,7 @@ func newRig(t *testing.T) *rig {
 		{ID: "a", Path: "/dev/sda", Serial: "A", SizeBytes: 32 << 20, SectorSize: 512},
 		{ID: "b", Path: "/dev/sdb", Serial: "B", SizeBytes: 32 << 20, SectorSize: 512},
 	}}, t.TempDir())
-	must(t, err)
+	must.Succeed(t, err)
 	return &rig{t: t, ctx: ctx, hub: agenttest.NewHub(t, "127.0.0.1", "127.0.0.1"), machine: machine}
 }
 
@@ -79,7 +78,7 @@ func (r *rig) hears(what string, met func(hubState) bool) hubState {
 
 func (r *rig) disk(n int) *wire.Disk {
 	inventory, err := r.machine.Inventory(r.ctx)
-	must(r.t, err)
+	must.Succeed(r.t, err)
 	return &inventory.Disks[n]
 }
 
@@ -113,10 +112,10 @@ func TestFailedInstallIsReportedOnceAndTheNextOneWorks(t *testing.T) {
 	// A hub that takes no logs holds nothing up.
 	r.hub.Update(func(s *hubState) { s.Refuse[wire.ActionLogs] = http.StatusServiceUnavailable })
 	r.offer(secondAttempt, image)
-	must(t, <-r.ended)
+	must.Succeed(t, <-r.ended)
 	state = r.hears("of the reboot", func(s hubState) bool { return s.LastStage() == wire.StageRebooting })
 	files, err := r.machine.BootFiles()
-	must(t, err)
+	must.Succeed(t, err)
 	if len(state.Claims) != 2 || string(files["user-data"]) != secondAttempt {
 		t.Errorf("claims %+v, files %q", state.Claims, files)
 	}
@@ -146,12 +145,12 @@ func TestOfferThatAStaleAnswerHidIsTakenWhenItComesBack(t *testing.T) {
 	r.hears("the claim", func(s hubState) bool { return len(s.Claims) > 0 })
 	r.hub.Update(func(s *hubState) { s.Desired.Install = nil })
 	for r.status.Load().Stage != "" {
-		must(t, backoff.Sleep(r.ctx, time.Millisecond))
+		must.Succeed(t, backoff.Sleep(r.ctx, time.Millisecond))
 	}
 	r.wantUntouched("a")
 	r.hub.Update(func(s *hubState) { s.Refuse[wire.ActionClaim] = 0 })
 	r.offer(firstAttempt, image)
-	must(t, <-r.ended)
+	must.Succeed(t, <-r.ended)
 	if receipt := r.disk(0).Receipt; receipt == nil || !receipt.Complete {
 		t.Errorf("the disk has the receipt %+v", receipt)
 	}
@@ -172,7 +171,7 @@ func TestErasureNeedsLeaveAndHappensOnce(t *testing.T) {
 	r := newRig(t)
 	r.offer(firstAttempt, agenttest.Serve(t, agenttest.Image(t, 512)))
 	r.boot()
-	must(t, <-r.ended)
+	must.Succeed(t, <-r.ended)
 	installed := r.disk(0).Pin()
 	ask := func(id string, refusal int) {
 		r.hub.Update(func(s *hubState) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -48,7 +47,7 @@ func TestIPMIAgainstOpenIPMIsSimulator(t *testing.T) {
 		must.Succeed(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	must.Succeed(t, free.Close())
-	simulator, err := proc.StartLogged(exec.CommandContext(t.Context(), testenv.Tool(t, "ipmi_sim"), "-n", "-c", dir+"/lan.conf", "-f", dir+"/bmc.emu", "-s", dir), dir+"/log")
+	simulator, err := proc.StartLogged(testenv.Command(t, "ipmi_sim", "-n", "-c", dir+"/lan.conf", "-f", dir+"/bmc.emu", "-s", dir), dir+"/log")
 	must.Succeed(t, err)
 	defer simulator.Kill()
 	time.Sleep(300 * time.Millisecond) // ipmitool's own retries cover a slower start.

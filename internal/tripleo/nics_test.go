@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -20,7 +19,7 @@ func expand(t *testing.T, template, variables string, trimBlocks bool) string {
 	for name, text := range map[string]string{"template": template, "variables.yaml": variables} {
 		must.Get(name, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))(t)
 	}
-	command := exec.CommandContext(t.Context(), testenv.Tool(t, "ansible"), "localhost", "-m", "template", "-e", "@variables.yaml",
+	command := testenv.Command(t, "ansible", "localhost", "-m", "template", "-e", "@variables.yaml",
 		"-a", fmt.Sprint("src=template dest=./expanded trim_blocks=", trimBlocks))
 	command.Dir, command.Env = dir, []string{"PATH=/usr/bin:/bin", "HOME=" + dir, "LC_ALL=C.UTF-8", "ANSIBLE_REMOTE_TMP=" + dir}
 	if out, err := command.CombinedOutput(); err != nil {

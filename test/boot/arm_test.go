@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/rackwake/rackwake/internal/lab/netns"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -28,7 +29,7 @@ func TestARM64Boots(t *testing.T) {
 		"-device", "virtio-scsi-pci", "-drive", "if=none,id=iso,format=raw,readonly=on,file="+h.overlaid(), "-device", "scsi-cd,drive=iso,bootindex=1",
 		"-netdev", "user,id=net,ipv6=off", "-device", "virtio-net-pci,netdev=net,romfile=,mac="+firstMAC)
 	machine.Stderr = t.Output()
-	must(t, machine.Start())
+	must.Succeed(t, machine.Start())
 	shown := func() string {
 		text, _ := os.ReadFile(console) // QEMU may not have made it yet.
 		return string(text)

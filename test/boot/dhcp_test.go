@@ -25,6 +25,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -37,17 +38,17 @@ func makeTap(t *testing.T) *net.Interface {
 	if err := netlink.LinkAdd(tap); err != nil {
 		testenv.Missing(t, fmt.Errorf("cannot make a tap device: %w", err))
 	}
-	t.Cleanup(func() { must(t, netlink.LinkDel(tap)) })
-	must(t, os.WriteFile("/proc/sys/net/ipv6/conf/"+tapName+"/accept_ra", []byte("0"), 0o644))
+	t.Cleanup(func() { must.Succeed(t, netlink.LinkDel(tap)) })
+	must.Succeed(t, os.WriteFile("/proc/sys/net/ipv6/conf/"+tapName+"/accept_ra", []byte("0"), 0o644))
 	for _, text := range []string{siteAddress + "/24", "fe80::1/64"} {
 		address, err := netlink.ParseAddr(text)
-		must(t, err)
+		must.Succeed(t, err)
 		address.Flags = unix.IFA_F_NODAD
-		must(t, netlink.AddrAdd(tap, address))
+		must.Succeed(t, netlink.AddrAdd(tap, address))
 	}
-	must(t, netlink.LinkSetUp(tap))
+	must.Succeed(t, netlink.LinkSetUp(tap))
 	link, err := net.InterfaceByName(tapName)
-	must(t, err)
+	must.Succeed(t, err)
 	return link
 }
 
@@ -55,7 +56,7 @@ func makeTap(t *testing.T) *net.Interface {
 func serveDHCP4(t *testing.T, last, renewals *atomic.Int32) {
 	site := net.ParseIP(siteAddress)
 	_, remote, err := net.ParseCIDR("198.51.100.0/24")
-	must(t, err)
+	must.Succeed(t, err)
 	server, err := server4.NewServer(tapName, &net.UDPAddr{Port: dhcpv4.ServerPort}, func(conn net.PacketConn, _ net.Addr, request *dhcpv4.DHCPv4) {
 		lent, kind := net.IPv4(192, 0, 2, byte(last.Load())), dhcpv4.MessageTypeAck
 		switch {
@@ -75,7 +76,7 @@ func serveDHCP4(t *testing.T, last, renewals *atomic.Int32) {
 			_, _ = conn.WriteTo(reply.ToBytes(), &net.UDPAddr{IP: net.IPv4bcast, Port: dhcpv4.ClientPort})
 		}
 	})
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(func() { _ = server.Close() })
 	go func() { _ = server.Serve() }()
 }
@@ -99,7 +100,7 @@ func serveDHCP6(t *testing.T, link *net.Interface) {
 			_, _ = conn.WriteTo(reply.ToBytes(), peer)
 		}
 	})
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(func() { _ = server.Close() })
 	go func() { _ = server.Serve() }()
 }
@@ -107,19 +108,19 @@ func serveDHCP6(t *testing.T, link *net.Interface) {
 // advertise sends one router advertisement that names a server and a search domain.
 func advertise(t *testing.T) {
 	conn, err := icmp.ListenPacket("ip6:ipv6-icmp", "fe80::1%"+tapName)
-	must(t, err)
+	must.Succeed(t, err)
 	defer conn.Close()
-	must(t, conn.IPv6PacketConn().SetMulticastHopLimit(255))
+	must.Succeed(t, conn.IPv6PacketConn().SetMulticastHopLimit(255))
 	message := slices.Concat([]byte{byte(ipv6.ICMPTypeRouterAdvertisement)}, make([]byte, 15),
 		[]byte{25, 3, 0, 0, 0, 0, 1, 0}, net.ParseIP("2001:db8::54"),
 		[]byte{31, 3, 0, 0, 0, 0, 1, 0}, []byte("\x06router\x04test\x00\x00\x00\x00"))
 	_, err = conn.WriteTo(message, &net.IPAddr{IP: net.IPv6linklocalallnodes, Zone: tapName})
-	must(t, err)
+	must.Succeed(t, err)
 }
 
 func serveNTP(t *testing.T) {
 	conn, err := net.ListenPacket("udp", siteAddress+":123")
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	go func() {
 		const epochGap = 2208988800

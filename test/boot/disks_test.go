@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,32 +14,21 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
-func run(t *testing.T, program string, arguments ...string) string {
-	t.Helper()
-	var complaints bytes.Buffer
-	command := exec.Command(testenv.Tool(t, program), arguments...)
-	command.Stderr = &complaints
-	output, err := command.Output()
-	if err != nil {
-		t.Fatalf("%s %v: %v\n%s%s", program, arguments, err, output, &complaints)
-	}
-	return string(output)
-}
-
 // coreOSShapedImage has the boot partition of a CoreOS metal image, and nothing to start.
 func (h *host) coreOSShapedImage() []byte {
 	t, tree, path := h.t, h.t.TempDir(), h.disk("metal.raw", 48<<20)
-	must(t, os.MkdirAll(filepath.Join(tree, "loader.1/entries"), 0o755))
-	must(t, os.Symlink("loader.1", filepath.Join(tree, "loader")))
-	must(t, os.WriteFile(filepath.Join(tree, "loader.1/entries/ostree-1.conf"), []byte("title CoreOS\noptions mitigations=auto rw $ignition_firstboot\nlinux /vmlinuz\n"), 0o644))
-	run(t, "sgdisk", "-n", "3:1M:+32M", "-c", "3:boot", "-n", "4:0:+8M", "-c", "4:root", path)
-	run(t, "mke2fs", "-q", "-t", "ext4", "-L", "boot", "-d", tree, "-E", "offset=1048576,nodiscard", path, "32M")
+	must.Succeed(t, os.MkdirAll(filepath.Join(tree, "loader.1/entries"), 0o755))
+	must.Succeed(t, os.Symlink("loader.1", filepath.Join(tree, "loader")))
+	must.Succeed(t, os.WriteFile(filepath.Join(tree, "loader.1/entries/ostree-1.conf"), []byte("title CoreOS\noptions mitigations=auto rw $ignition_firstboot\nlinux /vmlinuz\n"), 0o644))
+	testenv.Run(t, "sgdisk", "-n", "3:1M:+32M", "-c", "3:boot", "-n", "4:0:+8M", "-c", "4:root", path)
+	testenv.Run(t, "mke2fs", "-q", "-t", "ext4", "-L", "boot", "-d", tree, "-E", "offset=1048576,nodiscard", path, "32M")
 	data, err := os.ReadFile(path)
-	must(t, err)
+	must.Succeed(t, err)
 	return data
 }
 
@@ -51,7 +39,7 @@ func TestEraseAndThenInstallWithIgnition(t *testing.T) {
 	disks := []qemu.Disk{{Path: paths["root"], Serial: "root"}}
 	for name, bus := range map[string]qemu.Bus{"scrap-sata": qemu.SATA, "scrap-nvme": qemu.NVMe, "kept": qemu.SCSI} {
 		paths[name] = filepath.Join(h.dir, name)
-		must(t, os.WriteFile(paths[name], used, 0o600))
+		must.Succeed(t, os.WriteFile(paths[name], used, 0o600))
 		disks = append(disks, qemu.Disk{Path: paths[name], Serial: name, Bus: bus})
 	}
 	h.boot(qemu.Config{ISO: qemu.ISO{BootIndex: 1}, Disks: disks, NICs: []qemu.NIC{{MAC: firstMAC}}, ExtraArgs: []string{"-no-reboot"}})
@@ -85,15 +73,15 @@ func TestEraseAndThenInstallWithIgnition(t *testing.T) {
 	}
 
 	boot := paths["root"] + "?offset=1048576"
-	run(t, "e2fsck", "-fn", boot)
-	equal(t, "the config", run(t, "debugfs", "-R", "cat /ignition/config.ign", boot), config)
-	equal(t, "the profile", run(t, "debugfs", "-R", "cat /coreos-firstboot-network/eth0.nmconnection", boot), profile)
-	equal(t, "the boot entry", run(t, "debugfs", "-R", "cat /loader.1/entries/ostree-1.conf", boot), "title CoreOS\noptions rw $ignition_firstboot console=ttyS1\nlinux /vmlinuz\n")
-	equal(t, "whether the config is private", strings.Contains(run(t, "debugfs", "-R", "stat /ignition/config.ign", boot), "0600"), true)
-	equal(t, "whether the GPT is sound", strings.Contains(run(t, "sgdisk", "--verify", paths["root"]), "No problems found"), true)
+	testenv.Run(t, "e2fsck", "-fn", boot)
+	equal(t, "the config", testenv.Run(t, "debugfs", "-R", "cat /ignition/config.ign", boot), config)
+	equal(t, "the profile", testenv.Run(t, "debugfs", "-R", "cat /coreos-firstboot-network/eth0.nmconnection", boot), profile)
+	equal(t, "the boot entry", testenv.Run(t, "debugfs", "-R", "cat /loader.1/entries/ostree-1.conf", boot), "title CoreOS\noptions rw $ignition_firstboot console=ttyS1\nlinux /vmlinuz\n")
+	equal(t, "whether the config is private", strings.Contains(testenv.Run(t, "debugfs", "-R", "stat /ignition/config.ign", boot), "0600"), true)
+	equal(t, "whether the GPT is sound", strings.Contains(testenv.Run(t, "sgdisk", "--verify", paths["root"]), "No problems found"), true)
 	for name, want := range map[string][]byte{"scrap-sata": make([]byte, len(used)), "scrap-nvme": make([]byte, len(used)), "kept": used} {
 		got, err := os.ReadFile(paths[name])
-		must(t, err)
+		must.Succeed(t, err)
 		equal(t, "whether disk "+name+" holds what it should", bytes.Equal(got, want), true)
 	}
 }

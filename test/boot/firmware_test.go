@@ -12,6 +12,7 @@ import (
 	"github.com/rackwake/rackwake/internal/image"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -23,7 +24,7 @@ const (
 
 func TestImageIsSmall(t *testing.T) {
 	info, err := os.Stat(newHost(t, netns.HostAddress).baseImage())
-	must(t, err)
+	must.Succeed(t, err)
 	t.Logf("the image has %.1f MiB", float64(info.Size())/(1<<20))
 	if info.Size() > image.MaxSize {
 		t.Errorf("the image has %d bytes, over %d", info.Size(), image.MaxSize)
@@ -65,10 +66,10 @@ func TestInventoryAndConsole(t *testing.T) {
 	h := newHost(t, netns.HostAddress)
 	used := h.disk("used", 3<<30)
 	file, err := os.OpenFile(used, os.O_WRONLY, 0)
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = file.Write(agenttest.Image(t, 512))
-	must(t, err)
-	must(t, file.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, file.Close())
 	h.boot(qemu.Config{
 		UUID: systemUUID, Serial: "SN 42", Manufacturer: "Example, Inc.", Product: "R640", CPUs: 2, MemoryMiB: 768,
 		ISO: qemu.ISO{BootIndex: 1},
@@ -127,7 +128,7 @@ func TestInventoryAndConsole(t *testing.T) {
 		h.shows(line)
 	}
 	raw, err := os.ReadFile(h.vm.ConsolePath())
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, "whether the hub's text cleared the screen", strings.Contains(string(raw), "\x1b[2Japproval"), false)
 }
 

@@ -19,14 +19,13 @@ import (
 	"github.com/rackwake/rackwake/internal/iso"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
 // patience is for a machine that is busy with other work.
 const patience = 10 * time.Minute
-
-var must = agenttest.Must
 
 func TestMain(m *testing.M) { netns.Main(m) }
 
@@ -66,26 +65,26 @@ func (h *host) overlaid() string {
 	t := h.t
 	t.Helper()
 	bootConfig, err := json.Marshal(h.hub.Config)
-	must(t, err)
+	must.Succeed(t, err)
 	h.ignition.AddFile(wire.BootConfigPath, 0o600, bootConfig)
 	config, err := h.ignition.Marshal()
-	must(t, err)
+	must.Succeed(t, err)
 	archive, err := ignition.Archive(config)
-	must(t, err)
+	must.Succeed(t, err)
 
 	base, err := os.Open(h.baseImage())
-	must(t, err)
+	must.Succeed(t, err)
 	defer base.Close()
 	info, err := base.Stat()
-	must(t, err)
+	must.Succeed(t, err)
 	layout, err := iso.ReadLayout(base, info.Size())
-	must(t, err)
+	must.Succeed(t, err)
 	view, err := layout.Customize(archive, h.arguments)
-	must(t, err)
+	must.Succeed(t, err)
 	output, err := os.Create(filepath.Join(h.dir, "discovery.iso"))
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = view.WriteRange(output, base, 0, view.Size())
-	must(t, errors.Join(err, output.Close()))
+	must.Succeed(t, errors.Join(err, output.Close()))
 	return output.Name()
 }
 
@@ -100,7 +99,7 @@ func (h *host) boot(config qemu.Config) {
 		config.ISO.Path = h.overlaid()
 	}
 	vm, err := qemu.Start(h.ctx, config)
-	must(t, err)
+	must.Succeed(t, err)
 	h.vm = vm
 	t.Cleanup(func() {
 		vm.Stop()
@@ -113,13 +112,13 @@ func (h *host) boot(config qemu.Config) {
 func (h *host) disk(name string, size int64) string {
 	h.t.Helper()
 	path := filepath.Join(h.dir, name)
-	must(h.t, qemu.CreateDisk(path, size))
+	must.Succeed(h.t, qemu.CreateDisk(path, size))
 	return path
 }
 
 func (h *host) shows(text string) {
 	h.t.Helper()
-	must(h.t, h.vm.WaitFor(h.ctx, text))
+	must.Succeed(h.t, h.vm.WaitFor(h.ctx, text))
 }
 
 func (h *host) hears(what string, met func(agenttest.HubState) bool) agenttest.HubState {

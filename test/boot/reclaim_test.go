@@ -18,6 +18,7 @@ import (
 	"github.com/rackwake/rackwake/internal/iso"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -26,20 +27,20 @@ import (
 func (h *host) artefacts() (kernel, initrd, agent []byte) {
 	t := h.t
 	image, err := os.ReadFile(h.dir + "/discovery.iso")
-	must(t, err)
+	must.Succeed(t, err)
 	layout, err := iso.ReadLayout(bytes.NewReader(image), int64(len(image)))
-	must(t, err)
+	must.Succeed(t, err)
 	part := func(e iso.Extent) []byte { return image[e.Offset:][:e.Length] }
 
 	unpacker, err := zstd.NewReader(bytes.NewReader(part(layout.Initrd)))
-	must(t, err)
+	must.Succeed(t, err)
 	defer unpacker.Close()
 	archive, _ := io.ReadAll(unpacker) // It stumbles over the padding at the end.
 	records, err := cpio.ReadAllRecords(cpio.Newc.Reader(bytes.NewReader(archive)))
-	must(t, err)
+	must.Succeed(t, err)
 	program := find(t, records, func(r cpio.Record) bool { return r.Name == "init" })
 	agent, err = io.ReadAll(io.NewSectionReader(program, 0, int64(program.FileSize)))
-	must(t, err)
+	must.Succeed(t, err)
 	return part(layout.Kernel), slices.Concat(part(layout.Initrd), part(layout.Ignition)), agent
 }
 
@@ -51,7 +52,7 @@ func TestInstalledHostReturnsByKexec(t *testing.T) {
 	kernel, initrd, agent := h.artefacts()
 	orders := func(r wire.Reclaim) string {
 		encoded, err := json.Marshal(r)
-		must(t, err)
+		must.Succeed(t, err)
 		return wire.ReclaimVariable + "=" + usertext.ShellQuote(string(encoded))
 	}
 	good := wire.Reclaim{Kernel: h.serve(kernel), Initrd: h.serve(initrd), Arguments: "console=ttyS0 quiet"}

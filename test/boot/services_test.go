@@ -21,6 +21,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -54,9 +55,9 @@ type login struct {
 
 func (h *host) allowSSH(guestAddress string) *login {
 	_, private, err := ed25519.GenerateKey(nil)
-	must(h.t, err)
+	must.Succeed(h.t, err)
 	key, err := ssh.NewSignerFromKey(private)
-	must(h.t, err)
+	must.Succeed(h.t, err)
 	h.ignition.AuthorizeKeys([]string{strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key.PublicKey()))) + " ada@laptop"})
 	// The network namespace is this process's own, and its tests run one at a time.
 	const address = "127.0.0.1:2222"
@@ -68,7 +69,7 @@ func (l *login) run(command string) string {
 	t := l.host.t
 	t.Helper()
 	shown, err := l.host.vm.WaitForMatch(l.host.ctx, regexp.MustCompile(`host key (\S+)\n`))
-	must(t, err)
+	must.Succeed(t, err)
 	client, err := ssh.Dial("tcp", l.address, &ssh.ClientConfig{
 		User: "core", Auth: []ssh.AuthMethod{ssh.PublicKeys(l.key)},
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
@@ -78,10 +79,10 @@ func (l *login) run(command string) string {
 			return nil
 		},
 	})
-	must(t, err)
+	must.Succeed(t, err)
 	defer client.Close()
 	session, err := client.NewSession()
-	must(t, err)
+	must.Succeed(t, err)
 	output, err := session.CombinedOutput(command)
 	if err != nil {
 		t.Logf("%s: %v", command, err)
@@ -137,7 +138,7 @@ func TestProxyTrustBundleFilesAndShell(t *testing.T) {
 	equal(t, "the second port's speed", login.run("stty -F /dev/ttyS1 speed"), "57600")
 	h.eventually("the screen and the second port", func() bool {
 		port, err := os.ReadFile(h.dir + "/second-port")
-		must(t, err)
+		must.Succeed(t, err)
 		return strings.Contains(string(port), "registered with the hub") && strings.Contains(login.run("cat /dev/vcs1"), "State: registered with the hub")
 	})
 

@@ -14,6 +14,7 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
 	"github.com/rackwake/rackwake/internal/lab/trunk"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/netconfig"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
@@ -38,14 +39,14 @@ routes:
 func parse(t *testing.T, document string, cards []netconfig.NIC) *netconfig.Host {
 	t.Helper()
 	parsed, err := netconfig.Parse([]byte(document), cards)
-	must(t, err)
+	must.Succeed(t, err)
 	return parsed
 }
 
 func (h *host) carry(networks ...*netconfig.Host) {
 	h.t.Helper()
 	encoded, err := netconfig.Encode(networks)
-	must(h.t, err)
+	must.Succeed(h.t, err)
 	h.ignition.AddFile(wire.NetworkPath, 0o600, encoded)
 }
 
@@ -64,7 +65,7 @@ func (h *host) offerGuestImage(target wire.Disk, files ...wire.File) {
 		testenv.Missing(h.t, err)
 	}
 	data, err := os.ReadFile(system.Compressed)
-	must(h.t, err)
+	must.Succeed(h.t, err)
 	h.hub.Update(func(s *agenttest.HubState) {
 		s.Grant.Files = append(files, wire.File{Name: "meta-data", Content: []byte("instance-id: one\nlocal-hostname: worker-0\n")})
 		s.Desired.Install = &wire.Offer{Attempt: attempt, Disk: target.Pin(), Image: h.serve(data), FirstBoot: wire.FirstBootCloudInit}
@@ -83,7 +84,7 @@ func TestBondedVLANWithoutDHCPSurvivesTheInstall(t *testing.T) {
 	}
 	h.carry(fleet...)
 	network, err := trunk.Start(120, firstMAC, secondMAC)
-	must(t, err)
+	must.Succeed(t, err)
 	defer network.Close()
 	config := qemu.Config{Firmware: qemu.UEFI, ISO: qemu.ISO{BootIndex: 1}, Disks: []qemu.Disk{{Path: h.disk("root", 3<<30), Serial: "root", BootIndex: 2}}}
 	network.Attach(&config)
@@ -99,18 +100,18 @@ func TestBondedVLANWithoutDHCPSurvivesTheInstall(t *testing.T) {
 	equal(t, "the ports' permanent addresses", strings.Join(cards, " "), firstMAC+" "+secondMAC)
 	equal(t, "whether the backup port was used", network.Forwarded(0) > 0, false)
 
-	must(t, h.vm.Command(h.ctx, "set_link", map[string]any{"name": "net1", "up": false}, nil))
+	must.Succeed(t, h.vm.Command(h.ctx, "set_link", map[string]any{"name": "net1", "up": false}, nil))
 	h.reports("of the lost link, through the other port", func(inv wire.Inventory) bool {
 		return slices.ContainsFunc(inv.Interfaces, func(n wire.Interface) bool { return n.Kind == "" && n.MACAddress == secondMAC && !n.HasCarrier })
 	})
-	must(t, h.vm.Command(h.ctx, "set_link", map[string]any{"name": "net1", "up": true}, nil))
+	must.Succeed(t, h.vm.Command(h.ctx, "set_link", map[string]any{"name": "net1", "up": true}, nil))
 
 	home := h.serve([]byte("reached home\n")).URL
 	h.offerGuestImage(find(t, inventory.Disks, func(d wire.Disk) bool { return d.Serial == "root" }), own.CloudInit(),
 		wire.File{Name: "user-data", Content: []byte("#cloud-config\nruncmd: ['curl -s --retry 20 --retry-all-errors " + home + " >/dev/ttyS0']\n")})
 	h.finishesInstall()
 	report, err := guest.WaitForReport(h.ctx, h.vm)
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, "the installed system's addresses", fmt.Sprint(report.Addresses), "map[bond0.120:[10.0.2.77/24]]")
 	h.shows("reached home")
 }
@@ -149,7 +150,7 @@ dns-resolver: {config: {server: [10.0.2.9], search: [lab.example.com]}}
 	h.shows("interface late: no card has the MAC address " + lateMAC)
 
 	// Its driver is not loaded yet.
-	must(t, h.vm.Command(h.ctx, "device_add", map[string]string{"driver": "e1000e", "bus": "spare", "netdev": "late", "mac": lateMAC, "romfile": ""}, nil))
+	must.Succeed(t, h.vm.Command(h.ctx, "device_add", map[string]string{"driver": "e1000e", "bus": "spare", "netdev": "late", "mac": lateMAC, "romfile": ""}, nil))
 	h.reports("of the late card in its bond", func(inv wire.Inventory) bool {
 		return slices.ContainsFunc(inv.Interfaces, func(n wire.Interface) bool { return n.Name == "enp1s0" && n.MTU == 9000 })
 	})

@@ -60,25 +60,13 @@ func madeCoreOS(t *testing.T, rootfs []byte) []byte {
 	return must.Get(os.ReadFile(path))(t)
 }
 
-func run(t *testing.T, dir string, input []byte, name string, args ...string) string {
-	t.Helper()
-	command := exec.CommandContext(t.Context(), testenv.Tool(t, name), args...)
-	var complaints bytes.Buffer
-	command.Dir, command.Stdin, command.Stderr = dir, bytes.NewReader(input), &complaints
-	out, err := command.Output()
-	if err != nil {
-		t.Fatalf("%s %v: %v\n%s%s", name, args, err, out, &complaints)
-	}
-	return string(out)
-}
-
 // extract reads an ISO with xorriso, and returns its files by path.
 func extract(t *testing.T, image []byte) map[string][]byte {
 	t.Helper()
 	dir, files := t.TempDir(), map[string][]byte{}
 	must.Succeed(t, os.WriteFile(filepath.Join(dir, "x.iso"), image, 0o600))
-	run(t, dir, nil, "xorriso", "-osirrox", "on:auto_chmod_on", "-indev", "x.iso", "-extract", "/", "tree")
-	run(t, dir, nil, "chmod", "-R", "u+rwX", "tree")
+	testenv.RunIn(t, dir, "xorriso", "-osirrox", "on:auto_chmod_on", "-indev", "x.iso", "-extract", "/", "tree")
+	testenv.RunIn(t, dir, "chmod", "-R", "u+rwX", "tree")
 	must.Succeed(t, filepath.WalkDir(filepath.Join(dir, "tree"), func(path string, entry os.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			files[strings.TrimPrefix(path, dir+"/tree/")], err = os.ReadFile(path)
@@ -91,8 +79,8 @@ func extract(t *testing.T, image []byte) map[string][]byte {
 // configIn unpacks the first archive of an embed area with gzip and cpio, and has Ignition's own validator judge it.
 func configIn(t *testing.T, area []byte) []byte {
 	t.Helper()
-	config := []byte(run(t, "", area, "sh", "-c", "gzip -dc 2>/dev/null | "+testenv.Tool(t, "cpio")+" -i --to-stdout config.ign"))
-	run(t, "", config, "ignition-validate", "-")
+	config := []byte(testenv.Pipe(t, area, "sh", "-c", "gzip -dc 2>/dev/null | "+testenv.Tool(t, "cpio")+" -i --to-stdout config.ign"))
+	testenv.Pipe(t, config, "ignition-validate", "-")
 	return config
 }
 
@@ -194,8 +182,8 @@ func TestCoreOSFetchesTheAgentByDigest(t *testing.T) {
 	if out, err := tampered.CombinedOutput(); err == nil || !bytes.Contains(out, []byte("wrong digest")) {
 		t.Errorf("other bytes give %v: %s", err, out)
 	}
-	run(t, "", nil, "sh", "-c", script)
-	run(t, "", nil, "cmp", filepath.Join(dir, "rackwake-agent"), s.Program)
+	testenv.Run(t, "sh", "-c", script)
+	testenv.Run(t, "cmp", filepath.Join(dir, "rackwake-agent"), s.Program)
 
 	objects := must.Get(rig.Objects(s.namespace, `{apiVersion: v1, kind: Secret, metadata: {name: pull}}`))(t)
 	s.edit(objects[0], `stringData: {.dockerconfigjson: '{"auths":{"r":{"auth":"Yzpk"}}}'}`)

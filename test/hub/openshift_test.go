@@ -140,10 +140,10 @@ func TestCoreOSHostWithNoProfileUsesItsOwnInstaller(t *testing.T) {
 
 	// A host with a BareMetalHost and a Machine is the cluster's own to approve.
 	machineAPI(t, c)
-	kubectl(t, c, `{apiVersion: v1, kind: Namespace, metadata: {name: openshift-machine-api}}
+	rig.Kubectl(t, c.KubeconfigPath(), `{apiVersion: v1, kind: Namespace, metadata: {name: openshift-machine-api}}
 ---
 {apiVersion: machine.openshift.io/v1beta1, kind: Machine, metadata: {name: a, namespace: openshift-machine-api}, spec: {}}`, "apply", "-f-")
-	kubectl(t, c, "", "-n", "openshift-machine-api", "patch", "machine/a", "--subresource=status", "--type=merge", `-p={"status":{"addresses":[{"type":"InternalDNS","address":"`+n.nodeName+`"}]}}`)
+	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", "openshift-machine-api", "patch", "machine/a", "--subresource=status", "--type=merge", `-p={"status":{"addresses":[{"type":"InternalDNS","address":"`+n.nodeName+`"}]}}`)
 	made, stranger := n.ask(t, n.bootstrapperRequest()), n.bootstrapperRequest()
 	stranger.user = "system:serviceaccount:default:default"
 	marker := n.ask(t, stranger)

@@ -84,7 +84,7 @@ func TestEnvironmentSetsFlagsAndTheDefaultInfraEnvIsAnnounced(t *testing.T) {
 func TestKubectlAndSimulateTakeHostsToInstalled(t *testing.T) {
 	s := newSite(t)
 	kubectl := func(input string, args ...string) string {
-		return run(t, "", []byte(input), "kubectl", append([]string{"--kubeconfig", s.KubeconfigPath(), "-n", s.namespace}, args...)...)
+		return rig.Kubectl(t, s.KubeconfigPath(), input, append([]string{"-n", s.namespace}, args...)...)
 	}
 	kubectl(rig.InfraEnvManifest("lab", ""), "apply", "-f-")
 	kubectl("", "wait", "infraenv/lab", "--for=condition=ImageCreated", "--timeout=90s")

@@ -162,27 +162,21 @@ func TestDeletionRemovesTheRecordedNodeOrNamesTheBlocker(t *testing.T) {
 	}
 }
 
-func kubectl(t *testing.T, c *cluster.Cluster, input string, args ...string) string {
-	t.Helper()
-	// An older kubectl takes whatever begins with a brace for JSON.
-	return run(t, "", []byte("---\n"+input), "kubectl", append([]string{"--kubeconfig", c.KubeconfigPath()}, args...)...)
-}
-
 // machineAPI gives a cluster OpenShift's kinds, with none of their controllers.
 func machineAPI(t *testing.T, c *cluster.Cluster) {
 	t.Helper()
 	for _, name := range []string{"machine.openshift.io_machines", "machine.openshift.io_machinesets", "metal3.io_baremetalhosts"} {
 		file := "-f=" + filepath.Join(testenv.ConformanceData(t), "hosts", "crds", name+".yaml")
-		kubectl(t, c, "", "apply", "--server-side", file)
-		kubectl(t, c, "", "wait", "--for=condition=Established", file)
+		rig.Kubectl(t, c.KubeconfigPath(), "", "apply", "--server-side", file)
+		rig.Kubectl(t, c.KubeconfigPath(), "", "wait", "--for=condition=Established", file)
 	}
 }
 
 func TestDeletionLeavesAMachineSetToScaleDown(t *testing.T) {
 	s, n := joinedNode(t)
 	machineAPI(t, n.cluster)
-	kubectl(t, n.cluster, "", "create", "namespace", s.namespace)
-	kubectl(t, n.cluster, fmt.Sprintf(`
+	rig.Kubectl(t, n.cluster.KubeconfigPath(), "", "create", "namespace", s.namespace)
+	rig.Kubectl(t, n.cluster.KubeconfigPath(), fmt.Sprintf(`
 {apiVersion: machine.openshift.io/v1beta1, kind: MachineSet, metadata: {name: set}, spec: {}}
 ---
 {apiVersion: machine.openshift.io/v1beta1, kind: Machine, metadata: {name: one, labels: {machine.openshift.io/cluster-api-machineset: set}, annotations: {metal3.io/BareMetalHost: %s/one}}, spec: {}}
@@ -193,7 +187,7 @@ func TestDeletionLeavesAMachineSetToScaleDown(t *testing.T) {
 	agent := n.agent()
 	s.remove(agent)
 	s.awaitGone(agent)
-	must.Contain(t, kubectl(t, n.cluster, "", "-n", s.namespace, "get", "machine,machineset,baremetalhost", "-o", "yaml"),
+	must.Contain(t, rig.Kubectl(t, n.cluster.KubeconfigPath(), "", "-n", s.namespace, "get", "machine,machineset,baremetalhost", "-o", "yaml"),
 		`delete-machine: "true"`, `exclude-node-draining: "true"`, `autoscale-to-hosts: "true"`, "deletionTimestamp", "example.test/theirs")
 	if _, err := n.admin.CoreV1().Nodes().Get(t.Context(), n.nodeName, metav1.GetOptions{}); apierrors.IsNotFound(err) {
 		t.Error("the Node was taken from under its Machine")

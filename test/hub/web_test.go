@@ -143,10 +143,10 @@ func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
 	other := siteOn(t, own.Hub)
 	mine, theirs := own.boot(own.infraEnv("lab", ""), 0), other.boot(other.infraEnv("lab", ""), 0)
 	mine.reaches(v1beta1.StateKnownUnbound)
-	kubectl(t, c, "", "-n", own.namespace, "create", "serviceaccount", "viewer")
-	kubectl(t, c, "", "-n", own.namespace, "create", "role", "viewer", "--verb=get,list", "--resource=agents,hyperconvergeds")
-	kubectl(t, c, "", "-n", own.namespace, "create", "rolebinding", "viewer", "--role=viewer", "--serviceaccount="+own.namespace+":viewer")
-	token := "Bearer " + strings.TrimSpace(kubectl(t, c, "", "-n", own.namespace, "create", "token", "viewer"))
+	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", own.namespace, "create", "serviceaccount", "viewer")
+	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", own.namespace, "create", "role", "viewer", "--verb=get,list", "--resource=agents,hyperconvergeds")
+	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", own.namespace, "create", "rolebinding", "viewer", "--role=viewer", "--serviceaccount="+own.namespace+":viewer")
+	token := "Bearer " + strings.TrimSpace(rig.Kubectl(t, c.KubeconfigPath(), "", "-n", own.namespace, "create", "token", "viewer"))
 	ask := func(path, body string, headers ...string) string {
 		method := map[bool]string{true: http.MethodGet, false: http.MethodPost}[body == ""]
 		reply := must.Get(rig.Send(t.Context(), own.HTTP, method, own.AdminURL+"/api/"+path, strings.NewReader(body), append([]string{"Authorization", token}, headers...)...))(t)

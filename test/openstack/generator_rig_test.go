@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -206,7 +205,7 @@ func (w *workshop) isTidy() {
 // hostVariables returns what Ansible makes of an inventory, by host.
 func hostVariables(t *testing.T, inventory string) map[string]map[string]any {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), testenv.Tool(t, "ansible-inventory"), "--inventory", inventory, "--list")
+	command := testenv.Command(t, "ansible-inventory", "--inventory", inventory, "--list")
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "LANG=C.UTF-8", "ANSIBLE_INVENTORY_UNPARSED_FAILED=1"}
 	var listed struct {
 		Meta struct{ Hostvars map[string]map[string]any } `json:"_meta"`

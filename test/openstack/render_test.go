@@ -2,7 +2,6 @@ package openstack_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -49,7 +48,7 @@ func TestRenderPrintsWhatTheHubsReservationsGive(t *testing.T) {
 	// With the records among the files, an address that only history explains is kept.
 	s.edit(&s.overcloudObjects().BaremetalSets[0], "{metadata: {annotations: {"+ospv1.DeleteHostsAnnotation+": compute-0}}, spec: {count: 1}}")
 	s.hostAddresses(5)
-	kubectl := exec.CommandContext(t.Context(), testenv.Tool(t, "kubectl"), "get", "osnetconfig,osnet,osmacaddress,osipset,osctlplane,osvmset,osbmset", "-o", "yaml", "-n", s.namespace)
+	kubectl := testenv.Command(t, "kubectl", "get", "osnetconfig,osnet,osmacaddress,osipset,osctlplane,osvmset,osbmset", "-o", "yaml", "-n", s.namespace)
 	kubectl.Env = []string{"HOME=" + dir, "KUBECONFIG=" + s.KubeconfigPath()}
 	out, complaints, err = runRender(t, string(must.Get(kubectl.Output())(t)), "-f", "-")
 	if must.Contain(t, out, "compute-0: compute-1", "192.168.25.13/24"); err != nil || strings.Contains(out, "192.168.25.12") {

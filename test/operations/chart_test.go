@@ -2,7 +2,6 @@ package operations_test
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -20,17 +19,6 @@ import (
 	"github.com/rackwake/rackwake/internal/version"
 	"github.com/rackwake/rackwake/test/rig"
 )
-
-func kubectl(t *testing.T, c *cluster.Cluster, args ...string) string {
-	t.Helper()
-	command := exec.CommandContext(t.Context(), testenv.Tool(t, "kubectl"), args...)
-	command.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + c.KubeconfigPath()}
-	out, err := command.CombinedOutput()
-	if err != nil {
-		t.Fatalf("kubectl %v: %v: %s", args, err, out)
-	}
-	return string(out)
-}
 
 // podSettings returns the variables that the Deployment gives the hub in plain text.
 func podSettings(t *testing.T, c *cluster.Cluster) (env []string) {
@@ -62,7 +50,7 @@ func chartHub(t *testing.T, c *cluster.Cluster, args []string, helmArgs ...strin
 // as returns the site as a user with one of the chart's roles.
 func (s *site) as(c *cluster.Cluster, role string) *site {
 	s.t.Helper()
-	kubectl(s.t, c, "create", "serviceaccount", role)
+	rig.Kubectl(s.t, c.KubeconfigPath(), "", "create", "serviceaccount", role)
 	user := *s.Hub
 	user.Kubeconfig = must.Get(rig.AccountKubeconfig(s.t.Context(), c, s.t.TempDir(), "default", role))(s.t)
 	return &site{&user, s.t}
@@ -78,11 +66,9 @@ func usersOf(roles ...string) (helmArgs []string) {
 func TestChart(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t)
-	kubectl(t, c, "create", "namespace", rig.HubNamespace)
-	kubectl(t, c, "label", "namespace", rig.HubNamespace, "pod-security.kubernetes.io/warn=restricted")
-	if out := kubectl(t, c, "apply", "--dry-run=server", "-f", rig.Checkout("deploy/manifests.yaml")); strings.Contains(out, "PodSecurity") || !strings.Contains(out, "deployment.apps/rackwake") {
-		t.Errorf("the plain manifests gave:\n%s", out)
-	}
+	rig.Kubectl(t, c.KubeconfigPath(), "", "create", "namespace", rig.HubNamespace)
+	rig.Kubectl(t, c.KubeconfigPath(), "", "label", "namespace", rig.HubNamespace, "pod-security.kubernetes.io/warn=restricted")
+	must.Contain(t, rig.Kubectl(t, c.KubeconfigPath(), "", "apply", "--dry-run=server", "--warnings-as-errors", "-f", rig.Checkout("deploy/manifests.yaml")), "deployment.apps/rackwake")
 	s := chartHub(t, c, nil, usersOf("admin", "approver", "viewer")...)
 	installAsUsers(s, c)
 	checkRights(t, c)
@@ -126,7 +112,7 @@ func installAsUsers(s *site, c *cluster.Cluster) {
 		await(s, agent.Name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateInstalled })
 	}
 	must.Contain(t, viewer.run("events", agents.Items[0].Name, "-n", namespace), "Writing")
-	must.Contain(t, kubectl(t, c, "get", "events", "-n", namespace), "WritingDisk")
+	must.Contain(t, rig.Kubectl(t, c.KubeconfigPath(), "", "get", "events", "-n", namespace), "WritingDisk")
 	must.Contain(t, string(s.fetch(s.imageOtherThan("").Status.ISODownloadURL).Body), "CD001")
 }
 
@@ -198,12 +184,12 @@ metadata: {name: kubevirt-hyperconverged}
 spec: {}`)
 	const kinds = "hyperconvergeds,baremetalhosts,preprovisioningimages,baseimages,agentclassifications,agentclusterinstalls,clusterdeployments,agents,infraenvs"
 	eventually(t, "every object has a status", func() bool {
-		return !strings.Contains(kubectl(t, c, "get", kinds, "-n", namespace, "-o", `jsonpath={range .items[*]}<{.status}>{end}`), "<>")
+		return !strings.Contains(rig.Kubectl(t, c.KubeconfigPath(), "", "get", kinds, "-n", namespace, "-o", `jsonpath={range .items[*]}<{.status}>{end}`), "<>")
 	})
-	if all := kubectl(t, c, "get", kinds, "-n", namespace, "-o", "yaml"); strings.Contains(all, "forbidden") {
+	if all := rig.Kubectl(t, c.KubeconfigPath(), "", "get", kinds, "-n", namespace, "-o", "yaml"); strings.Contains(all, "forbidden") {
 		t.Errorf("a status tells of a right that is lacking:\n%s", all)
 	}
-	kubectl(t, c, "delete", kinds, "--all", "-n", namespace, "--timeout", patience.String())
+	rig.Kubectl(t, c.KubeconfigPath(), "", "delete", kinds, "--all", "-n", namespace, "--timeout", patience.String())
 }
 
 func TestChartNamesBadValues(t *testing.T) {

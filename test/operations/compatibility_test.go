@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -39,7 +38,7 @@ type facts struct {
 
 func runTar(t *testing.T, args ...string) {
 	t.Helper()
-	if out, err := exec.CommandContext(t.Context(), testenv.Tool(t, "tar"), args...).CombinedOutput(); err != nil {
+	if out, err := testenv.Command(t, "tar", args...).CombinedOutput(); err != nil {
 		t.Fatalf("tar: %v: %s", err, out)
 	}
 }

@@ -49,10 +49,10 @@ func TestChartUnderAKubelet(t *testing.T) {
 			// There is no kube-proxy to lead to the API server's Service.
 			"--set-json", fmt.Sprintf(`extraEnv=[{"name":"KUBERNETES_SERVICE_HOST","value":%q},{"name":"KUBERNETES_SERVICE_PORT","value":%q}]`, host, port),
 		); err != nil {
-			t.Fatalf("%v\n%s\n%s", err, run(t, dir, "kubectl", "--kubeconfig", c.KubeconfigPath(), "get", "events", "-A"), node.sh(hubLogs))
+			t.Fatalf("%v\n%s\n%s", err, rig.Kubectl(t, c.KubeconfigPath(), "", "get", "events", "-A"), node.sh(hubLogs))
 		}
 		// Helm need not wait until the last old pod is told to stop.
-		run(t, dir, "kubectl", "--kubeconfig", c.KubeconfigPath(), "--namespace", rig.HubNamespace, "rollout", "status", "deployment/rackwake", "--timeout", "2m")
+		rig.Kubectl(t, c.KubeconfigPath(), "", "--namespace", rig.HubNamespace, "rollout", "status", "deployment/rackwake", "--timeout", "2m")
 		var pods corev1.PodList
 		must.Succeed(t, hub.List(ctx, &pods, client.InNamespace(rig.HubNamespace)))
 		for _, pod := range pods.Items {

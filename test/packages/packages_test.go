@@ -54,17 +54,6 @@ func installFromClone() error {
 	return errors.Join(os.RemoveAll(clone), os.Setenv(prefixVariable, prefix))
 }
 
-func run(t *testing.T, dir, program string, args ...string) string {
-	t.Helper()
-	command := exec.CommandContext(t.Context(), testenv.Tool(t, program), args...)
-	command.Dir = dir
-	out, err := command.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s %v: %v\n%s", program, args, err, out)
-	}
-	return string(out)
-}
-
 // built returns a file of dist/, whose name has the version in place of a star.
 func built(t *testing.T, name string) string {
 	t.Helper()
@@ -106,7 +95,7 @@ func TestInstallFromAClone(t *testing.T) {
 
 func TestTarball(t *testing.T) {
 	dir := t.TempDir()
-	run(t, dir, "tar", "--strip-components=1", "-xf", built(t, "rackwake-*-linux-amd64.tar.gz"))
+	testenv.RunIn(t, dir, "tar", "--strip-components=1", "-xf", built(t, "rackwake-*-linux-amd64.tar.gz"))
 	licences := string(must.Get(os.ReadFile(filepath.Join(dir, "share/doc/rackwake/THIRD-PARTY-LICENSES")))(t))
 	for part := range strings.SplitSeq(strings.TrimPrefix(licences, "\n======== "), "\n======== ") {
 		if module, text, _ := strings.Cut(part, "\n"); len(text) < 100 {
@@ -120,14 +109,15 @@ func TestDeb(t *testing.T) {
 	root := t.TempDir()
 	must.Succeed(t, os.MkdirAll(filepath.Join(root, "var/lib/dpkg"), 0o750))
 	dpkg := func(args ...string) {
-		run(t, root, "dpkg", append([]string{"--root", root, "--log", os.DevNull, "--force-script-chrootless", "--force-not-root", "--force-bad-path"}, args...)...)
+		testenv.RunIn(t, root, "dpkg", append([]string{"--root", root, "--log", os.DevNull, "--force-script-chrootless", "--force-not-root", "--force-bad-path"}, args...)...)
 	}
 	dpkg("--install", built(t, "rackwake_*_amd64.deb"))
 	program := filepath.Join(root, "usr/bin/rackwake")
 	unit := strings.Replace(string(must.Get(os.ReadFile(filepath.Join(root, "lib/systemd/system/rackwake.service")))(t)), "=/usr/bin/rackwake up\n", "="+program+" up\n", 1)
 	must.Succeed(t, os.WriteFile(filepath.Join(root, "rackwake.service"), []byte(unit), 0o600))
-	if complaints := run(t, root, "systemd-analyze", "verify", "--man=no", "./rackwake.service"); strings.Contains(complaints, "rackwake.service:") {
-		t.Error(complaints)
+	complaints, err := testenv.Command(t, "systemd-analyze", "verify", "--man=no", filepath.Join(root, "rackwake.service")).CombinedOutput()
+	if err != nil || strings.Contains(string(complaints), "rackwake.service:") {
+		t.Errorf("%v\n%s", err, complaints)
 	}
 	var settings []string
 	for line := range strings.Lines(string(must.Get(os.ReadFile(filepath.Join(root, "etc/default/rackwake")))(t))) {
@@ -149,13 +139,13 @@ func TestDeb(t *testing.T) {
 func TestHubImage(t *testing.T) {
 	dir, archive := t.TempDir(), "oci-archive:"+built(t, "rackwake-*-amd64.oci.tar")
 	var image struct{ Config struct{ Entrypoint []string } }
-	must.Succeed(t, json.Unmarshal([]byte(run(t, dir, "skopeo", "inspect", "--config", archive)), &image))
+	must.Succeed(t, json.Unmarshal([]byte(testenv.RunIn(t, dir, "skopeo", "inspect", "--config", archive)), &image))
 	// The copy checks every digest.
-	run(t, dir, "skopeo", "--insecure-policy", "copy", archive, "dir:blobs")
+	testenv.RunIn(t, dir, "skopeo", "--insecure-policy", "copy", archive, "dir:blobs")
 	var manifest struct{ Layers []struct{ Digest string } }
 	must.Succeed(t, json.Unmarshal(must.Get(os.ReadFile(filepath.Join(dir, "blobs/manifest.json")))(t), &manifest))
 	for _, layer := range manifest.Layers {
-		run(t, dir, "tar", "-xf", "blobs/"+strings.TrimPrefix(layer.Digest, "sha256:"))
+		testenv.RunIn(t, dir, "tar", "-xf", "blobs/"+strings.TrimPrefix(layer.Digest, "sha256:"))
 	}
 	must.Get(os.Stat(filepath.Join(dir, "etc/ssl/certs/ca-certificates.crt")))(t)
 	discovers(t, filepath.Join(dir, image.Config.Entrypoint[0]), withInfraEnv)
@@ -163,10 +153,10 @@ func TestHubImage(t *testing.T) {
 
 func TestChecksumsCoverEveryFileAndTheChartNamesThisVersion(t *testing.T) {
 	dir := built(t, "")
-	if got, files := strings.Count(run(t, dir, "sha256sum", "--check", "SHA256SUMS"), ": OK"), must.Get(os.ReadDir(dir))(t); got != len(files)-1 {
+	if got, files := strings.Count(testenv.RunIn(t, dir, "sha256sum", "--check", "SHA256SUMS"), ": OK"), must.Get(os.ReadDir(dir))(t); got != len(files)-1 {
 		t.Errorf("%d sums for %d files", got, len(files)-1)
 	}
-	if rendered := run(t, dir, "helm", "template", "rackwake", built(t, "rackwake-*.tgz"), "--set", "advertise=hub.example.test"); !strings.Contains(rendered, "localhost/rackwake:"+version.Version) {
+	if rendered := testenv.RunIn(t, dir, "helm", "template", "rackwake", built(t, "rackwake-*.tgz"), "--set", "advertise=hub.example.test"); !strings.Contains(rendered, "localhost/rackwake:"+version.Version) {
 		t.Errorf("the chart does not run this version:\n%s", rendered)
 	}
 }

@@ -80,7 +80,7 @@ func (l *lab) ip(commands ...string) {
 func TestGuestBootsThroughOurProxyBesideDnsmasq(t *testing.T) {
 	network := &lab{t: t, ctx: t.Context()}
 	network.ip("link add name rack type bridge", "address add 10.77.0.1/24 dev rack", "tuntap add dev guest mode tap", "link set guest master rack up", "link set rack up")
-	dhcp := must.Get(proc.StartLogged(exec.CommandContext(t.Context(), testenv.Tool(t, "dnsmasq"), "--no-daemon", "--conf-file=/dev/null", "--port=0", "--interface=rack", "--bind-interfaces",
+	dhcp := must.Get(proc.StartLogged(testenv.Command(t, "dnsmasq", "--no-daemon", "--conf-file=/dev/null", "--port=0", "--interface=rack", "--bind-interfaces",
 		"--no-ping", "--leasefile-ro", "--dhcp-range=10.77.0.50,10.77.0.59"), filepath.Join(t.TempDir(), "log")))(t)
 	defer dhcp.Kill()
 	t.Run("installed", checkInstalledHostGetsNoAnswer)

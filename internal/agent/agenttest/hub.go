@@ -20,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -68,7 +69,7 @@ func NewHub(t testing.TB, listen, advertise string) *Hub {
 	t.Helper()
 	h := &Hub{changed: make(chan struct{}), state: HubState{Refuse: map[wire.Action]int{}}}
 	listener, err := net.Listen("tcp", net.JoinHostPort(listen, "0"))
-	Must(t, err)
+	must.Succeed(t, err)
 	certificate, authority := Certificate(t, advertise)
 	server := &httptest.Server{
 		Listener: listener, TLS: &tls.Config{Certificates: []tls.Certificate{certificate}},
@@ -88,7 +89,7 @@ func NewHub(t testing.TB, listen, advertise string) *Hub {
 func Certificate(t testing.TB, host string) (tls.Certificate, string) {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	Must(t, err)
+	must.Succeed(t, err)
 	template := &x509.Certificate{
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour),
 		IsCA: true, BasicConstraintsValid: true, DNSNames: []string{host},
@@ -97,7 +98,7 @@ func Certificate(t testing.TB, host string) (tls.Certificate, string) {
 		template.DNSNames, template.IPAddresses = nil, []net.IP{ip}
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	Must(t, err)
+	must.Succeed(t, err)
 	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, PEM(der)
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/diskfs/go-diskfs/partition/gpt"
 
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -43,9 +44,9 @@ func image(t testing.TB, sectorSize int, firstName string) []byte {
 		_, _ = random.Read(part) // It never fails.
 	}
 	path := filepath.Join(t.TempDir(), "image.raw")
-	Must(t, os.WriteFile(path, data, 0o600))
+	must.Succeed(t, os.WriteFile(path, data, 0o600))
 	f, err := os.OpenFile(path, os.O_RDWR, 0)
-	Must(t, err)
+	must.Succeed(t, err)
 	lba := func(offset int) uint64 { return uint64(offset / sectorSize) }
 	table := &gpt.Table{
 		LogicalSectorSize: sectorSize, PhysicalSectorSize: sectorSize, ProtectiveMBR: true,
@@ -55,10 +56,10 @@ func image(t testing.TB, sectorSize int, firstName string) []byte {
 			{Index: 15, Start: lba(mib), End: lba(RootStart) - 1, Type: gpt.EFISystemPartition, Name: firstName, GUID: "11111111-2222-4333-8444-000000000015"},
 		},
 	}
-	Must(t, table.Write(f, ImageSize))
-	Must(t, f.Close())
+	must.Succeed(t, table.Write(f, ImageSize))
+	must.Succeed(t, f.Close())
 	data, err = os.ReadFile(path)
-	Must(t, err)
+	must.Succeed(t, err)
 	return data
 }
 
@@ -91,12 +92,4 @@ func ServeWith(t testing.TB, data []byte, handler http.HandlerFunc) wire.OSImage
 func Stop(server *httptest.Server) {
 	server.CloseClientConnections()
 	server.Close()
-}
-
-// Must ends the test on an error.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

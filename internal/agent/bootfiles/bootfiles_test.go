@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 func TestInlineFilesAreWrittenAndOthersNamed(t *testing.T) {
@@ -17,8 +17,8 @@ func TestInlineFilesAreWrittenAndOthersNamed(t *testing.T) {
 	packer := gzip.NewWriter(&packed)
 	_, err := packer.Write([]byte("unpacked"))
 	root := t.TempDir()
-	agenttest.Must(t, errors.Join(err, packer.Close(), os.WriteFile(root+"/hosts", []byte("old\n"), 0o644), os.WriteFile(root+"/replaced", []byte("old\n"), 0o644)))
-	agenttest.Must(t, os.WriteFile(root+"/config.ign", []byte(`{"ignition":{"version":"3.2.0"},
+	must.Succeed(t, errors.Join(err, packer.Close(), os.WriteFile(root+"/hosts", []byte("old\n"), 0o644), os.WriteFile(root+"/replaced", []byte("old\n"), 0o644)))
+	must.Succeed(t, os.WriteFile(root+"/config.ign", []byte(`{"ignition":{"version":"3.2.0"},
 "passwd":{"users":[{"name":"other","sshAuthorizedKeys":["no"]},{"name":"core","sshAuthorizedKeys":["yes"]}]},
 "storage":{"files":[
   {"path":"/remote","contents":{"source":"https://files.example.test/a"}},
@@ -27,7 +27,7 @@ func TestInlineFilesAreWrittenAndOthersNamed(t *testing.T) {
   {"path":"/a/b/packed","contents":{"compression":"gzip","source":"data:;base64,`+base64.StdEncoding.EncodeToString(packed.Bytes())+`"}}]}}`), 0o644))
 
 	config, err := Read(root + "/config.ign")
-	agenttest.Must(t, err)
+	must.Succeed(t, err)
 	if err := config.WriteFiles(root); err == nil || err.Error() != "/remote was not written: only data: URLs are read" {
 		t.Errorf("got %v", err)
 	}

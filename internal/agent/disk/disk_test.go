@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -30,7 +31,7 @@ func TestReceiptFormatIsFixed(t *testing.T) {
 	for complete, golden := range goldenReceipts {
 		block := make([]byte, ReceiptSize)
 		_, err := hex.Decode(block, []byte(golden))
-		agenttest.Must(t, err)
+		must.Succeed(t, err)
 		want := wire.Receipt{Attempt: attempt, Complete: complete}
 		if got := DecodeReceipt(block); got == nil || *got != want {
 			t.Errorf("decoded %+v, want %+v", got, want)
@@ -59,7 +60,7 @@ func TestDoubtfulReceiptHoldsTheDisk(t *testing.T) {
 
 func inspect(t *testing.T, data []byte) wire.Disk {
 	d := wire.Disk{SizeBytes: int64(len(data)), SectorSize: 512}
-	agenttest.Must(t, Inspect(bytes.NewReader(data), &d))
+	must.Succeed(t, Inspect(bytes.NewReader(data), &d))
 	return d
 }
 
@@ -119,13 +120,13 @@ func TestPlanOnADiskBeyondAnMBRsReach(t *testing.T) {
 	const size = 8 << 40
 	head := agenttest.Image(t, 512)[:MiB]
 	layout, err := Plan(head, size, 512, [16]byte{1})
-	agenttest.Must(t, err)
+	must.Succeed(t, err)
 	if layout.SeedOffset != size-9*MiB || le.Uint32(layout.Head[458:]) != math.MaxUint32 {
 		t.Errorf("GPT: seed at %d, protective MBR of %d sectors", layout.SeedOffset, le.Uint32(layout.Head[458:]))
 	}
 	copy(head[446:], "\x80\x00\x00\x00\x83\x00\x00\x00\x00\x08\x00\x00\x00\x08\x00\x00")
 	layout, err = Plan(head, size, 512, [16]byte{1})
-	agenttest.Must(t, err)
+	must.Succeed(t, err)
 	if start := int64(le.Uint32(layout.Head[470:])) * 512; start != layout.SeedOffset || start != 2<<40-10*MiB {
 		t.Errorf("MBR: seed at %d, and at %d in the table", layout.SeedOffset, start)
 	}
@@ -141,16 +142,16 @@ func FuzzTable(f *testing.F) {
 		head := make([]byte, MiB)
 		copy(head, start)
 		reseal(head)
-		agenttest.Must(t, Inspect(bytes.NewReader(head), &wire.Disk{SizeBytes: MiB, SectorSize: 512}))
+		must.Succeed(t, Inspect(bytes.NewReader(head), &wire.Disk{SizeBytes: MiB, SectorSize: 512}))
 		size := int64(diskMiB) * MiB
 		layout, err := Plan(head, size, 512, [16]byte{1})
 		if err != nil {
 			return
 		}
 		before, err := ReadTable(bytes.NewReader(head), size, 512)
-		agenttest.Must(t, err)
+		must.Succeed(t, err)
 		after, err := ReadTable(bytes.NewReader(layout.Head), size, 512)
-		agenttest.Must(t, err)
+		must.Succeed(t, err)
 		kept := slices.DeleteFunc(slices.Clone(after.Partitions), func(p Partition) bool { return p.Start == layout.SeedOffset })
 		if !slices.Equal(kept, before.Partitions) || len(after.Partitions) != len(kept)+1 {
 			t.Fatalf("%+v became %+v", before.Partitions, after.Partitions)

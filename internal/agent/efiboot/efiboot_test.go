@@ -7,17 +7,18 @@ import (
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/agent/disk"
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 func TestEntryGoesFirstAndIsReused(t *testing.T) {
 	image, vars := agenttest.Image(t, 512), variables(t.TempDir())
 	table, err := disk.ReadTable(bytes.NewReader(image), int64(len(image)), 512)
-	agenttest.Must(t, err)
+	must.Succeed(t, err)
 	for name, value := range map[string]string{"Boot0000": "firmware setup", "Boot0002": "virtual CD", "BootOrder": "\x02\x00\x00\x00"} {
-		agenttest.Must(t, vars.write(name, []byte(value)))
+		must.Succeed(t, vars.write(name, []byte(value)))
 	}
 	for range 2 {
-		agenttest.Must(t, Prefer(string(vars), table, 512))
+		must.Succeed(t, Prefer(string(vars), table, 512))
 	}
 	for name, want := range map[string]string{"BootOrder": "\x01\x00\x02\x00\x00\x00", "BootNext": "\x01\x00", "Boot0002": "virtual CD"} {
 		if got, err := vars.read(name); string(got) != want {

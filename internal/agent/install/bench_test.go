@@ -13,6 +13,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/agent/disk"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -26,7 +27,7 @@ func BenchmarkWrite(b *testing.B) {
 	pack := exec.Command(zstd, "-3", "-c")
 	pack.Stdin = bytes.NewReader(raw)
 	packed, err := pack.Output()
-	must(b, err)
+	must.Succeed(b, err)
 	image := agenttest.Serve(b, packed)
 	path := filepath.Join(b.TempDir(), "disk")
 	d := wire.Disk{ID: "target", Path: path, Serial: "S1", SizeBytes: 2 * size}
@@ -34,18 +35,18 @@ func BenchmarkWrite(b *testing.B) {
 	var ours, baseline time.Duration
 	for b.Loop() {
 		f, err := os.Create(path)
-		must(b, err)
-		must(b, f.Truncate(d.SizeBytes))
+		must.Succeed(b, err)
+		must.Succeed(b, f.Truncate(d.SizeBytes))
 		h := &host{disks: []wire.Disk{d}, devices: map[string]disk.Device{path: disk.NewFile(f, d.SizeBytes, 512)}}
 		began := time.Now()
-		must(b, run(b, h, wire.Offer{Attempt: attempt, Disk: d.Pin(), Image: image, FirstBoot: wire.FirstBootCloudInit}))
+		must.Succeed(b, run(b, h, wire.Offer{Attempt: attempt, Disk: d.Pin(), Image: image, FirstBoot: wire.FirstBootCloudInit}))
 		ours += time.Since(began)
-		must(b, os.Remove(path))
+		must.Succeed(b, os.Remove(path))
 
 		began = time.Now()
-		must(b, exec.Command("bash", "-o", "pipefail", "-c", `"$1" -sSf "$2" | "$3" -d | dd of="$4" bs=1M conv=fsync`, "bash", curl, image.URL, zstd, path).Run())
+		must.Succeed(b, exec.Command("bash", "-o", "pipefail", "-c", `"$1" -sSf "$2" | "$3" -d | dd of="$4" bs=1M conv=fsync`, "bash", curl, image.URL, zstd, path).Run())
 		baseline += time.Since(began)
-		must(b, os.Remove(path))
+		must.Succeed(b, os.Remove(path))
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ours.Seconds()/float64(b.N), "s/install")

@@ -6,6 +6,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/agent/disk"
 	"github.com/rackwake/rackwake/internal/agent/install"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -16,7 +17,7 @@ func twoDisks(t *testing.T, method wire.EraseMethod) (*host, []*memDisk, wire.Er
 	var disks []*memDisk
 	for _, name := range []string{"a", "b"} {
 		target := usedDisk(diskSize, 512)
-		must(t, installOn(t, target, image))
+		must.Succeed(t, installOn(t, target, image))
 		target.log, target.calls = nil, 0
 		d := target.describe(t)
 		d.ID, d.Path, d.Serial = name, "/dev/sd"+name, name
@@ -39,7 +40,7 @@ func TestEraseMethods(t *testing.T) {
 		h, disks, erasure := twoDisks(t, method)
 		erasure.Disks = erasure.Disks[1:]
 		erased, err := erase(t, h, erasure)
-		must(t, err)
+		must.Succeed(t, err)
 		data := disks[1].data
 		if len(erased) != 1 || erased[0] != "b" || len(disks[0].log) > 0 {
 			t.Errorf("%s erased %v, and made %d writes to the other disk", method, erased, len(disks[0].log))

@@ -19,6 +19,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/agent/disk"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
@@ -26,8 +27,8 @@ func compress(t *testing.T, raw []byte, wrap func(io.Writer) io.WriteCloser) []b
 	var out bytes.Buffer
 	w := wrap(&out)
 	_, err := w.Write(raw)
-	must(t, err)
-	must(t, w.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, w.Close())
 	return out.Bytes()
 }
 
@@ -38,35 +39,23 @@ func gzipped(t *testing.T, raw []byte) []byte {
 func zstded(t *testing.T, raw []byte) []byte {
 	return compress(t, raw, func(w io.Writer) io.WriteCloser {
 		z, err := zstd.NewWriter(w)
-		must(t, err)
+		must.Succeed(t, err)
 		return z
 	})
 }
 
-func tool(t *testing.T, stdin []byte, name string, args ...string) []byte {
-	t.Helper()
-	cmd := exec.Command(testenv.Tool(t, name), args...)
-	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s%s", name, err, out, &stderr)
-	}
-	return out
-}
-
 func qcow2(t *testing.T, raw []byte, args ...string) []byte {
 	in, out := (&memDisk{data: raw}).save(t), filepath.Join(t.TempDir(), "out")
-	tool(t, nil, "qemu-img", slices.Concat([]string{"convert", "-f", "raw", "-O", "qcow2"}, args, []string{in, out})...)
+	testenv.Run(t, "qemu-img", slices.Concat([]string{"convert", "-f", "raw", "-O", "qcow2"}, args, []string{in, out})...)
 	data, err := os.ReadFile(out)
-	must(t, err)
+	must.Succeed(t, err)
 	return data
 }
 
 func TestEveryFormatGivesTheSameDisk(t *testing.T) {
 	raw := agenttest.Image(t, 512)
 	reference := usedDisk(diskSize, 512)
-	must(t, installOn(t, reference, agenttest.Serve(t, raw)))
+	must.Succeed(t, installOn(t, reference, agenttest.Serve(t, raw)))
 	checkInstalled(t, reference, raw)
 
 	for name, encode := range map[string]func(*testing.T) []byte{
@@ -75,7 +64,7 @@ func TestEveryFormatGivesTheSameDisk(t *testing.T) {
 		"zstd in two frames": func(t *testing.T) []byte {
 			return slices.Concat(zstded(t, raw[:3_000_000]), zstded(t, raw[3_000_000:]))
 		},
-		"xz":                   func(t *testing.T) []byte { return tool(t, raw, "xz", "-0") },
+		"xz":                   func(t *testing.T) []byte { return []byte(testenv.Pipe(t, raw, "xz", "-0")) },
 		"qcow2":                func(t *testing.T) []byte { return qcow2(t, raw) },
 		"qcow2 version 2":      func(t *testing.T) []byte { return qcow2(t, raw, "-o", "compat=0.10") },
 		"qcow2 deflate":        func(t *testing.T) []byte { return qcow2(t, raw, "-c") },
@@ -85,7 +74,7 @@ func TestEveryFormatGivesTheSameDisk(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			target := usedDisk(diskSize, 512)
-			must(t, installOn(t, target, agenttest.Serve(t, encode(t))))
+			must.Succeed(t, installOn(t, target, agenttest.Serve(t, encode(t))))
 			if !bytes.Equal(target.data, reference.data) {
 				t.Fatal("the disk differs from that of the raw image")
 			}
@@ -97,7 +86,7 @@ func TestOtherProgramsReadTheDisk(t *testing.T) {
 	for _, sectorSize := range []int{512, 4096} {
 		t.Run(fmt.Sprint(sectorSize), func(t *testing.T) {
 			raw, target := agenttest.Image(t, sectorSize), usedDisk(diskSize, int64(sectorSize))
-			must(t, installOn(t, target, agenttest.Serve(t, raw)))
+			must.Succeed(t, installOn(t, target, agenttest.Serve(t, raw)))
 			checkInstalled(t, target, raw)
 			if got, want := binary.LittleEndian.Uint32(target.data[458:]), uint32(diskSize/sectorSize-1); got != want {
 				t.Errorf("the protective MBR covers %d sectors, want %d", got, want)
@@ -109,24 +98,24 @@ func TestOtherProgramsReadTheDisk(t *testing.T) {
 
 			// fdisk complains of a backup GPT that is damaged or not at the end.
 			listing, err := exec.Command(testenv.Tool(t, "fdisk"), "-b", fmt.Sprint(sectorSize), "-l", "-o", "Start,Sectors,Name", path).CombinedOutput()
-			must(t, err)
+			must.Succeed(t, err)
 			text := strings.Join(strings.Fields(string(listing)), " ")
 			if want := fmt.Sprintf("%d %d CIDATA", 15*disk.MiB/sectorSize, disk.SeedSize/sectorSize); !strings.Contains(text, want) || strings.Contains(text, "GPT") {
 				t.Errorf("want %q and no complaint in:\n%s", want, listing)
 			}
 			if sectorSize == 512 {
-				if out := tool(t, nil, "sgdisk", "--verify", path); !bytes.Contains(out, []byte("No problems found")) {
+				if out := testenv.Run(t, "sgdisk", "--verify", path); !strings.Contains(out, "No problems found") {
 					t.Errorf("sgdisk: %s", out)
 				}
 			}
 
 			seed := (&memDisk{data: target.data[15*disk.MiB:][:disk.SeedSize]}).save(t)
-			tool(t, nil, "fsck.vfat", "-n", seed)
-			if out := tool(t, nil, "mdir", "-i", seed, "::"); !bytes.Contains(out, []byte("is CIDATA")) {
+			testenv.Run(t, "fsck.vfat", "-n", seed)
+			if out := testenv.Run(t, "mdir", "-i", seed, "::"); !strings.Contains(out, "is CIDATA") {
 				t.Errorf("mdir: %s", out)
 			}
 			for _, f := range bootFiles {
-				if got := tool(t, nil, "mtype", "-i", seed, "::"+f.Name); !bytes.Equal(got, f.Content) {
+				if got := testenv.Run(t, "mtype", "-i", seed, "::"+f.Name); got != string(f.Content) {
 					t.Errorf("mtype reads other content in %s", f.Name)
 				}
 			}
@@ -136,11 +125,11 @@ func TestOtherProgramsReadTheDisk(t *testing.T) {
 
 func TestRootCanGrowUpToTheSeed(t *testing.T) {
 	target := usedDisk(diskSize, 512)
-	must(t, installOn(t, target, agenttest.Serve(t, agenttest.Image(t, 512))))
+	must.Succeed(t, installOn(t, target, agenttest.Serve(t, agenttest.Image(t, 512))))
 	path := target.save(t)
-	tool(t, []byte(", +\n"), "sfdisk", "-N", "1", path)
+	testenv.Pipe(t, []byte(", +\n"), "sfdisk", "-N", "1", path)
 	grown, err := os.ReadFile(path)
-	must(t, err)
+	must.Succeed(t, err)
 	if got := (&memDisk{data: grown, sectorSize: 512}).describe(t).Partitions[0].SizeBytes; got != 13*disk.MiB {
 		t.Fatalf("root grew to %d bytes, want 13 MiB", got)
 	}
@@ -154,9 +143,9 @@ func TestMBRImage(t *testing.T) {
 	binary.LittleEndian.PutUint32(raw[454:], disk.MiB/512)
 	binary.LittleEndian.PutUint32(raw[458:], (agenttest.DataEnd-disk.MiB)/512)
 	target := usedDisk(diskSize, 512)
-	must(t, installOn(t, target, agenttest.Serve(t, raw)))
+	must.Succeed(t, installOn(t, target, agenttest.Serve(t, raw)))
 	checkInstalled(t, target, raw)
-	dump := strings.Join(strings.Fields(string(tool(t, nil, "sfdisk", "--dump", target.save(t)))), " ")
+	dump := strings.Join(strings.Fields(testenv.Run(t, "sfdisk", "--dump", target.save(t))), " ")
 	if !strings.Contains(dump, "2 : start= 30720, size= 16384, type=1") {
 		t.Fatal(dump)
 	}
@@ -205,7 +194,7 @@ func TestBrokenDownloadResumes(t *testing.T) {
 				agenttest.Handler(file)(w, r)
 			})
 			target := usedDisk(diskSize, 512)
-			must(t, installOn(t, target, image))
+			must.Succeed(t, installOn(t, target, image))
 			checkInstalled(t, target, raw)
 			if ranged.Load() == 0 {
 				t.Error("the rest was not asked for by range")

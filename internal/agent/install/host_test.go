@@ -18,6 +18,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/install"
 	"github.com/rackwake/rackwake/internal/agent/osimage"
 	"github.com/rackwake/rackwake/internal/agent/seedfs"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -30,7 +31,6 @@ const (
 )
 
 var (
-	must      = agenttest.Must
 	bootFiles = []wire.File{
 		{Name: "user-data", Content: bytes.Repeat([]byte("#cloud-config\n"), 1000)},
 		{Name: "meta-data", Content: []byte("instance-id: a\n")},
@@ -88,13 +88,13 @@ func (m *memDisk) SectorSize() int64 { return m.sectorSize }
 func (m *memDisk) describe(t *testing.T) wire.Disk {
 	t.Helper()
 	d := wire.Disk{ID: "target", Path: "/dev/sda", Serial: "S1", SizeBytes: m.Size(), SectorSize: m.sectorSize}
-	must(t, disk.Inspect(m, &d))
+	must.Succeed(t, disk.Inspect(m, &d))
 	return d
 }
 
 func (m *memDisk) save(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "disk")
-	must(t, os.WriteFile(path, m.data, 0o600))
+	must.Succeed(t, os.WriteFile(path, m.data, 0o600))
 	return path
 }
 
@@ -160,7 +160,7 @@ func checkInstalled(t *testing.T, target *memDisk, raw []byte) {
 		t.Fatalf("bootable %v, receipt %+v", d.Bootable, d.Receipt)
 	}
 	files, err := seedfs.Read(io.NewSectionReader(target, 15*disk.MiB, disk.SeedSize))
-	must(t, err)
+	must.Succeed(t, err)
 	for _, f := range bootFiles {
 		if got, ok := files[f.Name]; !ok || !bytes.Equal(got, f.Content) {
 			t.Fatalf("%s is missing or wrong", f.Name)

@@ -15,6 +15,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/disk"
 	"github.com/rackwake/rackwake/internal/agent/install"
 	"github.com/rackwake/rackwake/internal/agent/osimage"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -35,7 +36,7 @@ func runIgnition(t *testing.T, h install.Host, offer wire.Offer, files []wire.Fi
 func read(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	must.Succeed(t, err)
 	return string(data)
 }
 
@@ -45,11 +46,11 @@ func TestIgnitionGoesOnTheBootPartition(t *testing.T) {
 		target := usedDisk(agenttest.DataEnd+disk.MiB, int64(sectorSize))
 		h, offer := setup(t, target, agenttest.Serve(t, agenttest.BootImage(t, sectorSize)))
 		h.files = t.TempDir()
-		must(t, os.MkdirAll(h.files+"/loader/entries", 0o755))
-		must(t, os.WriteFile(h.files+"/loader/entries/a.conf", []byte("title options\noptions quiet quiet=1 rw\n"), 0o644))
+		must.Succeed(t, os.MkdirAll(h.files+"/loader/entries", 0o755))
+		must.Succeed(t, os.WriteFile(h.files+"/loader/entries/a.conf", []byte("title options\noptions quiet quiet=1 rw\n"), 0o644))
 		offer.InstallerArgs = []string{"--append-karg", `a="b"`, "--delete-karg", "quiet", "--copy-network"}
 		_, err := runIgnition(t, h, offer, ignitionFiles)
-		must(t, err)
+		must.Succeed(t, err)
 
 		got := read(t, h.files+"/ignition/config.ign") + read(t, h.files+"/coreos-firstboot-network/eth0.nmconnection") + read(t, h.files+"/loader/entries/a.conf")
 		if want := "the config\nthe profile\ntitle options\noptions quiet=1 rw a=\"b\"\n"; got != want {
@@ -134,8 +135,8 @@ dd if=image of="$word" conv=notrunc status=none
 	} {
 		dir, old := t.TempDir(), usedDisk(diskSize, 512)
 		h := &fileHost{host: host{installer: filepath.Join(dir, "coreos-installer")}, path: old.save(t)}
-		must(t, os.WriteFile(dir+"/image", raw, 0o600))
-		must(t, os.WriteFile(h.installer, fmt.Appendf(nil, script, testenv.Tool(t, "sh"), c.end), 0o700))
+		must.Succeed(t, os.WriteFile(dir+"/image", raw, 0o600))
+		must.Succeed(t, os.WriteFile(h.installer, fmt.Appendf(nil, script, testenv.Tool(t, "sh"), c.end), 0o700))
 		before := old.describe(t)
 		percents, err := runIgnition(t, h, wire.Offer{Attempt: attempt, Disk: before.Pin(), CoreOSInstaller: true, InstallerArgs: c.args}, ignitionFiles)
 

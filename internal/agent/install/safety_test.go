@@ -12,6 +12,7 @@ import (
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/agent/disk"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -85,7 +86,7 @@ func TestPreflightFailureLeavesTheDiskUntouched(t *testing.T) {
 }
 
 func TestSmallestDiskThatFits(t *testing.T) {
-	must(t, installOn(t, usedDisk(18*disk.MiB, 512), agenttest.Serve(t, agenttest.Image(t, 512))))
+	must.Succeed(t, installOn(t, usedDisk(18*disk.MiB, 512), agenttest.Serve(t, agenttest.Image(t, 512))))
 }
 
 func TestFailedWriteIsNotBootable(t *testing.T) {
@@ -119,7 +120,7 @@ func TestFailedWriteIsNotBootable(t *testing.T) {
 				t.Fatalf("disk after the failure: %+v", d)
 			}
 			// The mark of an unfinished write is no obstacle.
-			must(t, installOn(t, target, agenttest.Serve(t, raw)))
+			must.Succeed(t, installOn(t, target, agenttest.Serve(t, raw)))
 		})
 	}
 }
@@ -129,7 +130,7 @@ func installedDisk(t *testing.T, image wire.OSImage) *memDisk {
 	target := usedDisk(diskSize, 512)
 	h, offer := setup(t, target, image)
 	offer.Attempt = earlier
-	must(t, run(t, h, offer))
+	must.Succeed(t, run(t, h, offer))
 	return &memDisk{data: target.data, sectorSize: 512}
 }
 
@@ -145,7 +146,7 @@ func TestReceiptHoldsUntilThatAttemptIsReleased(t *testing.T) {
 		t.Fatal("the disk was written")
 	}
 	offer.Released = []string{attempt, earlier}
-	must(t, run(t, h, offer))
+	must.Succeed(t, run(t, h, offer))
 	checkInstalled(t, target, raw)
 }
 
@@ -156,7 +157,7 @@ func TestOnlyThePinnedDiskIsWrittenAfterNamesSwap(t *testing.T) {
 	h.disks = append(h.disks, h.disks[0])
 	h.disks[0].Serial, h.disks[1].Path = "S2", "/dev/sdb"
 	h.devices = map[string]disk.Device{"/dev/sda": other, "/dev/sdb": target}
-	must(t, run(t, h, offer))
+	must.Succeed(t, run(t, h, offer))
 	checkInstalled(t, target, raw)
 	if len(other.log) > 0 {
 		t.Fatal("the other disk was written")
@@ -177,7 +178,7 @@ func TestOldSignaturesAreCleared(t *testing.T) {
 	if got := target.describe(t).Partitions[0].Content; got != "linux_raid_member" {
 		t.Fatalf("the old partition shows as %q", got)
 	}
-	must(t, installOn(t, target, agenttest.Serve(t, raw)))
+	must.Succeed(t, installOn(t, target, agenttest.Serve(t, raw)))
 	if at := bytes.Index(target.data, []byte(md)); at >= 0 {
 		t.Fatalf("a signature is left at %d", at)
 	}
@@ -193,7 +194,7 @@ func TestPowerCutAtEveryWrite(t *testing.T) {
 	before := slices.Clone(target.data)
 	h, offer := setup(t, target, agenttest.Serve(t, raw))
 	offer.Released = []string{earlier}
-	must(t, run(t, h, offer))
+	must.Succeed(t, run(t, h, offer))
 	if last := target.log[len(target.log)-1]; last.data != nil {
 		t.Fatal("the install does not end with a sync")
 	}
@@ -231,7 +232,7 @@ func TestPowerCutAtEveryWrite(t *testing.T) {
 func TestDiskErrorAtEveryWrite(t *testing.T) {
 	image := agenttest.Serve(t, agenttest.Image(t, 512))
 	clean := usedDisk(diskSize, 512)
-	must(t, installOn(t, clean, image))
+	must.Succeed(t, installOn(t, clean, image))
 	for n := 1; n <= clean.calls; n++ {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			target := usedDisk(diskSize, 512)

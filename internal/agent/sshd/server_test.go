@@ -13,15 +13,13 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
-var must = agenttest.Must
-
 func key(t *testing.T, seed byte) (ssh.Signer, string) {
 	signer, err := ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(append(make([]byte, ed25519.SeedSize-1), seed)))
-	must(t, err)
+	must.Succeed(t, err)
 	return signer, string(ssh.MarshalAuthorizedKey(signer.PublicKey()))
 }
 
@@ -31,7 +29,7 @@ func TestLoginsAndSessions(t *testing.T) {
 	restricted, restrictedLine := key(t, 2)
 	stranger, _ := key(t, 3)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	must.Succeed(t, err)
 	server := &Server{
 		HostKey: hostKey, Keys: []string{allowedLine, `command="true" ` + restrictedLine}, Log: slog.New(slog.DiscardHandler),
 		Shell: testenv.Tool(t, "sh"), Dir: t.TempDir(), Env: []string{"PATH=" + os.Getenv("PATH")},
@@ -50,13 +48,13 @@ func TestLoginsAndSessions(t *testing.T) {
 	}
 
 	client, err := dial(User, allowed)
-	must(t, err)
+	must.Succeed(t, err)
 	defer client.Close()
 	if _, err := client.Dial("tcp", listener.Addr().String()); err == nil {
 		t.Error("a port was forwarded")
 	}
 	session, err := client.NewSession()
-	must(t, err)
+	must.Succeed(t, err)
 	session.Stdin = strings.NewReader("piped")
 	output, err := session.Output("cat; exit 7")
 	if exit, ok := errors.AsType[*ssh.ExitError](err); !ok || exit.ExitStatus() != 7 || string(output) != "piped" {
@@ -64,8 +62,8 @@ func TestLoginsAndSessions(t *testing.T) {
 	}
 
 	session, err = client.NewSession()
-	must(t, err)
-	must(t, session.RequestPty("vt100", 31, 97, nil))
+	must.Succeed(t, err)
+	must.Succeed(t, session.RequestPty("vt100", 31, 97, nil))
 	if output, err := session.Output("stty size; echo $TERM"); err != nil || string(output) != "31 97\r\nvt100\r\n" {
 		t.Errorf("on a terminal, got %q and %v", output, err)
 	}
