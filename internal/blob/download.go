@@ -2,8 +2,6 @@ package blob
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -43,20 +41,38 @@ func (s *Store) Download(ctx context.Context, source, digest string, progress fu
 		return err
 	}
 	defer func() { _ = partial.Close() }()
-	if err := fetchRest(ctx, source, partial, progress); err != nil {
+	had, err := partial.Seek(0, io.SeekEnd)
+	if err != nil {
 		return err
 	}
-	hash := sha256.New()
-	if _, err := io.Copy(hash, io.NewSectionReader(partial, 0, MaxBytes)); err != nil {
-		return err
+	err = complete(ctx, source, digest, partial, progress)
+	// The start may be from another URL, or from a file that has been replaced since.
+	if errors.Is(err, ErrWrongDigest) && had > 0 {
+		if err = partial.Truncate(0); err == nil {
+			err = complete(ctx, source, digest, partial, progress)
+		}
 	}
-	if found := hex.EncodeToString(hash.Sum(nil)); found != digest {
-		return errors.Join(fmt.Errorf("%w: its SHA-256 is %s; correct the URL or the digest", ErrWrongDigest, found), os.Remove(partial.Name()))
+	if errors.Is(err, ErrWrongDigest) {
+		err = errors.Join(err, os.Remove(partial.Name()))
+	}
+	if err != nil {
+		return err
 	}
 	if err := partial.Sync(); err != nil {
 		return err
 	}
 	return os.Rename(partial.Name(), path)
+}
+
+func complete(ctx context.Context, source, digest string, partial *os.File, progress func(done, total int64)) error {
+	if err := fetchRest(ctx, source, partial, progress); err != nil {
+		return err
+	}
+	found, err := digestOf(io.NewSectionReader(partial, 0, MaxBytes))
+	if err == nil && found != digest {
+		return fmt.Errorf("%w: its SHA-256 is %s; correct the URL or the digest", ErrWrongDigest, found)
+	}
+	return err
 }
 
 func fetchRest(ctx context.Context, source string, partial *os.File, progress func(done, total int64)) error {

@@ -1,0 +1,84 @@
+package blob
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/rackwake/rackwake/internal/must"
+)
+
+// source serves one file, and counts the requests for it.
+type source struct {
+	*httptest.Server
+	data     []byte
+	digest   string
+	requests atomic.Int64
+}
+
+func newSource(t *testing.T) *source {
+	t.Helper()
+	s := &source{data: bytes.Repeat([]byte("an image "), 100_000)}
+	s.digest = must.Get(digestOf(bytes.NewReader(s.data)))(t)
+	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.requests.Add(1)
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(s.data))
+	}))
+	t.Cleanup(s.Close)
+	return s
+}
+
+func (s *source) isIn(t *testing.T, store *Store, requests int64) {
+	t.Helper()
+	if kept := must.Get(os.ReadFile(must.Get(store.Path(s.digest))(t)))(t); !bytes.Equal(kept, s.data) || s.requests.Load() != requests {
+		t.Errorf("the store has %d of %d bytes, after %d requests in place of %d", len(kept), len(s.data), s.requests.Load(), requests)
+	}
+}
+
+func unwatched(_, _ int64) {}
+
+func TestDownloadsOfOneFileAtOnceFetchItOnce(t *testing.T) {
+	store, file := &Store{dir: t.TempDir()}, newSource(t)
+	var callers sync.WaitGroup
+	failures := make([]error, 8)
+	for i := range failures {
+		callers.Go(func() { failures[i] = store.Download(t.Context(), file.URL, file.digest, unwatched) })
+	}
+	callers.Wait()
+	must.Succeed(t, failures...)
+	file.isIn(t, store, 1)
+}
+
+func TestDownloadGoesOnFromItsOwnStartAndDropsThatOfAnotherFile(t *testing.T) {
+	for name, c := range map[string]struct {
+		start    string
+		requests int64
+	}{
+		"its own":               {"an image an ", 1},
+		"another file's":        {"a wrong URL", 2},
+		"a longer other file's": {strings.Repeat("a wrong URL", 100_000), 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			store, file := &Store{dir: t.TempDir()}, newSource(t)
+			must.Succeed(t, os.WriteFile(filepath.Join(store.dir, "partial-"+file.digest), []byte(c.start), 0o600))
+			must.Succeed(t, store.Download(t.Context(), file.URL, file.digest, unwatched))
+			file.isIn(t, store, c.requests)
+		})
+	}
+}
+
+func TestAWrongDigestCostsOneDownloadAndLeavesNothing(t *testing.T) {
+	store, file := &Store{dir: t.TempDir()}, newSource(t)
+	err := store.Download(t.Context(), file.URL, strings.Repeat("0", 64), unwatched)
+	if left := must.Get(os.ReadDir(store.dir))(t); !errors.Is(err, ErrWrongDigest) || !strings.Contains(err.Error(), file.digest) || file.requests.Load() != 1 || len(left) > 0 {
+		t.Errorf("%d requests ended with %v, and left %v", file.requests.Load(), err, left)
+	}
+}
