@@ -41,7 +41,7 @@ type controllerEntry struct {
 func controllers() []controllerEntry {
 	return []controllerEntry{
 		{"infraenv", assistedLease, func(ctx context.Context, h *hub) error {
-			return (&infraenv.Controller{Images: h.images, Hosts: h.hosts, Links: h.links}).Setup(ctx, h.mgr)
+			return (&infraenv.Controller{Images: h.images, Hosts: h.hosts, Links: h.links, Pause: h.pause}).Setup(ctx, h.mgr)
 		}},
 		{"agent", assistedLease, func(_ context.Context, h *hub) error {
 			c := &agent.Controller{
@@ -52,7 +52,7 @@ func controllers() []controllerEntry {
 			return c.Setup(h.mgr)
 		}},
 		{"clusterdeployment", assistedLease, func(_ context.Context, h *hub) error {
-			return (&cluster.Controller{Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets}).Setup(h.mgr)
+			return (&cluster.Controller{Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets, Pause: h.pause}).Setup(h.mgr)
 		}},
 		{"agentclassification", assistedLease, func(ctx context.Context, h *hub) error { return classification.Setup(ctx, h.mgr) }},
 		{"baremetalhost", assistedLease, func(ctx context.Context, h *hub) error {

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
@@ -115,6 +116,17 @@ func await[T any, P interface {
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
 	return must.Get(rig.Await(ctx, s, client.ObjectKey{Namespace: namespace, Name: name}, met))(s.t)
+}
+
+// awaitGone takes a namesake for another object, since a host that runs registers again.
+func (s *site) awaitGone(objects ...client.Object) {
+	s.t.Helper()
+	for _, object := range objects {
+		uid := object.GetUID()
+		eventually(s.t, object.GetName()+" is gone", func() bool {
+			return apierrors.IsNotFound(s.Get(s.t.Context(), client.ObjectKeyFromObject(object), object)) || object.GetUID() != uid
+		})
+	}
 }
 
 func (s *site) fetch(url string) rig.Reply {

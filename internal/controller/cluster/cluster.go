@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +19,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
@@ -35,6 +38,7 @@ type Controller struct {
 	Hosts   *hoststore.Store
 	Targets *target.Resolver
 	Secrets *kube.Index[*corev1.Secret]
+	Pause   *brakes.Pause
 
 	client                client.Client
 	deployments, installs kube.Waker
@@ -104,11 +108,18 @@ func (c *Controller) finalizeInstall(ctx context.Context, p *kube.Pass[*hiveext.
 		return nil
 	}
 	agents := c.Hosts.OfCluster(key)
-	var failure error
-	for _, agent := range agents {
-		if host.WantedCluster(agent) == key.String() && agent.DeletionTimestamp == nil {
-			failure = errors.Join(failure, client.IgnoreNotFound(c.letGo(ctx, agent, deployment)))
+	staying := slices.DeleteFunc(slices.Clone(agents), func(agent *v1beta1.Agent) bool {
+		return host.WantedCluster(agent) != key.String() || agent.DeletionTimestamp != nil
+	})
+	if len(staying) > 0 {
+		if err := c.Pause.Forbids(ctx); err != nil {
+			p.Object.Status.DebugInfo.StateInfo = fmt.Sprintf("The cluster is being deleted, and its hosts stay for now. %s.", err)
+			return err
 		}
+	}
+	var failure error
+	for _, agent := range staying {
+		failure = errors.Join(failure, client.IgnoreNotFound(c.letGo(ctx, agent, deployment)))
 	}
 	if failure == nil && len(agents) > 0 {
 		return kube.Waiting(time.Second, "%s still bound", usertext.Count(len(agents), "host"))

@@ -24,17 +24,18 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 	failure := c.Images.Overlays.Discard(ctx, env)
 	agents := c.Hosts.OfInfraEnv(client.ObjectKeyFromObject(env))
 	var kept []string
+	var going []*v1beta1.Agent
 	for _, agent := range agents {
 		switch {
 		case agent.DeletionTimestamp != nil:
 		case mayGo(agent):
-			// The precondition keeps a host that has just been bound.
-			err := c.client.Delete(ctx, agent.DeepCopy(), client.Preconditions{ResourceVersion: &agent.ResourceVersion})
-			failure = errors.Join(failure, client.IgnoreNotFound(err))
+			going = append(going, agent)
 		default:
 			kept = append(kept, agent.Name)
 		}
 	}
+	paused, err := c.deleteUnlessPaused(ctx, going)
+	failure = errors.Join(failure, err)
 	if failure == nil && len(agents) == 0 {
 		return nil
 	}
@@ -43,11 +44,29 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 		message += fmt.Sprintf(" It waits for %d Agents that are bound and not installed (%s); let them finish, unbind them, or delete them.",
 			len(kept), strings.Join(kept[:min(len(kept), maxNamed)], ", "))
 	}
+	if paused != "" {
+		message += " Its Agents stay for now. " + paused
+	}
 	withdraw(env, message)
 	if failure != nil {
 		return failure
 	}
 	return kube.Waiting(time.Second, "%d Agents remain", len(agents))
+}
+
+// deleteUnlessPaused returns the notice of a pause that kept the Agents.
+func (c *Controller) deleteUnlessPaused(ctx context.Context, agents []*v1beta1.Agent) (paused string, err error) {
+	if len(agents) == 0 {
+		return "", nil
+	}
+	if paused, err = c.Pause.Read(ctx); paused != "" || err != nil {
+		return paused, err
+	}
+	for _, agent := range agents {
+		// The precondition keeps a host that has just been bound.
+		err = errors.Join(err, client.IgnoreNotFound(c.client.Delete(ctx, agent.DeepCopy(), client.Preconditions{ResourceVersion: &agent.ResourceVersion})))
+	}
+	return "", err
 }
 
 func mayGo(agent *v1beta1.Agent) bool {

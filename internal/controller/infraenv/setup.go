@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
@@ -26,6 +27,7 @@ type Controller struct {
 	Images *envimage.Composer
 	Hosts  *hoststore.Store
 	Links  *timeline.Links
+	Pause  *brakes.Pause
 
 	client client.Client
 	events events.EventRecorder
