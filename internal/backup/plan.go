@@ -3,11 +3,11 @@ package backup
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -28,12 +28,16 @@ var order = strings.Fields(`Namespace Secret ConfigMap BaseImage ClusterImageSet
 // hubOwned are the prefixes of the names that a hub looks for in its own namespace.
 var hubOwned = []string{keyring.NamePrefix, brakes.ConfigMap}
 
+var infraEnvKind = v1beta1.GroupVersion.WithKind("InfraEnv")
+
 // Restore is a backup that has been held against a hub. Making one changes nothing.
 type Restore struct {
 	// Warnings are sentences on what will not carry over.
 	Warnings []string
 	// Keys are the IDs of the keys that will come back. Nothing tells one that was retired from one that was lost.
 	Keys []string
+	// OldSigner and NewSigner are the IDs of the key that signs, if the restore changes which does.
+	OldSigner, NewSigner string
 	// Missing objects will be made, and Present ones are left as they are.
 	Missing, Present []*Object
 
@@ -42,8 +46,8 @@ type Restore struct {
 	hub    Hub
 	// unused are the InfraEnvs of a new hub that give way to the backup's.
 	unused []*Object
-	// signer is the backup's active key, if the hub has made no image that is to be kept.
-	signer string
+	// promoted is the backup's active key, if that is to sign whatever its age.
+	promoted string
 }
 
 // Plan finds out what restoring a backup onto the hub in a namespace would do.
@@ -62,22 +66,39 @@ func Plan(ctx context.Context, c client.Client, b *Backup, namespace string) (*R
 	if err != nil {
 		return nil, err
 	}
-	isKey := func(o *Object) bool { return o.Namespace == namespace && o.Labels[keyring.Label] != "" }
-	sameHub := slices.ContainsFunc(b.Objects, func(o *Object) bool { return isKey(o) && found[idOf(o)] != nil })
-	for _, o := range b.Objects {
-		existing := found[idOf(o)]
-		if existing != nil && !sameHub && o.Kind == "InfraEnv" && existing.Annotations[v1alpha1.IDAnnotation] != o.Annotations[v1alpha1.IDAnnotation] {
+	if err := r.divide(ctx, found); err != nil {
+		return nil, err
+	}
+	r.compareHubs()
+	if err := errors.Join(r.checkDeletions(found), r.checkPause(ctx)); err != nil {
+		return nil, err
+	}
+	return r, r.chooseSigner(ctx)
+}
+
+func (r *Restore) isKey(o *Object) bool {
+	return o.Namespace == r.hub.Namespace && o.Labels[keyring.Label] != ""
+}
+
+// divide sorts the backup's objects into Missing and Present.
+func (r *Restore) divide(ctx context.Context, found inventory) error {
+	sameHub := slices.ContainsFunc(r.backup.Objects, func(o *Object) bool { return r.isKey(o) && found[idOf(o)] != nil })
+	for _, o := range r.backup.Objects {
+		existing, id := found[idOf(o)], o.Annotations[v1alpha1.IDAnnotation]
+		namesake := existing != nil && o.Kind == infraEnvKind.Kind && existing.Annotations[v1alpha1.IDAnnotation] != id
+		if namesake && !sameHub {
 			if err := r.checkUnused(ctx, o); err != nil {
-				return nil, err
+				return err
 			}
 			r.unused, existing = append(r.unused, o), nil
-			delete(found, idOf(o))
+		} else if namesake && id != "" {
+			r.warn("The %s was made anew after the backup, and stays, so the backup's URLs of it do not work. To get them back, delete it and restore then.", o)
 		}
 		if existing != nil {
 			r.Present = append(r.Present, o)
 			continue
 		}
-		if isKey(o) {
+		if r.isKey(o) {
 			r.Keys = append(r.Keys, o.Labels[keyring.Label])
 		}
 		if r.Missing = append(r.Missing, o); o.DeletionTimestamp != nil {
@@ -86,14 +107,11 @@ func Plan(ctx context.Context, c client.Client, b *Backup, namespace string) (*R
 	}
 	rank := func(o *Object) uint { return uint(slices.Index(order, o.Kind)) } // Absent wraps to the largest.
 	slices.SortStableFunc(r.Missing, func(a, b *Object) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Kind, b.Kind)) })
-	r.compareHubs()
-	for id := range found {
-		if id.Kind == "InfraEnv" || id.Kind == "PreprovisioningImage" {
-			return r, nil
-		}
-	}
-	return r, r.chooseSigner(isKey)
+	return nil
 }
+
+// inventory holds objects of the hub.
+type inventory map[objectID]*metav1.PartialObjectMetadata
 
 type objectID struct {
 	schema.GroupKind
@@ -105,8 +123,8 @@ func idOf(o *Object) objectID {
 }
 
 // survey returns the hub's objects of the backup's kinds.
-func (r *Restore) survey(ctx context.Context) (map[objectID]*metav1.PartialObjectMetadata, error) {
-	found, seen := map[objectID]*metav1.PartialObjectMetadata{}, map[schema.GroupVersionKind]bool{}
+func (r *Restore) survey(ctx context.Context) (inventory, error) {
+	found, seen := inventory{}, map[schema.GroupVersionKind]bool{}
 	for _, o := range r.backup.Objects {
 		kind := o.GroupVersionKind()
 		if seen[kind] {
@@ -134,42 +152,6 @@ func (r *Restore) checkUnused(ctx context.Context, env *Object) error {
 	}
 	if len(agents.Items) > 0 {
 		return fmt.Errorf("this hub has another %s, with hosts of its own; delete it, or restore onto a new hub", env)
-	}
-	return nil
-}
-
-func (r *Restore) warn(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (r *Restore) compareHubs() {
-	was, is := r.backup.Header.Hub, r.hub
-	if was.URL != is.URL {
-		r.warn("Booted hosts call %s, and this hub is %s. They come back only if it answers there too; see --advertise.", was.URL, is.URL)
-	} else if was.BootURL != is.BootURL {
-		r.warn("Images are mounted from %s, and this hub serves them from %s; see --http-listen.", was.BootURL, is.BootURL)
-	}
-	for _, digest := range was.BuiltIn {
-		if !slices.Contains(is.BuiltIn, digest) {
-			r.warn("This hub's built-in image is not the one with the SHA-256 %s. Images get new URLs, and mounted ones work only if the hub has that file too.", digest)
-		}
-	}
-}
-
-// chooseSigner keeps the backup's URLs even where the hub's own key is the older one.
-func (r *Restore) chooseSigner(isKey func(*Object) bool) error {
-	var secrets []corev1.Secret
-	for _, o := range r.backup.Objects {
-		if isKey(o) {
-			var secret corev1.Secret
-			if err := o.into(&secret); err != nil {
-				return err
-			}
-			secrets = append(secrets, secret)
-		}
-	}
-	if keys := keyring.Sorted(secrets); len(keys) > 0 {
-		r.signer = keys[0].ID()
 	}
 	return nil
 }

@@ -58,11 +58,11 @@ func (r *Restore) Apply(ctx context.Context) error {
 			return err
 		}
 		// The keys are there now, and no image has been made with one.
-		if rest = rest[count:]; r.signer != "" && kind != namespaceKind.Kind {
-			if err := keyring.Promote(ctx, r.client, r.hub.Namespace, r.signer); err != nil {
+		if rest = rest[count:]; r.promoted != "" && kind != namespaceKind.Kind {
+			if err := keyring.Promote(ctx, r.client, r.hub.Namespace, r.promoted); err != nil {
 				return err
 			}
-			r.signer = ""
+			r.promoted = ""
 		}
 	}
 	byUID := map[types.UID]*Object{}

@@ -61,6 +61,9 @@ func restoreCommand() *cobra.Command {
 			lines = append(lines, fmt.Sprintf(`This brings back %s, and what that signed is accepted: %s. If you have retired one since, run "rackwake keys retire" again.`,
 				usertext.Count(len(plan.Keys), "key"), strings.Join(plan.Keys, ", ")))
 		}
+		if plan.NewSigner != "" {
+			lines = append(lines, fmt.Sprintf("The key %s then signs, in place of %s.", plan.NewSigner, plan.OldSigner))
+		}
 		lines = append(lines, plan.Warnings...)
 		for i := range lines {
 			lines[i] = usertext.Printable(lines[i], 2000)

@@ -35,17 +35,28 @@ func Sorted(secrets []corev1.Secret) (keys []*Key) {
 	return keys
 }
 
-// List reads a hub's keys, the active one first. It never returns none.
-func List(ctx context.Context, c client.Reader, namespace string) ([]*Key, error) {
+// Signer returns the one of some keys that would sign.
+func Signer(keys []*Key) *Key { return slices.MinFunc(keys, signsFirst) }
+
+// Chosen reports whether a rotation or a restore made this key the one that signs.
+func (k *Key) Chosen() bool { return k.rank > 0 }
+
+// Read returns a hub's keys, if it has any, the active one first.
+func Read(ctx context.Context, c client.Reader, namespace string) ([]*Key, error) {
 	var secrets corev1.SecretList
 	if err := c.List(ctx, &secrets, client.InNamespace(namespace), client.HasLabels{Label}); err != nil {
 		return nil, fmt.Errorf("cannot read the hub's keys in the namespace %s: %w", namespace, err)
 	}
-	keys := Sorted(secrets.Items)
-	if len(keys) == 0 {
+	return Sorted(secrets.Items), nil
+}
+
+// List is Read, and never returns none.
+func List(ctx context.Context, c client.Reader, namespace string) ([]*Key, error) {
+	keys, err := Read(ctx, c, namespace)
+	if err == nil && len(keys) == 0 {
 		return nil, fmt.Errorf("the namespace %s has no key; check that a hub runs here, and --hub-namespace", namespace)
 	}
-	return keys, nil
+	return keys, err
 }
 
 // Rotate adds a key that signs from now on, and returns its ID. The others are still accepted.
