@@ -63,23 +63,8 @@ func (f *hubFlags) add(command *cobra.Command, crossNamespace bool) {
 
 // open completes the options and takes the ports.
 func (f *hubFlags) open(command *cobra.Command) (*hub.Listeners, error) {
-	if err := fromEnvironment(command.Flags()); err != nil {
-		return nil, err
-	}
-	if f.DataDir == "" {
-		return nil, fmt.Errorf("--data-dir is required; name a directory for the hub's data")
-	}
-	var level slog.Level
-	if level.UnmarshalText([]byte(f.logLevel)) != nil {
-		return nil, fmt.Errorf("--log-level is %q; use debug, info, warn or error", f.logLevel)
-	}
-	switch options := (&slog.HandlerOptions{Level: level}); f.logFormat {
-	case "text":
-		f.Log = slog.New(slog.NewTextHandler(command.ErrOrStderr(), options))
-	case "json":
-		f.Log = slog.New(slog.NewJSONHandler(command.ErrOrStderr(), options))
-	default:
-		return nil, fmt.Errorf("--log-format is %q; use text or json", f.logFormat)
+	if err := f.complete(command); err != nil {
+		return nil, usageError{err}
 	}
 	ctrllog.SetLogger(hub.LibraryLog(f.Log))
 	klog.SetLogger(hub.LibraryLog(f.Log))
@@ -91,10 +76,36 @@ func (f *hubFlags) open(command *cobra.Command) (*hub.Listeners, error) {
 	if f.Virtualization, err = operand.ReadSettings(version.Version, os.Getenv); err != nil {
 		return nil, err
 	}
-	if err := f.Check(); err != nil {
-		return nil, err
+	// With an image, the folder is inside that.
+	if settings := f.OpenStack; settings.Templates != "" && settings.Image == "" {
+		if _, err := os.ReadDir(settings.Templates); err != nil {
+			f.Log.Warn("cannot read --openstack-templates, so no generator can run on this machine", "error", err)
+		}
 	}
 	return hub.Listen(&f.Options)
+}
+
+// complete reads the environment and makes the log. Its errors are mistakes in the flags.
+func (f *hubFlags) complete(command *cobra.Command) error {
+	if err := fromEnvironment(command.Flags()); err != nil {
+		return err
+	}
+	if f.DataDir == "" {
+		return fmt.Errorf("--data-dir is required; name a directory for the hub's data")
+	}
+	var level slog.Level
+	if level.UnmarshalText([]byte(f.logLevel)) != nil {
+		return fmt.Errorf("--log-level is %q; use debug, info, warn or error", f.logLevel)
+	}
+	switch options := (&slog.HandlerOptions{Level: level}); f.logFormat {
+	case "text":
+		f.Log = slog.New(slog.NewTextHandler(command.ErrOrStderr(), options))
+	case "json":
+		f.Log = slog.New(slog.NewJSONHandler(command.ErrOrStderr(), options))
+	default:
+		return fmt.Errorf("--log-format is %q; use text or json", f.logFormat)
+	}
+	return f.Check()
 }
 
 // fromEnvironment fills each flag that was not given from RACKWAKE_<FLAG>.

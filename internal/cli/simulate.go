@@ -43,7 +43,7 @@ func simulateCommand() *cobra.Command {
 
 func (s *simulation) run(command *cobra.Command, _ []string) error {
 	if s.hosts < 1 || s.hosts > maxSimulatedHosts {
-		return fmt.Errorf("--hosts is %d; give a number from 1 to %d", s.hosts, maxSimulatedHosts)
+		return usageError{fmt.Errorf("--hosts is %d; give a number from 1 to %d", s.hosts, maxSimulatedHosts)}
 	}
 	inventoryOf, err := s.hardware(command)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/rackwake/rackwake/internal/bases"
 	"github.com/rackwake/rackwake/internal/discovery"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/serve/netboot"
@@ -23,16 +24,20 @@ type Listeners struct {
 	// Plain and Admin are nil when they are off.
 	Secure, Plain, Admin net.Listener
 	Address              discovery.Address
-	// host and peer are where hosts and other replicas reach this one.
-	host, peer string
+	host                 string
 	// pinned is the CA of the user's certificate, if there is one.
 	pinned string
 	// netboot is nil when it is off.
 	netboot *netboot.Server
 }
 
-// Listen opens the ports and works out how hosts reach them.
+// Listen opens the ports, works out how hosts reach them, and reads the files that they serve from. The options have passed Check.
 func Listen(o *Options) (_ *Listeners, err error) {
+	for _, path := range o.DiscoveryImages {
+		if _, err := bases.BuiltInArchitecture(path); err != nil {
+			return nil, err
+		}
+	}
 	l := &Listeners{}
 	defer func() {
 		if err != nil {
@@ -60,11 +65,6 @@ func Listen(o *Options) (_ *Listeners, err error) {
 	if l.Address.Boot = l.Address.Secure; l.Plain != nil {
 		l.Address.Boot = "http://" + net.JoinHostPort(l.host, portOf(l.Plain))
 	}
-	if o.LeaderElection {
-		if l.peer, err = peerAddress(o.PeerAddress, l.Secure); err != nil {
-			return nil, err
-		}
-	}
 	if o.TLSCert != "" {
 		if l.pinned, err = o.pinnedCA(l.host); err != nil {
 			return nil, err
@@ -79,12 +79,24 @@ func Listen(o *Options) (_ *Listeners, err error) {
 	return l, nil
 }
 
+func (o *Options) checkAddresses() error {
+	for flag, address := range map[string]string{"--listen": o.Listen, "--http-listen": o.HTTPListen, "--admin-listen": o.AdminListen} {
+		if _, _, err := net.SplitHostPort(address); err != nil && (address != "" || flag == "--listen") {
+			return fmt.Errorf("%s is %q; give an address like :8443 or 192.0.2.10:8443", flag, address)
+		}
+	}
+	if _, _, ok := splitName(o.Advertise); !ok && o.Advertise != "" {
+		return fmt.Errorf("--advertise is %q; give the name or address at which hosts reach this machine, with or without a port, and no scheme", o.Advertise)
+	}
+	if _, _, ok := splitName(o.PeerAddress); !ok && o.PeerAddress != "" && o.LeaderElection {
+		return fmt.Errorf("--peer-address is %q; give the address at which other replicas reach this one", o.PeerAddress)
+	}
+	return nil
+}
+
 func portOf(listener net.Listener) string { return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port) }
 
 func listen(flag, address string) (net.Listener, error) {
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		return nil, fmt.Errorf("%s is %q; give an address like :8443 or 192.0.2.10:8443", flag, address)
-	}
 	listener, err := net.Listen("tcp", address)
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
@@ -106,16 +118,20 @@ func advertised(text string, listening *net.TCPAddr) (host, port string, err err
 		}
 		return address.String(), "", nil
 	}
-	if host, port, err = net.SplitHostPort(text); err != nil {
+	host, port, _ = splitName(text)
+	return host, port, nil
+}
+
+// splitName takes a DNS name or an address, with or without a port.
+func splitName(text string) (host, port string, ok bool) {
+	host, port, err := net.SplitHostPort(text)
+	if err != nil {
 		host, port = strings.Trim(text, "[]"), ""
 	}
 	host = strings.ToLower(host)
 	address, notIP := netip.ParseAddr(host)
 	number, notPort := strconv.ParseUint(cmp.Or(port, "1"), 10, 16)
-	if notPort != nil || number == 0 || address.IsUnspecified() || address.Zone() != "" || notIP != nil && len(validation.IsDNS1123Subdomain(host)) > 0 {
-		return "", "", fmt.Errorf("--advertise is %q; give the name or address at which hosts reach this machine, with or without a port, and no scheme", text)
-	}
-	return host, port, nil
+	return host, port, notPort == nil && number > 0 && !address.IsUnspecified() && address.Zone() == "" && (notIP == nil || len(validation.IsDNS1123Subdomain(host)) == 0)
 }
 
 // Close may be called more than once.

@@ -1,13 +1,13 @@
 package hub
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/rackwake/rackwake/internal/bases"
 	"github.com/rackwake/rackwake/internal/controller/configgenerator"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/host"
@@ -55,7 +55,7 @@ type Options struct {
 // DefaultNamespace is where the hub keeps its own objects.
 const DefaultNamespace = "rackwake-system"
 
-// Check finds mistakes before anything is started.
+// Check finds the mistakes that the command line shows by itself.
 func (o *Options) Check() error {
 	if o.DefaultImageType != envimage.FullISO && o.DefaultImageType != envimage.MinimalISO {
 		return fmt.Errorf("--default-image-type is %q; use %s or %s", o.DefaultImageType, envimage.MinimalISO, envimage.FullISO)
@@ -85,13 +85,8 @@ func (o *Options) Check() error {
 	if (o.TLSCert == "") != (o.TLSKey == "") || o.TLSCA != "" && o.TLSCert == "" {
 		return fmt.Errorf("--tls-cert and --tls-key go together, and --tls-ca needs both")
 	}
-	for _, path := range o.DiscoveryImages {
-		if _, err := bases.BuiltInArchitecture(path); err != nil {
-			return err
-		}
-	}
 	_, err := o.bucket()
-	return err
+	return cmp.Or(err, o.checkAddresses())
 }
 
 // runs reports whether a controller is on. A list that only turns some off leaves the rest on.

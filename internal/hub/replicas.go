@@ -19,19 +19,13 @@ func (h *hub) meetPeers(ctx context.Context) error {
 	if !h.LeaderElection {
 		return nil
 	}
-	h.replica.Address = h.listeners.peer
+	host, port, err := advertised(h.PeerAddress, h.listeners.Secure.Addr().(*net.TCPAddr))
+	if err != nil {
+		host = "127.0.0.1" // With no route, its peers can only be on this machine.
+	}
+	h.replica.Address = net.JoinHostPort(host, cmp.Or(port, portOf(h.listeners.Secure)))
 	if err := h.replica.Renew(ctx); err != nil {
 		return fmt.Errorf("cannot announce this replica in the namespace %s: %w", h.Namespace, err)
 	}
 	return errors.Join(h.mgr.Add(kube.EveryReplica(h.replica.Announce)), h.mgr.Add(manager.RunnableFunc(h.replica.Gather)))
-}
-
-func peerAddress(given string, listener net.Listener) (string, error) {
-	host, port, err := advertised(given, listener.Addr().(*net.TCPAddr))
-	if err != nil && given != "" {
-		return "", fmt.Errorf("--peer-address is %q; give the address at which other replicas reach this one", given)
-	} else if err != nil {
-		host = "127.0.0.1" // With no route, its peers can only be on this machine.
-	}
-	return net.JoinHostPort(host, cmp.Or(port, portOf(listener))), nil
 }
