@@ -26,9 +26,10 @@ func (c *connection) addFlags(flags *pflag.FlagSet) {
 
 func (c *connection) loader() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	if rules.ExplicitPath = c.kubeconfig; c.findsLocal && c.kubeconfig+c.context+os.Getenv("KUBECONFIG") == "" && !isPlugin() {
-		rules.ExplicitPath = localHub()
+	if c.findsLocal && c.kubeconfig+c.context+os.Getenv("KUBECONFIG") == "" && !isPlugin() {
+		c.kubeconfig = chooseLocalHub(os.Stderr)
 	}
+	rules.ExplicitPath = c.kubeconfig
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.context})
 }
 

@@ -53,7 +53,7 @@ func upCommand() *cobra.Command {
 			if listeners.Admin != nil {
 				say(command, "To see it in a browser: http://%s/#token=%s", strings.Replace(listeners.Admin.Addr().String(), "[::]", "localhost", 1), flags.OwnerToken)
 			}
-			rememberLocalHub(kubeconfig)
+			context.AfterFunc(ctx, rememberLocalHub(kubeconfig))
 			flags.announce(ctx, command, c, listeners)
 			return nil
 		})
