@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
@@ -44,11 +46,13 @@ func printObjects(w io.Writer, objects ...runtime.Object) error {
 }
 
 // applyAll tries everything as a dry run first, so that a refusal leaves nothing half done.
-func applyAll(ctx context.Context, c client.Client, namespace, manager string, objects []runtime.Object) error {
+func applyAll(command *cobra.Command, c client.Client, namespace, manager string, objects []runtime.Object) error {
+	ctx := command.Context()
 	if home := (&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}); apierrors.IsNotFound(c.Get(ctx, client.ObjectKeyFromObject(home), home)) {
 		if err := c.Create(ctx, home); err != nil {
 			return err
 		}
+		command.PrintErrf("Made the namespace %s.\n", namespace)
 	}
 	for _, options := range [][]client.ApplyOption{{client.DryRunAll}, nil} {
 		for _, object := range objects {
@@ -91,13 +95,40 @@ func (s *scope) write(command *cobra.Command, dryRun bool, objects ...runtime.Ob
 	if dryRun {
 		return printObjects(command.OutOrStdout(), objects...)
 	}
-	if err := applyAll(command.Context(), s.api, s.namespace, "rackwake-cli", objects); err != nil {
+	before := make([][]string, len(objects))
+	for i, object := range objects {
+		before[i] = storedSettings(command.Context(), s.api, object.(client.Object))
+	}
+	if err := applyAll(command, s.api, s.namespace, "rackwake-cli", objects); err != nil {
 		return err
 	}
-	for _, object := range objects {
-		say(command, "Applied the %s %s.", object.GetObjectKind().GroupVersionKind().Kind, object.(client.Object).GetName())
+	for i, object := range objects {
+		title := object.GetObjectKind().GroupVersionKind().Kind + " " + object.(client.Object).GetName()
+		say(command, "Applied the %s.", title)
+		after := storedSettings(command.Context(), s.api, object.(client.Object))
+		if lost := slices.DeleteFunc(before[i], func(name string) bool { return after == nil || slices.Contains(after, name) }); len(lost) > 0 {
+			command.PrintErrf("Warning: the %s no longer has %s, since this command replaces what it wrote before. To keep that, run it again with all its flags.\n", title, strings.Join(lost, " or "))
+		}
 	}
 	return nil
+}
+
+// storedSettings names an object's annotations and the fields of its spec. It is nil if there is none to read.
+func storedSettings(ctx context.Context, c client.Reader, object client.Object) (names []string) {
+	stored := &unstructured.Unstructured{}
+	stored.SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())
+	if c.Get(ctx, client.ObjectKeyFromObject(object), stored) != nil {
+		return nil
+	}
+	spec, _ := stored.Object["spec"].(map[string]any)
+	for field := range spec {
+		names = append(names, "spec."+field)
+	}
+	for annotation := range stored.GetAnnotations() {
+		names = append(names, "the annotation "+annotation)
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (s *scope) meta(name string) metav1.ObjectMeta {

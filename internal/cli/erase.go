@@ -6,12 +6,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -60,9 +65,16 @@ func eraseCommand() *cobra.Command {
 		for i, h := range hosts {
 			ids[i], failures[i] = s.startErasure(ctx, h, pins[i], method)
 		}
+		// Whoever may not read the switch waits without a word.
+		if notice, _ := (&brakes.Pause{Live: s.api, Namespace: hubNamespace()}).Read(ctx); notice != "" {
+			command.PrintErrln(notice, "The erasure waits; interrupt this command to withdraw it.")
+		}
 		for i, h := range hosts {
 			if failures[i] == nil {
 				failures[i] = s.finishErasure(command, h, ids[i])
+			}
+			if failures[i] != nil && ctx.Err() != nil {
+				failures[i] = s.withdrawErasure(context.WithoutCancel(ctx), h, ids[i])
 			}
 		}
 		return errors.Join(failures...)
@@ -131,4 +143,35 @@ func (s *scope) finishErasure(command *cobra.Command, h *fleet.Host, id string) 
 	}
 	say(command, "Erased %s of %s.", usertext.Count(len(ended.Record.Erasure.Erased), "disk"), h.Title())
 	return nil
+}
+
+// withdrawalTimeout bounds the wait of someone who has asked the command to stop.
+const withdrawalTimeout = 10 * time.Second
+
+// withdrawErasure takes back what has not begun, so that an interrupted command erases nothing later. Its error is the outcome.
+func (s *scope) withdrawErasure(ctx context.Context, h *fleet.Host, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, withdrawalTimeout)
+	defer cancel()
+	begun := false
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		fresh, err := fleet.Get(ctx, s.api, client.ObjectKeyFromObject(h.Agent))
+		if err != nil || fresh.Record.Erasure == nil || fresh.Record.Erasure.ID != id {
+			return err
+		}
+		if begun = !fresh.Record.Erasure.ClaimedAt.IsZero(); begun {
+			return nil
+		}
+		// The host's claim is a write to the same Agent, so only one of the two succeeds.
+		withdrawn := fresh.Agent.DeepCopy()
+		delete(withdrawn.Annotations, v1alpha1.EraseDisksAnnotation)
+		delete(withdrawn.Annotations, v1alpha1.ConfirmEraseAnnotation)
+		return s.api.Patch(ctx, withdrawn, kube.LockedPatch(fresh.Agent))
+	})
+	switch {
+	case err != nil:
+		return fmt.Errorf("interrupted, and %s MAY STILL BE ERASED; see \"rackwake why %s\": %w", h.Title(), h.ID(), err)
+	case begun:
+		return fmt.Errorf("interrupted, but the erasure of %s has begun, and is not stopped", h.Title())
+	}
+	return fmt.Errorf("interrupted; nothing of %s is erased", h.Title())
 }

@@ -46,7 +46,7 @@ func profileCommand() *cobra.Command {
 			} else if err == nil {
 				_, err = ignition.Parse(string(data))
 			}
-			if err != nil {
+			if err = cmp.Or(err, firstboot.CheckUserDataSize(data)); err != nil {
 				return fmt.Errorf("cannot use %s: %w", userData, err)
 			}
 			spec.UserDataSecretRef = &v1alpha1.LocalReference{Name: args[0] + "-user-data"}

@@ -188,7 +188,7 @@ func (s *siteImport) run(command *cobra.Command, args []string) (err error) {
 	if !s.apply {
 		return printObjects(command.OutOrStdout(), objects...)
 	}
-	if err := applyAll(ctx, c, s.site.Namespace, "rackwake-site", objects); err != nil {
+	if err := applyAll(command, c, s.site.Namespace, "rackwake-site", objects); err != nil {
 		return err
 	}
 	say(command, "Applied %s. Follow the progress with: rackwake hosts -n %s -w", usertext.Count(len(hosts), "host"), s.site.Namespace)

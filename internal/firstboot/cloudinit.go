@@ -22,6 +22,17 @@ const cloudConfigHeader = "#cloud-config"
 // otherHeaders start the kinds of user data that only cloud-init can judge.
 var otherHeaders = []string{"#!", "## template:", "#include", "#cloud-boothook", "#cloud-config-archive", "#cloud-config-jsonp", "#part-handler"}
 
+// maxUserData keeps a grant, and the volume that holds it, small.
+const maxUserData = 512 << 10
+
+// CheckUserDataSize is for cloud-init's and Ignition's alike.
+func CheckUserDataSize(data []byte) error {
+	if len(data) > maxUserData {
+		return fmt.Errorf("it has %d bytes and the limit is %d; let it fetch the large parts", len(data), maxUserData)
+	}
+	return nil
+}
+
 // CleanUserData returns a user's cloud-init data in a form that cloud-init
 // will act on. Errors never quote it, since it comes from a Secret.
 func CleanUserData(raw []byte) ([]byte, error) {

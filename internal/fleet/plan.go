@@ -37,6 +37,8 @@ type Plan struct {
 	Lines []string `json:"lines"`
 	// Dangerous plans destroy data or stop workloads, and need a yes.
 	Dangerous bool `json:"dangerous"`
+	// LacksCluster is set if the host's profile needs a cluster, and it would have none.
+	LacksCluster bool `json:"-"`
 
 	host    *Host
 	change  Change
@@ -64,7 +66,17 @@ func (h *Host) Plan(ctx context.Context, c client.Reader, change Change) (*Plan,
 		p.agent.Spec.Approved = true
 		p.say("Approve %s: %s.", h.Title(), host.Fingerprint(&h.Inventory))
 	}
+	if p.LacksCluster = p.lacksCluster(ctx, c); p.LacksCluster {
+		p.say("Its profile joins a cluster, so nothing starts until it is bound to one.")
+	}
 	return p, p.showDisk()
+}
+
+// lacksCluster is false for a profile that cannot be read, so that the plan then warns of an install.
+func (p *Plan) lacksCluster(ctx context.Context, c client.Reader) bool {
+	key, profile := client.ObjectKey{Namespace: p.agent.Namespace, Name: p.agent.Annotations[v1alpha1.InstallProfileAnnotation]}, &v1alpha1.InstallProfile{}
+	hasCluster := host.WantedCluster(p.agent) != "" || p.machine != nil && p.machine.Annotations[metal3.ClusterAnnotation] != ""
+	return key.Name != "" && !hasCluster && !p.host.Record.Committed() && c.Get(ctx, key, profile) == nil && profile.Spec.Join != v1alpha1.JoinNone
 }
 
 func (p *Plan) say(format string, args ...any) {
@@ -143,7 +155,7 @@ func (p *Plan) showDisk() (err error) {
 			return fmt.Errorf("the BareMetalHost %s chooses the disk; edit its spec.rootDeviceHints", p.machine.Name)
 		}
 	}
-	bound := host.WantedCluster(p.agent) != "" || p.agent.Annotations[v1alpha1.InstallProfileAnnotation] != ""
+	bound := host.WantedCluster(p.agent) != "" || p.agent.Annotations[v1alpha1.InstallProfileAnnotation] != "" && !p.LacksCluster
 	if p.Dangerous = bound && spec.Approved && !p.host.Record.Committed(); disk == nil && p.Dangerous {
 		return fmt.Errorf("%s has no disk to install to; see \"rackwake why %s\"", p.host.Title(), p.host.ID())
 	}

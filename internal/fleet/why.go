@@ -63,6 +63,7 @@ func (h *Host) Why() Explanation {
 	agent, state := h.Agent, h.Agent.Status.DebugInfo.State
 	info := []string{agent.Status.DebugInfo.StateInfo}
 	evidence := slices.Concat(info, h.failing(v1beta1.ConditionSpecSynced), h.failing(v1beta1.ConditionCleanup))
+	erased := v1beta1.FindCondition(agent.Status.Conditions, v1alpha1.ConditionDisksErased)
 	release := kubectl(agent, "annotate", "agent", "--overwrite "+v1alpha1.ReleaseAttemptAnnotation+"=")
 	switch {
 	case strings.Contains(strings.Join(evidence, " "), brakes.PausedText):
@@ -75,6 +76,8 @@ func (h *Host) Why() Explanation {
 		return blocked("No controller has looked at it.", nil, "rackwake doctor")
 	case state == v1beta1.StateDisconnected || state == v1beta1.StateDisconnectedUnbound:
 		return blocked("The hub has lost contact with it.", info, h.powerCycle()...)
+	case erased != nil && erased.Reason == v1alpha1.ReasonErasing:
+		return Explanation{Summary: "Its disks are being erased, or are about to be.", Evidence: []string{erased.Message}}
 	case state == v1beta1.StateError && h.Record.Attempt != nil:
 		return blocked("Its install failed.", info, h.rackwake("logs", ""), release+h.Record.Attempt.ID)
 	case state == v1beta1.StateInstallingPendingUserAction && h.Record.Attempt != nil:
@@ -89,6 +92,8 @@ func (h *Host) Why() Explanation {
 		return h.whyAbsent()
 	case state != v1beta1.StateKnown && state != v1beta1.StateKnownUnbound:
 		return Explanation{Summary: "Nothing blocks it. It is " + string(state) + ".", Evidence: info}
+	case !h.Record.Binding.Bound() && agent.Annotations[v1alpha1.InstallProfileAnnotation] != "":
+		return blocked("Its profile joins a cluster, and it is bound to none.", info, h.rackwake("install", "--cluster CLUSTER"))
 	case !h.Record.Binding.Bound():
 		return blocked("Nobody has said what it is for.", info, h.rackwake("install", "--profile PROFILE"), h.rackwake("install", "--cluster CLUSTER"))
 	case !agent.Spec.Approved:
@@ -109,6 +114,8 @@ func (h *Host) specFix() string {
 		return "rackwake cluster import NAME" + namespace + " --from-kubeconfig FILE"
 	case has("the Secret") && has("does not exist"):
 		return "kubectl create secret generic NAME" + namespace + " --from-file KEY=FILE"
+	case has("the user data in the Secret"):
+		return "rackwake profile create NAME" + namespace + " --image URL --sha256 DIGEST --user-data FILE"
 	case has("disk") && !h.Record.Committed():
 		return h.rackwake("install", "--disk DISK")
 	}
@@ -164,6 +171,8 @@ func WhyInfraEnv(env *v1beta1.InfraEnv, hosts int) Explanation {
 	switch {
 	case created == nil:
 		return blocked("No controller has looked at it.", nil, "rackwake doctor")
+	case created.Status != metav1.ConditionTrue && strings.Contains(created.Message, "rackwake image build"):
+		return blocked("The hub has nothing to make its image from.", []string{created.Message}, "rackwake image build --arch ARCH -o FILE", "rackwake up --discovery-image FILE …")
 	case created.Status != metav1.ConditionTrue:
 		return blocked("It has no image.", []string{created.Message}, kubectl(env, "edit", "infraenv", ""))
 	case hosts == 0:

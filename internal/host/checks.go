@@ -85,6 +85,7 @@ type subject struct {
 	needs           Requirements
 	duplicateOf     string
 	sharedID, bound bool
+	standalone      bool
 	needsEndpoint   bool
 	endpoint        EndpointTest
 	networks        []string
@@ -247,6 +248,9 @@ func checkNameValid(s *subject) (string, string) {
 func checkNameUnique(s *subject) (string, string) {
 	if s.nameTakenBy != "" {
 		return fail("The name %s is also used by %s; remove that, or set another in spec.hostname.", s.nodeName, s.nameTakenBy)
+	}
+	if s.standalone {
+		return pass("The host joins no cluster, so its name is compared with no other.")
 	}
 	return pass("Nothing else in the cluster has the host's name.")
 }

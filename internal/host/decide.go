@@ -224,6 +224,7 @@ func (d *decision) subject() subject {
 		duplicateOf: d.DuplicateOf,
 		sharedID:    d.Record.HostID != d.Agent.Name,
 		bound:       d.Record.Binding.Bound(),
+		standalone:  d.Record.Binding.Standalone,
 		endpoint:    d.Record.Endpoint,
 		networks:    d.Target.MachineNetworks,
 	}

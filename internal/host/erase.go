@@ -154,6 +154,9 @@ func (d *decision) erasureCondition() (condition v1beta1.Condition, has bool) {
 	case d.eraseFault != "":
 		condition = lacks(v1alpha1.ReasonEraseRefused, d.eraseFault)
 	case erasure == nil:
+	case d.Record.mayErase(d.Agent) && erasure.proposed():
+		condition = lacks(v1alpha1.ReasonErasing, fmt.Sprintf("About to erase %s (%s), unless the hub is paused. To withdraw that, remove the annotation %s.",
+			erasure.diskList(nil), erasure.Method, v1alpha1.EraseDisksAnnotation))
 	case d.Record.mayErase(d.Agent):
 		condition = lacks(v1alpha1.ReasonErasing, fmt.Sprintf("Erasing %s (%s).", erasure.diskList(nil), erasure.Method))
 	case erasure.proposed():

@@ -24,9 +24,6 @@ import (
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
-// maxUserData keeps a grant, and the volume that holds it, small.
-const maxUserData = 512 << 10
-
 func (r *Resolver) firstBoot(ctx context.Context, h *hoststore.Host, profile *v1alpha1.InstallProfile, out *Resolved) (*firstboot.Input, error) {
 	settings, err := discovery.SettingsOf(&out.InfraEnv.Spec)
 	if err != nil {
@@ -94,11 +91,10 @@ func (r *Resolver) userData(ctx context.Context, profile *v1alpha1.InstallProfil
 		return nil, fmt.Errorf("the InstallProfile %s has no user data: %w", profile.Name, err)
 	}
 	data, found := userDataIn(secret.Data)
-	switch {
+	switch err = firstboot.CheckUserDataSize(data); {
 	case !found:
 		return nil, kube.Invalid("the Secret %s has no key named userData; add it", key)
-	case len(data) > maxUserData:
-		err = fmt.Errorf("it has %d bytes and the limit is %d; let it fetch the large parts", len(data), maxUserData)
+	case err != nil:
 	case profile.Spec.FirstBoot == v1alpha1.FirstBootCloudInit:
 		data, err = firstboot.CleanUserData(data)
 	default:

@@ -2,12 +2,16 @@ package hub_test
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/host"
@@ -84,6 +88,35 @@ func TestPauseHoldsInstallsErasuresAndPower(t *testing.T) {
 	installed.bootFiles()
 	must.Contain(t, <-erasing, "Erased 1 disk ")
 	v.says("MediaMounted")
+}
+
+func TestAnInterruptedErasureIsWithdrawn(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{}))
+	s.profile("os", "None", "")
+	m := s.boot(s.infraEnv("lab", ""), 0)
+	m.reaches(v1beta1.StateKnownUnbound)
+	s.prints(0, "pause")
+	log := filepath.Join(t.TempDir(), "log")
+	output := must.Get(os.Create(log))(t)
+	defer output.Close()
+	erase := s.Command(t.Context(), "erase", m.name, "--disk", "sdb", "--yes", "-n", s.namespace)
+	erase.Stdout, erase.Stderr = output, output
+	must.Succeed(t, erase.Start())
+	said := func() string { return string(must.Get(os.ReadFile(log))(t)) }
+	eventually(t, "the command names the pause", func() bool { return strings.Contains(said(), "The hub is paused") })
+	m.says(v1alpha1.ConditionDisksErased, "About to erase")
+	s.prints(0, "why "+m.name, "About to erase", "To withdraw")
+	must.Succeed(t, erase.Process.Signal(syscall.SIGTERM))
+	if err := erase.Wait(); err == nil || !strings.Contains(said(), "interrupted; nothing of") {
+		t.Errorf("it ended with %v: %s", err, said())
+	}
+	s.prints(0, "resume")
+	eventually(t, "the request is gone", func() bool { return m.record().Erasure == nil })
+	m.install("os")
+	if m.bootFiles(); m.record().Erasure != nil {
+		t.Errorf("the host has the erasure %+v", m.record().Erasure)
+	}
 }
 
 func TestUnbindingPastTheCapChangesNothingAndCanBeUndone(t *testing.T) {

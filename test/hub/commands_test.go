@@ -114,12 +114,18 @@ func TestWhyNamesTheBlockAndItsFix(t *testing.T) {
 			m.site.profile("os", "None", "")
 			m.edit("metadata: {annotations: {rackwake.dev/install-profile: os}}")
 		}, []string{"not approved", "rackwake approve"}},
-		"no profile": {func(m *machine) { m.install("absent") }, []string{"/absent does not exist", "rackwake profile create"}},
-		"no cluster": {(*machine).bind, []string{"/edge does not exist", "rackwake cluster import"}},
-		"no Secret":  {func(m *machine) { m.site.profile("os", "None", "userDataSecretRef: {name: x}"); m.install("os") }, []string{"kubectl create secret"}},
-		"no name":    {func(m *machine) { m.edit("spec: {hostname: localhost}") }, []string{"hostname-valid", `"hostname":"NAME"`}},
-		"no disk":    {func(m *machine) { m.edit("spec: {installation_disk_id: /dev/sdz}") }, []string{"/dev/sdz", "--disk DISK"}},
-		"too small":  {func(m *machine) { m.site.profile("os", "None", "requirements: {cpus: 999}"); m.install("os") }, []string{"999 are needed", "spec.requirements"}},
+		"no profile":                {func(m *machine) { m.install("absent") }, []string{"/absent does not exist", "rackwake profile create"}},
+		"no cluster":                {(*machine).bind, []string{"/edge does not exist", "rackwake cluster import"}},
+		"no Secret":                 {func(m *machine) { m.site.profile("os", "None", "userDataSecretRef: {name: x}"); m.install("os") }, []string{"kubectl create secret"}},
+		"only a profile that joins": {func(m *machine) { m.site.profile("node", "Kubeadm", ""); m.install("node") }, []string{"joins a cluster", "--cluster CLUSTER"}},
+		"bad user data": {func(m *machine) {
+			m.site.add("{apiVersion: v1, kind: Secret, metadata: {name: x}, stringData: {userData: 'a: ['}}")
+			m.site.profile("os", "None", "userDataSecretRef: {name: x}")
+			m.install("os")
+		}, []string{"cannot be used", "--user-data FILE"}},
+		"no name":   {func(m *machine) { m.edit("spec: {hostname: localhost}") }, []string{"hostname-valid", `"hostname":"NAME"`}},
+		"no disk":   {func(m *machine) { m.edit("spec: {installation_disk_id: /dev/sdz}") }, []string{"/dev/sdz", "--disk DISK"}},
+		"too small": {func(m *machine) { m.site.profile("os", "None", "requirements: {cpus: 999}"); m.install("os") }, []string{"999 are needed", "spec.requirements"}},
 		"bad image": {func(m *machine) {
 			m.site.add(rig.ProfileManifest("os", agenttest.Serve(m.site.t, []byte("x")).URL, strings.Repeat("0", 64), "CloudInit", "None", ""))
 			m.install("os")
@@ -146,6 +152,9 @@ func TestWhyNamesTheBlockAndItsFix(t *testing.T) {
 		s.prints(0, "hosts", "expected", "MediaMounted")
 		s.prints(0, "why "+v.name, "has not appeared", "--http-listen")
 		s.prints(0, "why infraenv/site", "no host has registered")
+		s.add(rig.InfraEnvManifest("arm", "cpuArchitecture: arm64"))
+		s.imageSays("arm", "False")
+		s.prints(0, "why infraenv/arm", "rackwake image build --arch ARCH")
 		s.prints(1, "why nobody", "its console shows")
 	})
 }
@@ -208,4 +217,34 @@ func TestEraseTellsTheOutcomeOfEachHost(t *testing.T) {
 	free.reaches(v1beta1.StateKnownUnbound)
 	busy.reaches(v1beta1.StateKnownUnbound)
 	s.prints(1, "erase --disk sdb --yes "+free.name+" "+busy.name, "Erased 1 disk of "+free.inventory.Hostname, "mounted partition")
+}
+
+func TestAProfileThatJoinsStartsNothingWithoutACluster(t *testing.T) {
+	s := newSite(t)
+	m := s.boot(s.infraEnv("lab", ""), 0)
+	m.reaches(v1beta1.StateKnownUnbound)
+	s.profile("node", "Kubeadm", "")
+	if s.prints(1, "install --profile node --yes "+m.name, "give --cluster"); m.agent().Spec.Approved {
+		t.Error("a refused install approved the host")
+	}
+	s.prints(0, "bind --profile node "+m.name, "nothing starts until")
+	if out := s.prints(0, "approve "+m.name, "nothing starts until"); strings.Contains(out, "ERASES") {
+		t.Errorf("approve announces an install: %s", out)
+	}
+	s.add(rig.ClusterManifests("edge", nil))
+	s.prints(1, "bind --cluster edge "+m.name, "ERASES", "nothing was changed")
+}
+
+func TestProfileCreateSaysWhatASecondRunDropsAndRefusesLargeUserData(t *testing.T) {
+	s, file := newSite(t), filepath.Join(t.TempDir(), "user-data")
+	create := "profile create os --image http://127.0.0.1/os --sha256 " + strings.Repeat("0", 64)
+	must.Succeed(t, os.WriteFile(file, []byte("#!/bin/sh\n"+strings.Repeat("true\n", 120_000)), 0o600))
+	s.prints(1, create+" --user-data "+file, "the limit is 524288")
+	must.Succeed(t, os.WriteFile(file, []byte("#!/bin/sh\n"), 0o600))
+	for range 2 {
+		if out := s.prints(0, create+" --user-data "+file); strings.Contains(out, "Warning") {
+			t.Error(out)
+		}
+	}
+	s.prints(0, create, "no longer has spec.userDataSecretRef")
 }
