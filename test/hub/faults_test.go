@@ -16,6 +16,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/firstboot"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
@@ -28,12 +29,17 @@ import (
 type saboteur struct {
 	nth   int
 	fault rig.Fault
+	// path, if set, is in that of every write that counts.
+	path string
 
 	mu     sync.Mutex
 	writes []string
 }
 
 func (s *saboteur) write(r *http.Request) rig.Fault {
+	if !strings.Contains(r.URL.Path, s.path) {
+		return rig.NoFault
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.writes = append(s.writes, r.Method+" "+r.URL.Path); len(s.writes) == s.nth {
@@ -48,7 +54,7 @@ func (s *saboteur) seen() []string {
 	return s.writes
 }
 
-// faultyHub has a saboteur for the Agents of each namespace.
+// faultyHub has a saboteur for each namespace.
 type faultyHub struct {
 	*rig.Hub
 	lag       time.Duration
@@ -60,38 +66,59 @@ func newFaultyHub(t *testing.T, lag time.Duration) *faultyHub {
 	c, f := ownCluster(t), &faultyHub{lag: lag}
 	kubeconfig := must.Get(rig.Interposer{Lag: lag, Write: func(r *http.Request) rig.Fault {
 		_, rest, _ := strings.Cut(r.URL.Path, "/namespaces/")
-		namespace, _, isAgent := strings.Cut(rest, "/agents")
-		if s, known := f.saboteurs.Load(namespace); isAgent && known {
+		namespace, _, _ := strings.Cut(rest, "/")
+		if s, known := f.saboteurs.Load(namespace); known {
 			return s.(*saboteur).write(r)
 		}
 		return rig.NoFault
 	}}.Start(t.Context(), c.Config()))(t)
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	must.Succeed(t, os.WriteFile(path, kubeconfig, 0o600))
-	f.Hub = ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: path, Args: []string{"--leader-elect=false"}})
+	f.Hub = ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: path, Args: []string{"--leader-elect=false", "--power-on-interval", "0"}})
 	return f
 }
 
-// install takes a host from power-on to its end, and returns a function that describes where things stand.
-func (f *faultyHub) install(t *testing.T, c *cluster.Cluster, join string, plan *saboteur) func() string {
+// An installFlow takes a host from power-on to its end, and returns a function that describes where things stand.
+type installFlow func(f *faultyHub, s *site, c *cluster.Cluster, plan *saboteur) func() string
+
+func (f *faultyHub) install(t *testing.T, c *cluster.Cluster, flow installFlow, plan *saboteur) func() string {
 	t.Helper()
 	s := siteOn(t, f.Hub)
-	s.profile("edge", join, "")
-	if join == "Kubeadm" {
-		s.add(rig.ClusterManifests("edge", must.Get(rig.Interposer{Lag: f.lag, Write: plan.write}.Start(t.Context(), c.Config()))(t)))
-	}
-	env := s.infraEnv("lab", "")
 	f.saboteurs.Store(s.namespace, plan)
-	n := s.boot(env, 0).asNode(c)
-	if join == "Kubeadm" {
-		n.bind()
-		n.firstToken().join()
-	} else {
-		n.install("edge")
-		n.firstBoot()
-		n.reaches(v1beta1.StateInstalled)
-	}
+	return flow(f, s, c, plan)
+}
+
+func (f *faultyHub) joining(s *site, c *cluster.Cluster, plan *saboteur) func() string {
+	s.profile("edge", "Kubeadm", "")
+	s.add(rig.ClusterManifests("edge", must.Get(rig.Interposer{Lag: f.lag, Write: plan.write}.Start(s.t.Context(), c.Config()))(s.t)))
+	n := s.boot(s.infraEnv("lab", ""), 0).asNode(c)
+	n.bind()
+	n.firstToken().join()
 	return n.describe
+}
+
+func (*faultyHub) alone(s *site, c *cluster.Cluster, _ *saboteur) func() string {
+	s.profile("edge", "None", "")
+	n := s.boot(s.infraEnv("lab", ""), 0).asNode(c)
+	n.install("edge")
+	n.firstBoot()
+	n.reaches(v1beta1.StateInstalled)
+	return n.describe
+}
+
+func (*faultyHub) racked(s *site, c *cluster.Cluster, _ *saboteur) func() string {
+	s.profile("edge", "None", "")
+	v := s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{v}, "--profile", "edge")
+	n := v.run().asNode(c)
+	n.firstBoot()
+	n.reaches(v1beta1.StateInstalled)
+	v.says("provisioned")
+	eventually(s.t, "the image is ejected", func() bool { return !v.Seen().Inserted })
+	return func() string {
+		seen := v.Seen()
+		return fmt.Sprintf("%s\nboots %v, on %t, inserted %t", n.describe(), seen.Boots, seen.On, seen.Inserted)
+	}
 }
 
 func (n *node) describe() string {
@@ -150,16 +177,23 @@ func TestAnInventoryThatChangesBackAheadOfTheCacheIsKept(t *testing.T) {
 	}
 }
 
+func TestABMCsIdentityThatWasNotStoredIsReadAgainAheadOfItsPoll(t *testing.T) {
+	t.Parallel()
+	// The first write is the finalizer's.
+	describe := newFaultyHub(t, 0).install(t, realCluster(t), (*faultyHub).racked, &saboteur{path: "/baremetalhosts/", nth: 2, fault: rig.FailBefore})
+	must.Contain(t, describe(), "state installed", "boots [Cd],")
+}
+
 func TestInstallEndsTheSameWhicheverWriteFails(t *testing.T) {
 	t.Parallel()
 	c := realCluster(t)
 	for _, lag := range []time.Duration{0, 700 * time.Millisecond} {
 		hub := newFaultyHub(t, lag)
-		for _, join := range []string{"Kubeadm", "None"} {
-			t.Run(fmt.Sprintf("%s, cache %s behind", join, lag), func(t *testing.T) {
+		for name, flow := range map[string]installFlow{"joining": (*faultyHub).joining, "alone": (*faultyHub).alone, "racked": (*faultyHub).racked} {
+			t.Run(fmt.Sprintf("%s, cache %s behind", name, lag), func(t *testing.T) {
 				t.Parallel()
 				clean := &saboteur{}
-				describe, want := hub.install(t, c, join, clean), ""
+				describe, want := hub.install(t, c, flow, clean), ""
 				eventually(t, "the clean run has settled", func() bool {
 					want = describe()
 					return holdsAll(want, []string{"owed []", "writes 1, receipt matches true", "Installed True"}) && !strings.Contains(want, "token left true")
@@ -186,7 +220,7 @@ func TestInstallEndsTheSameWhicheverWriteFails(t *testing.T) {
 								t.Logf("got:\n%s\nwant:\n%s\nwrites:\n%s", got, want, strings.Join(plan.seen(), "\n"))
 							}
 						}()
-						describe := hub.install(t, c, join, plan)
+						describe := hub.install(t, c, flow, plan)
 						eventually(t, "it ends as the clean run did", func() bool { got = describe(); return got == want })
 						// The clean run's count includes the swaps that it lost, so another run may be shorter.
 						if made := len(plan.seen()); made < plan.nth && plan.nth <= len(clean.seen())/2 {

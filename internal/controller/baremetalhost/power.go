@@ -102,7 +102,9 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 	}
 	facts.State = seen.state
 	step, _ := rack.Decide(*facts)
-	due := !time.Now().Before(seen.next)
+	// Without this, an identity whose write failed or met a conflict would wait for the next poll.
+	unstored := seen.failure == nil && facts.Record.IdentityOf != m.Spec.BMC.Address
+	due := unstored || !time.Now().Before(seen.next)
 	if due || seen.failure == nil && step != (rack.Step{}) && seen.mayTake(step, c, p) {
 		if err := c.visit(ctx, p, facts, access, seen); err != nil {
 			return "", err
