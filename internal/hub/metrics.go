@@ -17,6 +17,7 @@ type instruments struct {
 	bmcFailures prometheus.Counter
 	bytesServed prometheus.Counter
 	refused     prometheus.Counter
+	dismissed   prometheus.Counter
 }
 
 func newInstruments() instruments {
@@ -28,6 +29,7 @@ func newInstruments() instruments {
 		registry, counter("rackwake_bmc_errors_total", "Visits to a BMC that failed."),
 		counter("rackwake_image_bytes_served_total", "Bytes of images and network-boot files that were sent."),
 		counter("rackwake_agent_requests_refused_total", "Requests of hosts that were answered 429."),
+		counter("rackwake_connections_dismissed_total", "Slow or idle connections that were closed to make room for others."),
 	}
 }
 

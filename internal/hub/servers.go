@@ -89,7 +89,7 @@ func (h *hub) server(listener net.Listener, handler http.Handler) kube.EveryRepl
 			Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 10 * time.Minute, MaxHeaderBytes: 16 << 10,
 			ErrorLog: slog.NewLogLogger(h.Log.Handler(), slog.LevelDebug),
 		}
-		(&lobby.Lobby{Seats: lobbySeats, Grace: lobbyGrace}).Guard(server)
+		(&lobby.Lobby{Seats: lobbySeats, Grace: lobbyGrace, Dismissed: h.dismissed.Inc}).Guard(server)
 		failed := make(chan error, 1)
 		go func() { failed <- server.Serve(listener) }()
 		select {

@@ -118,5 +118,11 @@ func TestSlowClientsLargeBodiesAndAFloodAreRefusedWhileHonestHostsInstall(t *tes
 	for _, what := range []string{"large HTTP/1.1 429", "oversized HTTP/1.1 413", "stranger HTTP/1.1 401", "flood 429 true", "body HTTP/1.1 408", "mute ", "headers "} {
 		eventually(t, "there is the answer "+what, func() bool { time.Sleep(time.Millisecond); return count(what).Load() > 0 })
 	}
+	// The timeouts alone would also have ended the stalled ones, only later.
+	var dismissed int
+	_, metric, _ := strings.Cut(string(s.fetch(s.AdminURL+"/metrics").Body), "\nrackwake_connections_dismissed_total ")
+	if _, err := fmt.Sscan(metric, &dismissed); err != nil || dismissed == 0 {
+		t.Errorf("%d slow clients were closed to make room: %v", dismissed, err)
+	}
 	must.Succeed(t, s.Process.Ended())
 }

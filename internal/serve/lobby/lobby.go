@@ -25,6 +25,8 @@ type Lobby struct {
 	// Seats is how many may wait. Past that, one that has waited for Grace is closed, and until then none is accepted.
 	Seats int
 	Grace time.Duration
+	// Dismissed, if set, is called for each that is closed so.
+	Dismissed func()
 
 	mu     sync.Mutex
 	queue  list.List
@@ -144,7 +146,9 @@ func (l *Lobby) makeRoom() {
 			continue
 		}
 		l.set(oldest.conn, false)
-		dismiss(oldest.conn)
+		if dismiss(oldest.conn); l.Dismissed != nil {
+			l.Dismissed()
+		}
 	}
 }
 
