@@ -38,7 +38,9 @@ type replica struct {
 	*rig.Hub
 	address         string
 	toAPI, fromPeer *rig.Relay
-	isCutOff        bool
+	// service is the address that the replicas share.
+	service  *rig.Relay
+	isCutOff bool
 }
 
 func (r *replica) cutOff() {
@@ -59,7 +61,7 @@ func startReplicas(t *testing.T, c *cluster.Cluster, args ...string) (replicas [
 	account := must.Get(os.ReadFile(must.Get(rig.InstallChart(t.Context(), c, t.TempDir()))(t)))(t)
 	service := must.Get(rig.NewRelay(t.Context()))(t)
 	for _, port := range must.Get(proc.FreePorts(2))(t) {
-		r := &replica{address: "127.0.0.1:" + port, toAPI: must.Get(rig.NewRelay(t.Context(), c.Address()))(t)}
+		r := &replica{service: service, address: "127.0.0.1:" + port, toAPI: must.Get(rig.NewRelay(t.Context(), c.Address()))(t)}
 		r.fromPeer = must.Get(rig.NewRelay(t.Context(), r.address))(t)
 		path := filepath.Join(t.TempDir(), "kubeconfig")
 		must.Succeed(t, os.WriteFile(path, bytes.ReplaceAll(account, []byte(c.Address()), []byte(r.toAPI.Addr().String())), 0o600))
@@ -212,6 +214,26 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 	for _, m := range idle {
 		m.says(v1beta1.ConditionConnected, "True")
 	}
+}
+
+func TestLeaderTellsAFollowersLivingHostFromItsSilentOne(t *testing.T) {
+	t.Parallel()
+	leader, follower := awaitLeader(t, startReplicas(t, ownCluster(t)))
+	follower.service.Point(follower.address)
+	s := siteOn(t, leader.Hub)
+	env := s.infraEnv("lab", "")
+	// The living host comes first, so that it would be the first to run out of time.
+	living := s.boot(env, 0)
+	before := v1beta1.FindCondition(living.reaches(v1beta1.StateKnownUnbound).Status.Conditions, v1beta1.ConditionConnected)
+	silent := s.boot(env, 1)
+	silent.reaches(v1beta1.StateKnownUnbound)
+	silent.powerOff()
+	time.Sleep(host.SilenceLimit)
+	silent.reaches(v1beta1.StateDisconnectedUnbound)
+	if after := v1beta1.FindCondition(living.agent().Status.Conditions, v1beta1.ConditionConnected); after.Status != before.Status || !after.LastTransitionTime.Equal(&before.LastTransitionTime) {
+		t.Errorf("the living host has gone from %+v to %+v", before, after)
+	}
+	must.Contain(t, string(s.fetch(leader.AdminURL+"/metrics").Body), "\nrackwake_agent_polls_open 0\n")
 }
 
 func TestLeaderHearsOfItsPeersHostsAndJudgesNoneWhileAPeerIsMute(t *testing.T) {
