@@ -36,9 +36,10 @@ test-go: needs-test ## Run the tests that install no guest
 	$(STRICT) go test -timeout 20m ./api/... ./cmd/... ./internal/...
 	$(STRICT) go test -count 1 -p 1 -timeout 30m ./test/...
 
-# The short form of "race": these packages need little of Kubernetes, which is slow to compile anew.
+# The short form of "race". The named tests run whole hubs, through the brakes, the keys and two replicas.
 test-race: needs-test ## Run a quick choice of tests under the race detector
-	$(STRICT) $(RACE) ./internal/agent/... ./internal/serve/lobby ./internal/blob
+	$(STRICT) $(RACE) ./internal/agent/... ./internal/serve/... ./internal/blob
+	$(STRICT) $(RACE) -count 1 -run 'OnlySoManyInstalls|PauseHolds|ReplicasShare|LeaderHears|RotationCuts' ./test/hub ./test/operations
 
 test-vm: needs-test image guests ## Run the tests that boot and install guests
 	$(STRICT) RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go test -tags vm -p 1 -timeout 60m ./test/boot/... ./test/vm/... ./internal/lab/guest
