@@ -61,20 +61,25 @@ type faultyHub struct {
 	saboteurs sync.Map
 }
 
+// hubBehind starts a hub that reaches a real API server through an interposer.
+func hubBehind(t *testing.T, between rig.Interposer) *rig.Hub {
+	t.Helper()
+	c, path := ownCluster(t), filepath.Join(t.TempDir(), "kubeconfig")
+	must.Succeed(t, os.WriteFile(path, must.Get(between.Start(t.Context(), c.Config()))(t), 0o600))
+	return ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: path, Args: []string{"--leader-elect=false", "--power-on-interval", "0"}})
+}
+
 func newFaultyHub(t *testing.T, lag time.Duration) *faultyHub {
 	t.Helper()
-	c, f := ownCluster(t), &faultyHub{lag: lag}
-	kubeconfig := must.Get(rig.Interposer{Lag: lag, Write: func(r *http.Request) rig.Fault {
+	f := &faultyHub{lag: lag}
+	f.Hub = hubBehind(t, rig.Interposer{Lag: lag, Write: func(r *http.Request) rig.Fault {
 		_, rest, _ := strings.Cut(r.URL.Path, "/namespaces/")
 		namespace, _, _ := strings.Cut(rest, "/")
 		if s, known := f.saboteurs.Load(namespace); known {
 			return s.(*saboteur).write(r)
 		}
 		return rig.NoFault
-	}}.Start(t.Context(), c.Config()))(t)
-	path := filepath.Join(t.TempDir(), "kubeconfig")
-	must.Succeed(t, os.WriteFile(path, kubeconfig, 0o600))
-	f.Hub = ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath(), Account: path, Args: []string{"--leader-elect=false", "--power-on-interval", "0"}})
+	}})
 	return f
 }
 

@@ -37,7 +37,19 @@ func TestSlowClientsLargeBodiesAndAFloodAreRefusedWhileHonestHostsInstall(t *tes
 	if testenv.Soak() {
 		rounds = 4
 	}
-	s := siteOn(t, ownHub(t, rig.Options{Kubeconfig: ownCluster(t).KubeconfigPath(), Args: []string{"--leader-elect=false"}}))
+	// An idle machine can keep up with the flood, so the API server is slow to make Agents until the first refusal.
+	var flooding atomic.Bool
+	refused, noteRefusal := context.WithCancel(t.Context())
+	defer noteRefusal()
+	s := siteOn(t, hubBehind(t, rig.Interposer{Write: func(r *http.Request) rig.Fault {
+		if flooding.Load() && strings.HasSuffix(r.URL.Path, "/agents") {
+			select {
+			case <-refused.Done():
+			case <-r.Context().Done():
+			}
+		}
+		return rig.NoFault
+	}}))
 	// The race detector's own tables would be over any such cap.
 	if build, _ := debug.ReadBuildInfo(); !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		must.Succeed(t, unix.Prlimit(s.Process.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
@@ -97,11 +109,15 @@ func TestSlowClientsLargeBodiesAndAFloodAreRefusedWhileHonestHostsInstall(t *tes
 			stall("stranger", head("wrong", 1000))
 		}
 		var flood sync.WaitGroup
+		flooding.Store(true)
 		for i := range 1200 {
 			flood.Go(func() {
 				body, _ := json.Marshal(wire.Registration{Protocol: wire.Protocol, HostID: uuid.NewString(), BootID: rand.Text(), SecretHash: wire.HashSecret("x"), Inventory: sim.Inventory("flood", round*1200+i)})
 				if reply, err := rig.Send(ctx, s.HTTP, http.MethodPost, leaked.HubURL+wire.RegisterPath, bytes.NewReader(body), "Authorization", "Bearer "+leaked.Token); err == nil {
 					count(fmt.Sprint("flood ", reply.Status, " ", reply.Header.Get("Retry-After") != "")).Add(1)
+					if reply.Status == http.StatusTooManyRequests {
+						noteRefusal()
+					}
 				}
 			})
 		}
