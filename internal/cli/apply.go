@@ -121,7 +121,11 @@ func storedSettings(ctx context.Context, c client.Reader, object client.Object) 
 		return nil
 	}
 	spec, _ := stored.Object["spec"].(map[string]any)
-	for field := range spec {
+	for field, value := range spec {
+		// A flag that is left out resets these to their defaults.
+		if field == "join" || field == "firstBoot" {
+			field = fmt.Sprint(field, ": ", value)
+		}
 		names = append(names, "spec."+field)
 	}
 	for annotation := range stored.GetAnnotations() {

@@ -37,9 +37,6 @@ func changeCommand(use, summary, example string, change *fleet.Change) *cobra.Co
 			if err != nil {
 				return err
 			}
-			if command.Name() == "install" && plan.LacksCluster {
-				return fmt.Errorf("the profile for %s joins a cluster; give --cluster, or a profile with join: None", h.Title())
-			}
 			if command.Name() == "install" && !plan.Dangerous {
 				return fmt.Errorf("nothing is left to start for %s; give --profile or --cluster, or see \"rackwake why %s\"", h.Title(), h.ID())
 			}

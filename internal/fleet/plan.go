@@ -37,8 +37,6 @@ type Plan struct {
 	Lines []string `json:"lines"`
 	// Dangerous plans destroy data or stop workloads, and need a yes.
 	Dangerous bool `json:"dangerous"`
-	// LacksCluster is set if the host's profile needs a cluster, and it would have none.
-	LacksCluster bool `json:"-"`
 
 	host    *Host
 	change  Change
@@ -66,10 +64,7 @@ func (h *Host) Plan(ctx context.Context, c client.Reader, change Change) (*Plan,
 		p.agent.Spec.Approved = true
 		p.say("Approve %s: %s.", h.Title(), host.Fingerprint(&h.Inventory))
 	}
-	if p.LacksCluster = p.lacksCluster(ctx, c); p.LacksCluster {
-		p.say("Its profile joins a cluster, so nothing starts until it is bound to one.")
-	}
-	return p, p.showDisk()
+	return p, p.showDisk(p.lacksCluster(ctx, c))
 }
 
 // lacksCluster is false for a profile that cannot be read, so that the plan then warns of an install.
@@ -145,7 +140,8 @@ func (p *Plan) name() error {
 }
 
 // showDisk also pins the disk that it shows, so that no other can be chosen after the yes.
-func (p *Plan) showDisk() (err error) {
+// That holds for a host that lacks a cluster too, since an edit of its profile can start the install.
+func (p *Plan) showDisk(lacksCluster bool) (err error) {
 	spec, disk := &p.agent.Spec, p.host.Disk()
 	if p.change.Disk != "" {
 		if disk, err = p.host.FindDisk(p.change.Disk); err != nil {
@@ -155,15 +151,20 @@ func (p *Plan) showDisk() (err error) {
 			return fmt.Errorf("the BareMetalHost %s chooses the disk; edit its spec.rootDeviceHints", p.machine.Name)
 		}
 	}
-	bound := host.WantedCluster(p.agent) != "" || p.agent.Annotations[v1alpha1.InstallProfileAnnotation] != "" && !p.LacksCluster
+	bound := host.WantedCluster(p.agent) != "" || p.agent.Annotations[v1alpha1.InstallProfileAnnotation] != ""
 	if p.Dangerous = bound && spec.Approved && !p.host.Record.Committed(); disk == nil && p.Dangerous {
 		return fmt.Errorf("%s has no disk to install to; see \"rackwake why %s\"", p.host.Title(), p.host.ID())
 	}
 	if p.Dangerous || p.change.Disk != "" {
 		spec.InstallationDiskID, spec.InstallationDiskPath = disk.ID, ""
 	}
+	opening := "This starts an install, which"
+	if lacksCluster {
+		p.say("Its profile joins a cluster, so nothing starts until it is bound to one.")
+		opening = "The install then"
+	}
 	if p.Dangerous {
-		p.say("This starts an install, which ERASES this disk of %s:", p.host.Title())
+		p.say("%s ERASES this disk of %s:", opening, p.host.Title())
 		p.Lines = append(p.Lines, DescribeDisk(disk)...)
 	}
 	return nil

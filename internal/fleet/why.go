@@ -115,7 +115,7 @@ func (h *Host) specFix() string {
 	case has("the Secret") && has("does not exist"):
 		return "kubectl create secret generic NAME" + namespace + " --from-file KEY=FILE"
 	case has("the user data in the Secret"):
-		return "rackwake profile create NAME" + namespace + " --image URL --sha256 DIGEST --user-data FILE"
+		return "kubectl create secret generic NAME" + namespace + " --from-file userData=FILE --dry-run=client -o yaml | kubectl apply -f -"
 	case has("disk") && !h.Record.Committed():
 		return h.rackwake("install", "--disk DISK")
 	}

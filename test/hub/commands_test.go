@@ -122,7 +122,7 @@ func TestWhyNamesTheBlockAndItsFix(t *testing.T) {
 			m.site.add("{apiVersion: v1, kind: Secret, metadata: {name: x}, stringData: {userData: 'a: ['}}")
 			m.site.profile("os", "None", "userDataSecretRef: {name: x}")
 			m.install("os")
-		}, []string{"cannot be used", "--user-data FILE"}},
+		}, []string{"cannot be used", "--from-file userData=FILE"}},
 		"no name":   {func(m *machine) { m.edit("spec: {hostname: localhost}") }, []string{"hostname-valid", `"hostname":"NAME"`}},
 		"no disk":   {func(m *machine) { m.edit("spec: {installation_disk_id: /dev/sdz}") }, []string{"/dev/sdz", "--disk DISK"}},
 		"too small": {func(m *machine) { m.site.profile("os", "None", "requirements: {cpus: 999}"); m.install("os") }, []string{"999 are needed", "spec.requirements"}},
@@ -224,15 +224,15 @@ func TestAProfileThatJoinsStartsNothingWithoutACluster(t *testing.T) {
 	m := s.boot(s.infraEnv("lab", ""), 0)
 	m.reaches(v1beta1.StateKnownUnbound)
 	s.profile("node", "Kubeadm", "")
-	if s.prints(1, "install --profile node --yes "+m.name, "give --cluster"); m.agent().Spec.Approved {
-		t.Error("a refused install approved the host")
-	}
 	s.prints(0, "bind --profile node "+m.name, "nothing starts until")
-	if out := s.prints(0, "approve "+m.name, "nothing starts until"); strings.Contains(out, "ERASES") {
-		t.Errorf("approve announces an install: %s", out)
+	if s.prints(1, "approve "+m.name, "nothing starts until", "The install then ERASES"); m.agent().Spec.Approved {
+		t.Error("the host was approved with no yes to its disk")
+	}
+	if out := s.prints(0, "install --yes "+m.name, "nothing starts until"); strings.Contains(out, "This starts") || m.agent().Spec.InstallationDiskID == "" {
+		t.Errorf("the Agent has %+v, after: %s", m.agent().Spec, out)
 	}
 	s.add(rig.ClusterManifests("edge", nil))
-	s.prints(1, "bind --cluster edge "+m.name, "ERASES", "nothing was changed")
+	s.prints(1, "bind --cluster edge "+m.name, "This starts an install", "nothing was changed")
 }
 
 func TestProfileCreateSaysWhatASecondRunDropsAndRefusesLargeUserData(t *testing.T) {
@@ -246,5 +246,6 @@ func TestProfileCreateSaysWhatASecondRunDropsAndRefusesLargeUserData(t *testing.
 			t.Error(out)
 		}
 	}
-	s.prints(0, create, "no longer has spec.userDataSecretRef")
+	s.prints(0, create+" --join Kubeadm", "no longer has", "spec.userDataSecretRef")
+	s.prints(0, create, "no longer has spec.join: Kubeadm")
 }
