@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -60,10 +62,21 @@ func eraseCommand() *cobra.Command {
 		if agreed, err := yes.given(command, lines, true); !agreed {
 			return err
 		}
+		// A terminal that closes interrupts the command too, except under nohup.
+		if !signal.Ignored(syscall.SIGHUP) {
+			var stop context.CancelFunc
+			ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+			defer stop()
+		}
 		// One host's refusal must not hide that others are being erased.
 		ids, failures := make([]string, len(hosts)), make([]error, len(hosts))
 		for i, h := range hosts {
-			ids[i], failures[i] = s.startErasure(ctx, h, pins[i], method)
+			// A confirmation that failed may have been stored all the same.
+			if ids[i], failures[i] = s.startErasure(ctx, h, pins[i], method); failures[i] != nil && ids[i] != "" {
+				failures[i] = s.withdrawErasure(ctx, h, ids[i], failures[i])
+			} else if errors.Is(failures[i], context.Canceled) {
+				failures[i] = fmt.Errorf("interrupted before an erasure of %s was confirmed", h.Title())
+			}
 		}
 		// Whoever may not read the switch waits without a word.
 		if notice, _ := (&brakes.Pause{Live: s.api, Namespace: hubNamespace()}).Read(ctx); notice != "" {
@@ -71,10 +84,7 @@ func eraseCommand() *cobra.Command {
 		}
 		for i, h := range hosts {
 			if failures[i] == nil {
-				failures[i] = s.finishErasure(command, h, ids[i])
-			}
-			if failures[i] != nil && ctx.Err() != nil {
-				failures[i] = s.withdrawErasure(context.WithoutCancel(ctx), h, ids[i])
+				failures[i] = s.finishErasure(ctx, command, h, ids[i])
 			}
 		}
 		return errors.Join(failures...)
@@ -129,11 +139,13 @@ func (s *scope) startErasure(ctx context.Context, h *fleet.Host, pins []wire.Dis
 	return id, annotate(ctx, s.api, h.Agent, map[string]*string{v1alpha1.ConfirmEraseAnnotation: &id})
 }
 
-func (s *scope) finishErasure(command *cobra.Command, h *fleet.Host, id string) error {
-	ended, err := s.awaitHost(command.Context(), h, func(h *fleet.Host) bool {
+func (s *scope) finishErasure(ctx context.Context, command *cobra.Command, h *fleet.Host, id string) error {
+	ended, err := s.awaitHost(ctx, h, func(h *fleet.Host) bool {
 		return h.Record.Erasure == nil || h.Record.Erasure.ID != id || !h.Record.Erasure.EndedAt.IsZero()
 	})
 	switch {
+	case err != nil && ctx.Err() != nil:
+		return s.withdrawErasure(ctx, h, id, err)
 	case err != nil:
 		return err
 	case ended.Record.Erasure == nil || ended.Record.Erasure.ID != id:
@@ -148,9 +160,12 @@ func (s *scope) finishErasure(command *cobra.Command, h *fleet.Host, id string) 
 // withdrawalTimeout bounds the wait of someone who has asked the command to stop.
 const withdrawalTimeout = 10 * time.Second
 
-// withdrawErasure takes back what has not begun, so that an interrupted command erases nothing later. Its error is the outcome.
-func (s *scope) withdrawErasure(ctx context.Context, h *fleet.Host, id string) error {
-	ctx, cancel := context.WithTimeout(ctx, withdrawalTimeout)
+// withdrawErasure takes back what has not begun, so that a command that failed erases nothing later. It adds the outcome to the cause.
+func (s *scope) withdrawErasure(ctx context.Context, h *fleet.Host, id string, cause error) error {
+	if ctx.Err() != nil {
+		cause = errors.New("interrupted")
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawalTimeout)
 	defer cancel()
 	begun := false
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
@@ -169,9 +184,9 @@ func (s *scope) withdrawErasure(ctx context.Context, h *fleet.Host, id string) e
 	})
 	switch {
 	case err != nil:
-		return fmt.Errorf("interrupted, and %s MAY STILL BE ERASED; see \"rackwake why %s\": %w", h.Title(), h.ID(), err)
+		return fmt.Errorf("%w, and %s MAY STILL BE ERASED; see \"rackwake why %s\": %w", cause, h.Title(), h.ID(), err)
 	case begun:
-		return fmt.Errorf("interrupted, but the erasure of %s has begun, and is not stopped", h.Title())
+		return fmt.Errorf("%w, but the erasure of %s has begun, and is not stopped", cause, h.Title())
 	}
-	return fmt.Errorf("interrupted; nothing of %s is erased", h.Title())
+	return fmt.Errorf("%w; nothing of %s is erased", cause, h.Title())
 }

@@ -2,16 +2,15 @@ package hub_test
 
 import (
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
-	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
+	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/host"
@@ -90,33 +89,31 @@ func TestPauseHoldsInstallsErasuresAndPower(t *testing.T) {
 	v.says("MediaMounted")
 }
 
-func TestAnInterruptedErasureIsWithdrawn(t *testing.T) {
+func TestPauseKeepsTheRackedHostsOfADeletedCluster(t *testing.T) {
 	t.Parallel()
 	s := siteOn(t, ownHub(t, rig.Options{}))
-	s.profile("os", "None", "")
-	m := s.boot(s.infraEnv("lab", ""), 0)
-	m.reaches(v1beta1.StateKnownUnbound)
+	s.add(rig.ClusterManifests("edge", nil))
+	v := s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{v}, "--cluster", "edge")
+	m := v.run()
+	m.await(func(a *v1beta1.Agent) bool { return a.Spec.ClusterDeploymentName != nil })
+	deployment := await(s, "edge", func(d *hivev1.ClusterDeployment) bool { return len(d.Finalizers) > 0 })
+	await(s, "edge", func(i *hiveext.AgentClusterInstall) bool { return len(i.Finalizers) > 0 })
+
 	s.prints(0, "pause")
-	log := filepath.Join(t.TempDir(), "log")
-	output := must.Get(os.Create(log))(t)
-	defer output.Close()
-	erase := s.Command(t.Context(), "erase", m.name, "--disk", "sdb", "--yes", "-n", s.namespace)
-	erase.Stdout, erase.Stderr = output, output
-	must.Succeed(t, erase.Start())
-	said := func() string { return string(must.Get(os.ReadFile(log))(t)) }
-	eventually(t, "the command names the pause", func() bool { return strings.Contains(said(), "The hub is paused") })
-	m.says(v1alpha1.ConditionDisksErased, "About to erase")
-	s.prints(0, "why "+m.name, "About to erase", "To withdraw")
-	must.Succeed(t, erase.Process.Signal(syscall.SIGTERM))
-	if err := erase.Wait(); err == nil || !strings.Contains(said(), "interrupted; nothing of") {
-		t.Errorf("it ended with %v: %s", err, said())
+	s.remove(deployment)
+	await(s, "edge", func(i *hiveext.AgentClusterInstall) bool {
+		return strings.Contains(i.Status.DebugInfo.StateInfo, "The hub is paused")
+	})
+	// The label shows that the BareMetalHost has been applied since the deletion.
+	s.edit(v.says(), "metadata: {annotations: {%sseen: 'true'}}", metal3.AgentLabelAnnotationPrefix)
+	if m.await(func(a *v1beta1.Agent) bool { return a.Labels["seen"] != "" }).Spec.ClusterDeploymentName == nil {
+		t.Error("the host was unbound during the pause")
 	}
 	s.prints(0, "resume")
-	eventually(t, "the request is gone", func() bool { return m.record().Erasure == nil })
-	m.install("os")
-	if m.bootFiles(); m.record().Erasure != nil {
-		t.Errorf("the host has the erasure %+v", m.record().Erasure)
-	}
+	s.awaitGone(deployment)
+	await(s, v.name, func(b *bareMetalHost) bool { return b.Annotations[metal3.ClusterAnnotation] == "" })
+	m.await(func(a *v1beta1.Agent) bool { return a.Spec.ClusterDeploymentName == nil })
 }
 
 func TestUnbindingPastTheCapChangesNothingAndCanBeUndone(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/rack"
@@ -61,8 +62,9 @@ func (c *Controller) steer(ctx context.Context, m *machine, h *hoststore.Host) e
 	if h == nil || h.Agent.DeletionTimestamp != nil || h.Agent.Status.DebugInfo.State == "" {
 		return nil
 	}
-	// A cluster's deletion unbinds its hosts, and the annotation must not bind them again.
-	if cluster, _ := c.Targets.Clusters.Find(kube.ParseKey(m.Annotations[metal3.ClusterAnnotation])); cluster.Install != nil && cluster.Leaving() {
+	// A cluster's finalizer unbinds its hosts, as it heeds the pause. The annotation must not bind them again.
+	key := kube.ParseKey(strings.TrimSpace(m.Annotations[metal3.ClusterAnnotation]))
+	if cluster, _ := c.Targets.Clusters.Find(key); cluster.Install != nil && cluster.Leaving() && host.WantedCluster(h.Agent) != key.String() {
 		m.Annotations[metal3.ClusterAnnotation] = ""
 	}
 	agent := h.Agent.DeepCopy()
