@@ -38,6 +38,8 @@ type Restore struct {
 	Keys []string
 	// OldSigner and NewSigner are the IDs of the key that signs, if the restore changes which does.
 	OldSigner, NewSigner string
+	// NewURLs is set if images come back under another key than the backup's.
+	NewURLs bool
 	// Missing objects will be made, and Present ones are left as they are.
 	Missing, Present []*Object
 
@@ -82,17 +84,21 @@ func (r *Restore) isKey(o *Object) bool {
 
 // divide sorts the backup's objects into Missing and Present.
 func (r *Restore) divide(ctx context.Context, found inventory) error {
-	sameHub := slices.ContainsFunc(r.backup.Objects, func(o *Object) bool { return r.isKey(o) && found[idOf(o)] != nil })
+	sameHub := slices.ContainsFunc(r.backup.Objects, func(o *Object) bool {
+		existing := found[idOf(o)]
+		return existing != nil && (r.isKey(o) || existing.UID == o.UID)
+	})
 	for _, o := range r.backup.Objects {
 		existing, id := found[idOf(o)], o.Annotations[v1alpha1.IDAnnotation]
-		namesake := existing != nil && o.Kind == infraEnvKind.Kind && existing.Annotations[v1alpha1.IDAnnotation] != id
+		// One that has only a new ID had its URLs revoked.
+		namesake := existing != nil && o.Kind == infraEnvKind.Kind && existing.UID != o.UID && existing.Annotations[v1alpha1.IDAnnotation] != id
 		if namesake && !sameHub {
 			if err := r.checkUnused(ctx, o); err != nil {
 				return err
 			}
 			r.unused, existing = append(r.unused, o), nil
 		} else if namesake && id != "" {
-			r.warn("The %s was made anew after the backup, and stays, so the backup's URLs of it do not work. To get them back, delete it and restore then.", o)
+			r.warn("The %s was made anew after the backup, or has a new ID. It stays, so the backup's URLs of it do not work.", o)
 		}
 		if existing != nil {
 			r.Present = append(r.Present, o)

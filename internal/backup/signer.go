@@ -14,6 +14,8 @@ import (
 	"github.com/rackwake/rackwake/internal/keyring"
 )
 
+var imageKinds = []schema.GroupVersionKind{infraEnvKind, metal3.GroupVersion.WithKind("PreprovisioningImage")}
+
 // chooseSigner keeps the backup's URLs even where the hub's own key is the older one,
 // unless the hub has images of its own, or its key was rotated in.
 func (r *Restore) chooseSigner(ctx context.Context) error {
@@ -31,11 +33,12 @@ func (r *Restore) chooseSigner(ctx context.Context) error {
 	}
 	signer := saved[0]
 	if keepsImages || own[0].Chosen() {
-		returning := slices.DeleteFunc(saved, func(key *keyring.Key) bool { return !slices.Contains(r.Keys, key.ID()) })
+		returning := slices.DeleteFunc(slices.Clone(saved), func(key *keyring.Key) bool { return !slices.Contains(r.Keys, key.ID()) })
 		signer = keyring.Signer(append(returning, own[0]))
 	} else {
 		r.promoted = signer.ID()
 	}
+	r.NewURLs = signer.ID() != saved[0].ID() && slices.ContainsFunc(r.Missing, func(o *Object) bool { return slices.Contains(imageKinds, o.GroupVersionKind()) })
 	if signer.ID() != own[0].ID() {
 		r.OldSigner, r.NewSigner = own[0].ID(), signer.ID()
 	}
@@ -59,7 +62,7 @@ func (r *Restore) savedKeys() ([]*keyring.Key, error) {
 // keepsImages reports whether the hub has an image that does not give way.
 func (r *Restore) keepsImages(ctx context.Context) (bool, error) {
 	count := 0
-	for _, kind := range []schema.GroupVersionKind{infraEnvKind, metal3.GroupVersion.WithKind("PreprovisioningImage")} {
+	for _, kind := range imageKinds {
 		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 		if err := r.client.List(ctx, list, client.Limit(len(r.unused)+1)); err != nil {

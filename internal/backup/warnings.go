@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
@@ -36,7 +37,7 @@ func (r *Restore) checkDeletions(found inventory) error {
 		if found[idOf(o)].DeletionTimestamp == nil || o.DeletionTimestamp != nil {
 			continue
 		}
-		if o.Kind == infraEnvKind.Kind {
+		if o.Kind == infraEnvKind.Kind && r.restoresHostsOf(o) {
 			return fmt.Errorf("the %s is being deleted, and would take its restored hosts with it; restore once it is gone. Its status says what it waits for", o)
 		}
 		leaving = append(leaving, o)
@@ -45,6 +46,12 @@ func (r *Restore) checkDeletions(found inventory) error {
 		r.warn("The %s is being deleted on this hub, and so is not restored. That holds for %s in all; restore again once the deletion has ended.", leaving[0], usertext.Count(len(leaving), "object"))
 	}
 	return nil
+}
+
+func (r *Restore) restoresHostsOf(env *Object) bool {
+	return slices.ContainsFunc(r.Missing, func(o *Object) bool {
+		return o.Kind == "Agent" && o.Namespace == env.Namespace && o.Labels[v1beta1.InfraEnvLabel] == env.Name
+	})
 }
 
 // checkPause looks for a pause that the hub's own switch would keep from coming back.

@@ -64,6 +64,9 @@ func restoreCommand() *cobra.Command {
 		if plan.NewSigner != "" {
 			lines = append(lines, fmt.Sprintf("The key %s then signs, in place of %s.", plan.NewSigner, plan.OldSigner))
 		}
+		if plan.NewURLs {
+			lines = append(lines, "The backup's key does not sign here, so its images get new URLs, and machines that wait in discovery under a BMC are rebooted.")
+		}
 		lines = append(lines, plan.Warnings...)
 		for i := range lines {
 			lines[i] = usertext.Printable(lines[i], 2000)
