@@ -84,13 +84,15 @@ func answers(server string) bool {
 	return err == nil
 }
 
-// chooseLocalHub returns the first of localHubs, or "". Among several, it says which.
+// chooseLocalHub returns the first of localHubs, or "". It says which, unless that is the latest and runs alone.
 func chooseLocalHub(warnings io.Writer) string {
 	running := localHubs()
 	if len(running) == 0 {
 		return ""
 	}
-	if len(running) > 1 {
+	if latest, err := os.Readlink(localLink()); err == nil && latest != running[0] {
+		_, _ = fmt.Fprintf(warnings, "Warning: your latest hub has stopped, so this goes to an earlier one, as with --kubeconfig %s.\n", usertext.ShellQuote(running[0]))
+	} else if len(running) > 1 {
 		_, _ = fmt.Fprintf(warnings, "Warning: %d hubs of yours run, and this goes to the latest, %s. For another, give --kubeconfig %s.\n", len(running), running[0], usertext.ShellQuote(running[1]))
 	}
 	return running[0]

@@ -54,7 +54,7 @@ func TestASecondHubIsNamedAndHidesTheFirstOnlyWhileItRuns(t *testing.T) {
 	rememberLocalHub(second)
 	chooses(second, true)
 	must.Succeed(t, killSecond())
-	chooses(first, false)
+	chooses(first, true)
 	must.Succeed(t, killFirst())
 	chooses("", false)
 }
