@@ -47,12 +47,15 @@ func (s *Store) Download(ctx context.Context, source, digest string, progress fu
 	}
 	err = complete(ctx, source, digest, partial, progress)
 	// The start may be from another URL, or from a file that has been replaced since.
-	if errors.Is(err, ErrWrongDigest) && had > 0 {
+	// Once is enough, or a link that keeps breaking would hide a wrong digest for ever.
+	if from, _ := s.restartedFrom.Load(digest); errors.Is(err, ErrWrongDigest) && had > 0 && from != source {
+		s.restartedFrom.Store(digest, source)
 		if err = partial.Truncate(0); err == nil {
 			err = complete(ctx, source, digest, partial, progress)
 		}
 	}
 	if errors.Is(err, ErrWrongDigest) {
+		s.restartedFrom.Delete(digest)
 		err = errors.Join(err, os.Remove(partial.Name()))
 	}
 	if err != nil {

@@ -3,10 +3,12 @@ package blob
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -80,5 +82,21 @@ func TestAWrongDigestCostsOneDownloadAndLeavesNothing(t *testing.T) {
 	err := store.Download(t.Context(), file.URL, strings.Repeat("0", 64), unwatched)
 	if left := must.Get(os.ReadDir(store.dir))(t); !errors.Is(err, ErrWrongDigest) || !strings.Contains(err.Error(), file.digest) || file.requests.Load() != 1 || len(left) > 0 {
 		t.Errorf("%d requests ended with %v, and left %v", file.requests.Load(), err, left)
+	}
+}
+
+func TestAWrongDigestIsFoundOverALinkThatKeepsBreaking(t *testing.T) {
+	store, file := &Store{dir: t.TempDir()}, newSource(t)
+	breaking := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Range") != "" {
+			file.Config.Handler.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Content-Length", strconv.Itoa(len(file.data)))
+		_, _ = w.Write(file.data[:len(file.data)/2])
+	}))
+	defer breaking.Close()
+	for _, want := range []string{"broke", "broke", "wrong digest"} {
+		must.Contain(t, fmt.Sprint(store.Download(t.Context(), breaking.URL, strings.Repeat("0", 64), unwatched)), want)
 	}
 }

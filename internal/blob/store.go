@@ -25,6 +25,8 @@ type Store struct {
 	dir string
 	// turns maps a digest to the channel that lets one download of it run.
 	turns sync.Map
+	// restartedFrom maps a digest to the URL from which its download was begun again.
+	restartedFrom sync.Map
 }
 
 // Open creates the directory if need be.
