@@ -217,7 +217,8 @@ func TestDeletedHostIsDrainedPoweredOffAndRemoved(t *testing.T) {
 	if blocked := v.says("PodDisruptionBudget", metal3.DrainTimeoutAnnotation); blocked.Annotations[metal3.DrainStatusAnnotation] != "draining in progress" || !v.Seen().On {
 		t.Fatalf("while draining: %v", blocked.Annotations)
 	}
-	s.edit(v.says(), "metadata: {annotations: {%s: 1s}}", metal3.DrainTimeoutAnnotation)
+	s.edit(v.says(), "metadata: {annotations: {%s: '300'}}", metal3.DrainTimeoutAnnotation)
+	s.edit(v.says(`"300" is not a duration`), "metadata: {annotations: {%s: 1s}}", metal3.DrainTimeoutAnnotation)
 	if s.awaitGone(agent); n.object() != nil || v.Seen().On {
 		t.Error("the Node remains, or the machine runs")
 	}

@@ -117,6 +117,9 @@ func (c *Controller) drain(ctx context.Context, m *machine, h *hoststore.Host) e
 	case err == nil:
 		err = fmt.Errorf("%s left, such as %s", usertext.Count(len(remaining), "pod"), remaining[0])
 	}
+	if text := m.Annotations[metal3.DrainTimeoutAnnotation]; text != "" && noLimit != nil && state == draining {
+		err = fmt.Errorf("%w. The time limit %.40q is not a duration, and has no effect", err, text)
+	}
 	// Waiting even at the end puts the outcome on record before anything else is done.
 	if m.Annotations[metal3.DrainStatusAnnotation] = state; state == draining && !c.metal3Owns(m) {
 		setError(m, "provisioning error", fmt.Errorf("the Node is not drained: %w. To go on regardless, set the annotation %s to a duration such as 1s", err, metal3.DrainTimeoutAnnotation))
