@@ -1,12 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -17,12 +16,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/envimage"
+	"github.com/rackwake/rackwake/internal/manifest"
 	"github.com/rackwake/rackwake/internal/site"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
@@ -207,13 +206,16 @@ func (s *siteImport) givenAddresses(ctx context.Context, c client.Client) (map[s
 		return site.AddressesOf(existing.Items), nil
 	}
 	text, err := os.ReadFile(s.previous)
-	for documents := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(usertext.Clean(text)), 4096); err == nil; {
-		var config v1beta1.NMStateConfig
-		if err = documents.Decode(&config); config.Kind == "NMStateConfig" {
-			existing.Items = slices.Insert(existing.Items, 0, config)
-		}
+	if err == nil {
+		err = manifest.Each(text, func(header metav1.TypeMeta, object []byte) error {
+			if header.Kind != "NMStateConfig" {
+				return nil
+			}
+			existing.Items = slices.Insert(existing.Items, 0, v1beta1.NMStateConfig{})
+			return json.Unmarshal(object, &existing.Items[0])
+		})
 	}
-	if !errors.Is(err, io.EOF) {
+	if err != nil {
 		return nil, fmt.Errorf("--previous: %w", err)
 	}
 	return site.AddressesOf(existing.Items), nil

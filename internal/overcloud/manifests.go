@@ -1,25 +1,18 @@
 package overcloud
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 	kubejson "sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
-	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/manifest"
 )
 
 // MaxManifestBytes limits one file. It is some ten times the largest object that an API server takes.
@@ -111,55 +104,17 @@ func readFile(data []byte) (objects []Object, err error) {
 	if len(data) > MaxManifestBytes {
 		return nil, fmt.Errorf("it is larger than %d MiB", MaxManifestBytes>>20)
 	}
-	// Files that were joined with cat have a byte-order mark at the start of each part.
-	text := bytes.ReplaceAll(usertext.Clean(data), []byte("\n\uFEFF"), []byte("\n"))
-	documents := kubeyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	for number := 1; ; number++ {
-		document, err := documents.Read()
-		if errors.Is(err, io.EOF) {
-			return objects, nil
+	err = manifest.Each(data, func(header metav1.TypeMeta, document []byte) error {
+		if header.Kind == "" || header.APIVersion == "" {
+			return manifest.ErrNoObject
 		}
-		if err == nil {
-			document, err = yaml.YAMLToJSONStrict(document)
+		object, err := decodeObject(header, document)
+		if object != nil {
+			objects = append(objects, object)
 		}
-		if err == nil {
-			objects, err = appendObjects(objects, document, true)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", number, err)
-		}
-	}
-}
-
-func appendObjects(objects []Object, document []byte, outermost bool) ([]Object, error) {
-	var header struct {
-		metav1.TypeMeta
-		Items json.RawMessage `json:"items"`
-	}
-	if string(document) == "null" {
-		return objects, nil
-	}
-	if err := kubejson.UnmarshalCaseSensitivePreserveInts(document, &header); err != nil || header.Kind == "" || header.APIVersion == "" {
-		return nil, errors.New("it is not a Kubernetes object; it needs apiVersion and kind")
-	}
-	if !strings.HasSuffix(header.Kind, "List") {
-		object, err := decodeObject(header.TypeMeta, document)
-		if object == nil || err != nil {
-			return objects, err
-		}
-		return append(objects, object), nil
-	}
-	var items []json.RawMessage
-	if !outermost || header.Items != nil && json.Unmarshal(header.Items, &items) != nil {
-		return nil, errors.New("the items of a List must be a list of objects")
-	}
-	for i, item := range items {
-		var err error
-		if objects, err = appendObjects(objects, item, false); err != nil {
-			return nil, fmt.Errorf("item %d: %w", i+1, err)
-		}
-	}
-	return objects, nil
+		return err
+	})
+	return objects, err
 }
 
 // unusedKinds are of our group, and play no part in rendering.
