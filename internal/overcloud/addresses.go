@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
@@ -34,15 +35,31 @@ func (s *step) releases(set *ospv1.OpenStackIPSet) bool {
 // releaseAddresses needs no layout, so that a set can be deleted whatever state its NetConfig is in.
 func (s *step) releaseAddresses() {
 	for i := range s.IPSets {
+		if set := &s.IPSets[i]; s.releases(set) && s.IPSetOf(set.Spec.RoleName) == set && len(s.Hosts(set.Spec.RoleName)) > 0 {
+			s.releaseRole(set.Spec.RoleName)
+		}
+	}
+}
+
+// followRenames releases the role that a user's IPSet had before. An owner's IPSet is replaced instead.
+func (s *step) followRenames() {
+	for i := range s.IPSets {
 		set := &s.IPSets[i]
-		if !s.releases(set) || s.IPSetOf(set.Spec.RoleName) != set || len(s.Hosts(set.Spec.RoleName)) == 0 {
-			continue
+		switch served := set.Annotations[ospv1.ServedRoleAnnotation]; {
+		case set.Labels[ospv1.ControllerLabel] != "":
+		case served != "" && s.IPSetOf(served) == nil && len(s.Hosts(served)) > 0:
+			s.releaseRole(served)
+		default:
+			metav1.SetMetaDataAnnotation(&set.ObjectMeta, ospv1.ServedRoleAnnotation, set.Spec.RoleName)
 		}
-		for j := range s.Nets {
-			entries := readBook(&s.Nets[j])
-			entries.release(set.Spec.RoleName, nil)
-			entries.writeTo(&s.Nets[j])
-		}
+	}
+}
+
+func (s *step) releaseRole(role string) {
+	for i := range s.Nets {
+		entries := readBook(&s.Nets[i])
+		entries.release(role, nil)
+		entries.writeTo(&s.Nets[i])
 	}
 }
 
@@ -51,6 +68,9 @@ func (s *step) giveAddresses() {
 		return
 	}
 	b, problem := s.layout.openBooks(s.Nets)
+	if problem == nil {
+		problem = s.holdFormerAddresses(b)
+	}
 	if problem != nil {
 		s.block(problem)
 		return

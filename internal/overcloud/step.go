@@ -49,7 +49,7 @@ func advance(objects Objects, facts Facts) *step {
 	s.layout, s.blocked = s.Objects.layout()
 	for _, stage := range []func(){
 		s.addFinalizers, s.noteRecords, s.makeRecords, s.makeVMSets, s.makeIPSets,
-		s.releaseAddresses, s.giveAddresses, s.giveMACs, s.dropRecords, s.removeFinalizers, s.writeStatus,
+		s.followRenames, s.releaseAddresses, s.giveAddresses, s.giveMACs, s.dropRecords, s.removeFinalizers, s.writeStatus,
 	} {
 		if stage(); !equality.Semantic.DeepEqual(s.Objects, before) {
 			break

@@ -167,3 +167,53 @@ func TestAClaimedHostKeepsItsControlPlaneAddress(t *testing.T) {
 		t.Errorf("with no machine, the hosts have %v", moved.reservedHosts("Compute"))
 	}
 }
+
+func TestTheAddressThatAnInstalledHostHadGoesToNoOther(t *testing.T) {
+	o := must.Get(Settle(exampleObjects(t)))(t)
+	growsInto := func(want string) {
+		t.Helper()
+		set := Named(o.BaremetalSets, "compute")
+		host := fmt.Sprint("compute-", set.Spec.Count)
+		set.Spec.Count++
+		o = must.Get(Settle(o))(t)
+		if got := readBook(Named(o.Nets, "ctlplane"))[host].IP; got != want {
+			t.Errorf("%s got %s in place of %s", host, got, want)
+		}
+	}
+	Named(o.BaremetalSets, "compute").Annotations[ospv1.ClaimsAnnotation] = `{"compute-0":"openstack/agent"}`
+	o.NetConfigs[0].Spec.Reservations = map[string]ospv1.StaticReservation{
+		"compute-0": {IPReservations: map[string]string{"ctlplane": "192.168.25.40"}},
+		"compute-1": {IPReservations: map[string]string{"ctlplane": "192.168.25.41"}},
+	}
+	growsInto("192.168.25.13") // No machine has compute-1's.
+
+	// A restore brings the sets back last.
+	sets := o.BaremetalSets
+	o.BaremetalSets = nil
+	o = must.Get(Settle(o))(t)
+	o.BaremetalSets = sets
+	growsInto("192.168.25.14")
+
+	notes := Named(o.Nets, "ctlplane").Annotations
+	if got := notes[ospv1.FormerAddressesAnnotation]; got != "192.168.25.12=compute-0" {
+		t.Errorf("the Net notes %q", got)
+	}
+	notes[ospv1.FormerAddressesAnnotation] = "compute-0"
+	_, err := Settle(o)
+	refuses(t, err, "write ADDRESS=HOST")
+	delete(notes, ospv1.FormerAddressesAnnotation)
+	growsInto("192.168.25.12")
+}
+
+func TestARenamedIPSetLeavesNoHostBehind(t *testing.T) {
+	o := exampleObjects(t)
+	ensure(&o.IPSets, "bastion", &o.NetConfigs[0]).Spec = ospv1.IPSetSpec{RoleName: "Bastoin", HostCount: 1}
+	o = must.Get(Settle(o))(t)
+	for _, role := range []string{"Bastion", "Compute", "Jump"} {
+		Named(o.IPSets, "bastion").Spec.RoleName = role
+		o, _ = Settle(o) // Compute is another set's.
+	}
+	if hosts := readBook(Named(o.Nets, "ctlplane")).hosts(); fmt.Sprint(hosts) != "[compute-0 compute-1 controller-0 controlplane jump-0]" {
+		t.Errorf("the hosts are %v", hosts)
+	}
+}

@@ -1,0 +1,54 @@
+package overcloud
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/usertext"
+)
+
+// holdFormerAddresses keeps out of the pool what a machine had before another address was reserved for it.
+// The machine uses the old one until it is configured again, which the hub never learns of.
+func (s *step) holdFormerAddresses(b *books) *Problem {
+	claims := map[string]string{}
+	for i := range s.BaremetalSets {
+		own, _ := Claims(&s.BaremetalSets[i]) // An earlier stage reports damage.
+		maps.Copy(claims, own)
+	}
+	for i := range s.Nets {
+		if problem := b.holdFormer(&s.Nets[i], claims); problem != nil {
+			return problem
+		}
+	}
+	return nil
+}
+
+func (b *books) holdFormer(net *ospv1.OpenStackNet, claims map[string]string) *Problem {
+	before, now := readBook(net), b.byNet[net.Name]
+	pairs := usertext.List(net.Annotations[ospv1.FormerAddressesAnnotation])
+	for _, host := range before.hosts() {
+		if _, err := parseAddress(before[host].IP); err == nil && claims[host] != "" && before[host].IP != now[host].IP {
+			pairs = append(pairs, before[host].IP+"="+host)
+		}
+	}
+	var kept []string
+	for _, pair := range pairs {
+		text, host, _ := strings.Cut(pair, "=")
+		address, err := parseAddress(text)
+		if err != nil || host == "" {
+			return invalid("%s: the annotation %s has %.80q; write ADDRESS=HOST, with commas between", ID(net), ospv1.FormerAddressesAnnotation, pair)
+		}
+		// A reservation of the address itself, or the host's removal, ends the hold.
+		if e, known := now[host]; known && !e.Deleted && b.holders[address] == "" {
+			b.holders[address], kept = host, append(kept, pair)
+		}
+	}
+	if delete(net.Annotations, ospv1.FormerAddressesAnnotation); len(kept) > 0 {
+		metav1.SetMetaDataAnnotation(&net.ObjectMeta, ospv1.FormerAddressesAnnotation, strings.Join(slices.Sorted(slices.Values(kept)), ","))
+	}
+	return nil
+}
