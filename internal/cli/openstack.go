@@ -54,6 +54,9 @@ func (f *overcloudFiles) read(command *cobra.Command) (*overcloud.Manifests, *os
 	}
 	switch {
 	case len(manifests.NetConfigs) > 0:
+		if len(manifests.ControlPlanes) == 0 {
+			command.PrintErrln("Warning: the files have no OpenStackControlPlane, which gives the release and the virtual addresses. A hub would make no version of them.")
+		}
 		manifests.Objects, err = overcloud.Settle(manifests.Objects)
 	case generator == nil || generator.Spec.Debug.TripleoDeployConfigOverride == "":
 		err = errors.New("the files have no OpenStackNetConfig; add one, or correct --namespace")

@@ -9,7 +9,9 @@ import (
 	"github.com/rackwake/rackwake/internal/generate"
 	"github.com/rackwake/rackwake/internal/gitrepo"
 	"github.com/rackwake/rackwake/internal/gitrepo/gittest"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/templatetree"
+	"github.com/rackwake/rackwake/internal/tripleo"
 )
 
 // It goes by reflection, so that an input which is added later cannot be forgotten.
@@ -117,7 +119,7 @@ func TestDiffMasksTheSecretsOfATarballAtAnyDepth(t *testing.T) {
 func TestAPasswordThatIsReadAsYAMLSyntaxIsMasked(t *testing.T) {
 	inputs := func(value string) generate.Inputs {
 		return generate.Inputs{
-			Rendered:     templatetree.Tree{generate.RenderedFile: nil},
+			Rendered:     templatetree.Tree{tripleo.ConfigFile: nil},
 			Environments: templatetree.Tree{"a.yaml": []byte("parameter_defaults:\n  LdapPassword: " + value + "\n")},
 		}
 	}
@@ -128,6 +130,13 @@ func TestAPasswordThatIsReadAsYAMLSyntaxIsMasked(t *testing.T) {
 	tagged := inputs("!hunter22")
 	if got := tagged.Secrets().Mask()("no constructor for the tag '!hunter22'"); got != "no constructor for the tag '********'" {
 		t.Errorf("the message is %q", got)
+	}
+}
+
+func TestAnEnvironmentFileMayNotTakeTheNameOfTheStacksOwn(t *testing.T) {
+	for _, name := range []string{"overcloud.yaml", "tripleo-overcloud-passwords.yaml"} {
+		inputs := generate.Inputs{Rendered: templatetree.Tree{tripleo.ConfigFile: nil}, Environments: templatetree.Tree{name: []byte("{}")}}
+		must.Contain(t, new(generate.Pipeline).Run(t.Context(), &generate.Request{Inputs: inputs}).Failure, "the name "+name+" is taken")
 	}
 }
 

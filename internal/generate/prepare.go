@@ -8,21 +8,19 @@ import (
 	"slices"
 	"time"
 
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/heat"
+	"github.com/rackwake/rackwake/internal/overcloud"
 	"github.com/rackwake/rackwake/internal/templatetree"
+	"github.com/rackwake/rackwake/internal/tripleo"
 )
 
 // Files at the top of the template tree.
 const (
-	// RenderedFile has the hosts, their counts and their addresses.
-	RenderedFile   = "rendered-tripleo-config.yaml"
-	fencingFile    = "fencing.yaml"
-	passwordsFile  = "tripleo-overcloud-passwords.yaml"
+	passwordsFile  = ospv1.PasswordsKey
 	strategiesFile = "map-merge-strategies.yaml"
 	rootTemplate   = "overcloud.yaml"
 )
-
-const train = "16.2"
 
 // sources is the template tree on its way to Heat.
 type sources struct {
@@ -35,8 +33,8 @@ type sources struct {
 // assemble lays the inputs over the base tree. It finds most mistakes in them, before any process starts.
 func assemble(base templatetree.Tree, in *Inputs) (*sources, error) {
 	s := &sources{tree: templatetree.Tree{}, overlay: templatetree.Tree{}, unpacked: templatetree.Tree{}}
-	if _, present := in.Rendered[RenderedFile]; !present {
-		return nil, fmt.Errorf("the rendered files lack %s", RenderedFile)
+	if _, present := in.Rendered[tripleo.ConfigFile]; !present {
+		return nil, fmt.Errorf("the rendered files lack %s", tripleo.ConfigFile)
 	}
 	var budget templatetree.Budget
 	for _, name := range in.Tarballs.Names() {
@@ -52,6 +50,9 @@ func assemble(base templatetree.Tree, in *Inputs) (*sources, error) {
 	if _, present := s.overlay[passwordsFile]; present {
 		return nil, fmt.Errorf("the name %s is taken by the generated passwords; rename your file", passwordsFile)
 	}
+	if _, present := in.Environments[rootTemplate]; present {
+		return nil, fmt.Errorf("the name %s is taken by the stack's root template; rename your environment file", rootTemplate)
+	}
 	s.tree.Put("", base)
 	s.tree.Put("", s.overlay)
 	s.tree.Overlay(templatetree.Tree{passwordsFile: in.Passwords})
@@ -60,13 +61,13 @@ func assemble(base templatetree.Tree, in *Inputs) (*sources, error) {
 			return nil, err
 		}
 	}
-	if in.Release == train {
+	if in.Release == overcloud.Release162 {
 		s.tree.DisableSafeDefaults()
 	}
 	if err := s.tree.Check(); err != nil {
 		return nil, err
 	}
-	return s, s.tree.FilterRoles(RenderedFile)
+	return s, s.tree.FilterRoles(tripleo.ConfigFile)
 }
 
 // expand runs the tree's expander, if it has one, and returns how long that process took.
@@ -88,7 +89,7 @@ func (s *sources) expand(ctx context.Context, python heat.Python, dir string) (t
 
 func (s *sources) bundle(in *Inputs) (heat.Bundle, error) {
 	networks := []string{"environments/deployed-network-environment.yaml"}
-	if in.Release == train {
+	if in.Release == overcloud.Release162 {
 		networks = []string{"environments/network-isolation.yaml", "environments/network-environment.yaml"}
 	}
 	// A tree need not have the usual files, but must have those that the user names.
@@ -97,8 +98,8 @@ func (s *sources) bundle(in *Inputs) (heat.Bundle, error) {
 	}
 	s.environments = slices.Concat(
 		usual(passwordsFile, "overcloud-resource-registry-puppet.yaml", "environments/deployed-server-environment.yaml", "environments/docker-ha.yaml"),
-		usual(networks...), in.stockPaths(), usual(fencingFile, RenderedFile), in.Environments.Names())
-	if in.Release == train {
+		usual(networks...), in.stockPaths(), usual(tripleo.FencingFile, tripleo.ConfigFile), in.Environments.Names())
+	if in.Release == overcloud.Release162 {
 		strategies, err := s.tree.MergeMaps(s.environments)
 		if err != nil {
 			return heat.Bundle{}, err

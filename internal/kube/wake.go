@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -44,3 +45,8 @@ func (run EveryReplica) Start(ctx context.Context) error { return run(ctx) }
 
 // NeedLeaderElection implements manager.LeaderElectionRunnable.
 func (EveryReplica) NeedLeaderElection() bool { return false }
+
+// PromptRetries is a backoff that stops at half a minute, where the default goes on to over a quarter of an hour.
+func PromptRetries() workqueue.TypedRateLimiter[reconcile.Request] {
+	return workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 30*time.Second)
+}

@@ -20,7 +20,7 @@ const (
 
 const ansibleConfig = `[defaults]
 inventory = ` + InventoryFile + `
-remote_user = ` + sshUser + `
+remote_user = ` + SSHUser + `
 retry_files_enabled = False
 gathering = smart
 timeout = 30

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-const sshUser = "cloud-admin"
+// SSHUser is the account that the playbooks log in to.
+const SSHUser = "cloud-admin"
 
 func (o *Outputs) inventory(stack string) (values, error) {
 	groups, roles, services := values{}, values{}, map[string]values{}
@@ -28,7 +29,7 @@ func (o *Outputs) inventory(stack string) (values, error) {
 	}
 	for service, members := range services {
 		if groups[service] == nil && service != "" {
-			groups[service] = values{"children": members, "vars": values{"ansible_ssh_user": sshUser}}
+			groups[service] = values{"children": members, "vars": values{"ansible_ssh_user": SSHUser}}
 		}
 	}
 	shared := values{"container_cli": "podman"}
@@ -85,7 +86,7 @@ func (o *Outputs) roleGroup(role string) (values, error) {
 		}
 	}
 	return values{"hosts": hosts, "vars": values{
-		"ansible_ssh_user": sshUser, "bootstrap_server_id": o.ServerIDData.Bootstrap, "serial": json.Number("1"),
+		"ansible_ssh_user": SSHUser, "bootstrap_server_id": o.ServerIDData.Bootstrap, "serial": json.Number("1"),
 		"tripleo_role_name": role, "tripleo_role_networks": list(networks),
 	}}, nil
 }

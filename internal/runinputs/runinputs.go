@@ -113,8 +113,8 @@ func (s *Sources) Remote() gitrepo.Remote {
 func (s *Sources) render(tarballs templatetree.Tree) (templatetree.Tree, []string, error) {
 	if s.Override != nil {
 		files := filesOf(s.Override)
-		if _, present := files[generate.RenderedFile]; !present {
-			return nil, nil, failed(ospv1.ReasonRenderEnvFilesError, "the ConfigMap %s lacks the key %s", s.Override.Name, generate.RenderedFile)
+		if _, present := files[tripleo.ConfigFile]; !present {
+			return nil, nil, failed(ospv1.ReasonRenderEnvFilesError, "the ConfigMap %s lacks the key %s", s.Override.Name, tripleo.ConfigFile)
 		}
 		for name, data := range files {
 			files[name] = []byte(strings.ToValidUTF8(string(usertext.Clean(data)), "\uFFFD"))

@@ -189,7 +189,7 @@ func (w *workshop) heatRuns() {
 	w.t.Helper()
 	w.reaches("Generating/ConfigCreate", "")
 	await(w.site, "default", func(record *ospv1.OpenStackEphemeralHeat) bool {
-		return record.Status.Active && record.Spec.ConfigHash != ""
+		return record.Status.Active && record.Spec.ConfigHash != "" && record.Status.Conditions[0].Type == ospv1.StateInitializing
 	})
 	eventually(w.t, "Heat runs", func() bool { return strings.Contains(strings.Join(processesUnder(w.scratch()), " "), "heat.cmd.all") })
 }

@@ -98,8 +98,14 @@ func TestAControlPlaneGetsItsAddressesAndLeavesOnlyItsPasswords(t *testing.T) {
 func TestPasswordsAreCompletedAndNeverReplaced(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.add(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {%s: "parameter_defaults: [hunter2"}}`, ospv1.PasswordsSecret, ospv1.PasswordsKey),
+	s.add(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {passwords.yaml: "parameter_defaults: {}"}}`, ospv1.PasswordsSecret),
 		example(t, "netconfig.yaml"), example(t, "controlplane.yaml"))
+	misplaced := s.planeSays(ospv1.ReasonPasswordsError).Status.ProvisioningStatus.Reason
+	must.Contain(t, misplaced, "it has passwords.yaml", ospv1.PasswordsKey)
+	s.edit(s.passwordsSecret(), `stringData: {`+ospv1.PasswordsKey+`: "parameter_defaults: [hunter2"}`)
+	await(s, "overcloud", func(plane *ospv1.OpenStackControlPlane) bool {
+		return plane.Status.ProvisioningStatus.Reason != misplaced
+	})
 	if message := s.planeSays(ospv1.ReasonPasswordsError).Status.ProvisioningStatus.Reason; strings.Contains(message, "hunter2") {
 		t.Errorf("the status quotes the Secret: %s", message)
 	}

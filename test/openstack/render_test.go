@@ -61,7 +61,7 @@ func TestRenderWarnsAndRefusesOnStandardError(t *testing.T) {
 	clean := example(t, "netconfig.yaml") + "---\n" + example(t, "baremetalsets.yaml")
 	generator := "---\n{apiVersion: " + ospv1.GroupVersion.String() + ", kind: OpenStackConfigGenerator, metadata: {name: g}, spec: {enableFencing: true}}"
 	out, complaints, err := runRender(t, clean+generator, "-f", "-", "--show", "fencing.yaml")
-	if err != nil || out != "parameter_defaults:\n  EnableFencing: false\n" || !strings.Contains(complaints, "fencing is off") {
+	if err != nil || out != "parameter_defaults:\n  EnableFencing: false\n" || !strings.Contains(complaints, "fencing is off") || !strings.Contains(complaints, "no OpenStackControlPlane") {
 		t.Errorf("it printed %q and %q: %v", out, complaints, err)
 	}
 	for cause, c := range map[string]struct{ input, args string }{

@@ -5,10 +5,8 @@ package baremetalset
 import (
 	"context"
 	"errors"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -55,7 +53,7 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) error {
 	}
 	// There is one worker, so that sets do not race for hosts.
 	return b.WithOptions(controller.Options{
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 30*time.Second),
+		RateLimiter: kube.PromptRetries(),
 	}).Complete(&kube.Frame[*ospv1.OpenStackBaremetalSet]{Client: c.client, Finalizer: ospv1.BaremetalSetFinalizer, Sync: c.sync, Finalize: c.finalize})
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/kube"
 )
 
 // runAnnotation holds the key of the work for which an object was made.
@@ -69,7 +70,7 @@ func (r *reconciler) storeRendered(ctx context.Context, g *generator, w *work) *
 		maps.Copy(next.Labels, wanted.Labels)
 		if next.Data, next.OwnerReferences = wanted.Data, wanted.OwnerReferences; !equality.Semantic.DeepEqual(next, found) {
 			// With the version, a stale copy cannot leave a mix of old and new keys.
-			err = r.live.Patch(ctx, next, client.MergeFromWithOptions(found, client.MergeFromWithOptimisticLock{}))
+			err = r.live.Patch(ctx, next, kube.LockedPatch(found))
 		}
 	}
 	if err != nil {
@@ -93,7 +94,7 @@ func (r *reconciler) record(ctx context.Context, g *generator, w *work, active b
 		heat.Annotations, heat.Spec.ConfigHash = map[string]string{runAnnotation: w.key}, w.hash
 		err = r.live.Create(ctx, heat)
 	}
-	if err == nil && heat.Status.Active != active {
+	if err == nil && (heat.Status.Active != active || len(heat.Status.Conditions) == 0) {
 		next := heat.DeepCopy()
 		if next.Status.Active = active; active {
 			next.Status.Conditions.Set(ospv1.StateGenerating, ospv1.ReasonConfigCreate, "The run has its own Heat, on loopback.", time.Now())

@@ -3,6 +3,7 @@ package overcloud
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -51,6 +52,10 @@ func (r *reconciler) keepPasswords(ctx context.Context, objects *overcloud.Objec
 func (r *reconciler) completePasswords(ctx context.Context, before *corev1.Secret) (*overcloud.Problem, error) {
 	unusable := func(cause error) *overcloud.Problem {
 		return &overcloud.Problem{State: ospv1.StateError, Reason: ospv1.ReasonPasswordsError, Message: fmt.Sprintf("the Secret %s: %v", before.Name, cause)}
+	}
+	if _, present := before.Data[ospv1.PasswordsKey]; !present && len(before.Data) > 0 {
+		return unusable(fmt.Errorf("it has %s, and only the key %s is read; put your passwords there, or an empty file to have new ones",
+			overcloud.Few(slices.Sorted(maps.Keys(before.Data))), ospv1.PasswordsKey)), nil
 	}
 	text, flaw := overcloud.Passwords(before.Data[ospv1.PasswordsKey])
 	if flaw != nil {
