@@ -10,7 +10,7 @@ spec:
   gitSecret: git
   enableFencing: false
 ---
-# Each key is a Heat environment file. Later keys win.
+# Each key is a Heat environment file. They apply in the order of their names, and the last wins.
 apiVersion: v1
 kind: ConfigMap
 metadata:
