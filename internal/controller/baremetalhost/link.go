@@ -62,7 +62,7 @@ func (c *Controller) steer(ctx context.Context, m *machine, h *hoststore.Host) e
 	if h == nil || h.Agent.DeletionTimestamp != nil || h.Agent.Status.DebugInfo.State == "" {
 		return nil
 	}
-	// A cluster's finalizer unbinds its hosts, as it heeds the pause. The annotation must not bind them again.
+	// A cluster that is being deleted takes no host. Those that it has are left to its finalizer, which heeds the pause.
 	key := kube.ParseKey(strings.TrimSpace(m.Annotations[metal3.ClusterAnnotation]))
 	if cluster, _ := c.Targets.Clusters.Find(key); cluster.Install != nil && cluster.Leaving() && host.WantedCluster(h.Agent) != key.String() {
 		m.Annotations[metal3.ClusterAnnotation] = ""

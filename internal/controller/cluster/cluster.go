@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
@@ -133,6 +135,23 @@ func (c *Controller) letGo(ctx context.Context, agent *v1beta1.Agent, deployment
 	if deployment.Spec.PreserveOnDelete || env != nil && host.ClusterKey(env.Spec.ClusterRef, env.Namespace) == host.WantedCluster(agent) {
 		return c.client.Delete(ctx, changed, client.Preconditions{ResourceVersion: &agent.ResourceVersion})
 	}
+	if err := c.unbindMachine(ctx, agent); client.IgnoreNotFound(err) != nil {
+		return err
+	}
 	changed.Spec.ClusterDeploymentName = nil
 	return c.client.Patch(ctx, changed, kube.LockedPatch(agent))
+}
+
+// unbindMachine keeps the Agent's BareMetalHost from binding it to a later cluster of the same name.
+func (c *Controller) unbindMachine(ctx context.Context, agent *v1beta1.Agent) error {
+	key, machine := client.ObjectKey{Namespace: agent.Namespace, Name: agent.Labels[v1beta1.BareMetalHostLabel]}, &metal3.BareMetalHost{}
+	if key.Name == "" {
+		return nil
+	}
+	if err := c.client.Get(ctx, key, machine); err != nil || strings.TrimSpace(machine.Annotations[metal3.ClusterAnnotation]) != host.WantedCluster(agent) {
+		return err
+	}
+	changed := machine.DeepCopy()
+	changed.Annotations[metal3.ClusterAnnotation] = ""
+	return c.client.Patch(ctx, changed, kube.LockedPatch(machine))
 }
