@@ -40,14 +40,14 @@ type Restore struct {
 	OldSigner, NewSigner string
 	// NewURLs is set if images come back under another key than the backup's.
 	NewURLs bool
+	// Unused are the InfraEnvs of a new hub that give way to the backup's.
+	Unused []*Object
 	// Missing objects will be made, and Present ones are left as they are.
 	Missing, Present []*Object
 
 	backup *Backup
 	client client.Client
 	hub    Hub
-	// unused are the InfraEnvs of a new hub that give way to the backup's.
-	unused []*Object
 	// promoted is the backup's active key, if that is to sign whatever its age.
 	promoted string
 }
@@ -84,10 +84,7 @@ func (r *Restore) isKey(o *Object) bool {
 
 // divide sorts the backup's objects into Missing and Present.
 func (r *Restore) divide(ctx context.Context, found inventory) error {
-	sameHub := slices.ContainsFunc(r.backup.Objects, func(o *Object) bool {
-		existing := found[idOf(o)]
-		return existing != nil && (r.isKey(o) || existing.UID == o.UID)
-	})
+	sameHub := slices.ContainsFunc(r.backup.Objects, func(o *Object) bool { return r.isKey(o) && found[idOf(o)] != nil })
 	for _, o := range r.backup.Objects {
 		existing, id := found[idOf(o)], o.Annotations[v1alpha1.IDAnnotation]
 		// One that has only a new ID had its URLs revoked.
@@ -96,7 +93,7 @@ func (r *Restore) divide(ctx context.Context, found inventory) error {
 			if err := r.checkUnused(ctx, o); err != nil {
 				return err
 			}
-			r.unused, existing = append(r.unused, o), nil
+			r.Unused, existing = append(r.Unused, o), nil
 		} else if namesake && id != "" {
 			r.warn("The %s was made anew after the backup, or has a new ID. It stays, so the backup's URLs of it do not work.", o)
 		}

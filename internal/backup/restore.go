@@ -45,7 +45,7 @@ func (o *Object) needsLinks() bool { return len(o.OwnerReferences)+len(o.Managed
 
 // Apply makes the missing objects. After an error, a new Plan goes on from there.
 func (r *Restore) Apply(ctx context.Context) error {
-	if err := each(ctx, r.unused, r.remove); err != nil {
+	if err := each(ctx, r.Unused, r.remove); err != nil {
 		return err
 	}
 	for rest := r.Missing; len(rest) > 0; {

@@ -65,10 +65,10 @@ func (r *Restore) keepsImages(ctx context.Context) (bool, error) {
 	for _, kind := range imageKinds {
 		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		if err := r.client.List(ctx, list, client.Limit(len(r.unused)+1)); err != nil {
+		if err := r.client.List(ctx, list, client.Limit(len(r.Unused)+1)); err != nil {
 			return false, fmt.Errorf("cannot read the objects of the kind %s: %w", kind.Kind, err)
 		}
 		count += len(list.Items)
 	}
-	return count > len(r.unused), nil
+	return count > len(r.Unused), nil
 }

@@ -64,6 +64,9 @@ func restoreCommand() *cobra.Command {
 		if plan.NewSigner != "" {
 			lines = append(lines, fmt.Sprintf("The key %s then signs, in place of %s.", plan.NewSigner, plan.OldSigner))
 		}
+		for _, env := range plan.Unused {
+			lines = append(lines, fmt.Sprintf("This hub's %s has no hosts. It gives way to the backup's, whose URLs work again.", env))
+		}
 		if plan.NewURLs {
 			lines = append(lines, "The backup's key does not sign here, so its images get new URLs, and machines that wait in discovery under a BMC are rebooted.")
 		}

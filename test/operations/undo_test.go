@@ -58,9 +58,10 @@ func TestRestoreUndoesNoRotation(t *testing.T) {
 	s.run("keys", "retire", leaked, "--yes")
 
 	s.wipe()
+	s.furnish()
 	own := s.signer()
 	out := s.run("restore", file)
-	if must.Contain(t, out, "The key "+leaked+" then signs, in place of "+own); s.signer() != leaked || strings.Contains(out, "new URLs") {
+	if must.Contain(t, out, "InfraEnv site/lab has no hosts", "The key "+leaked+" then signs, in place of "+own); s.signer() != leaked || strings.Contains(out, "new URLs") {
 		t.Errorf("a new hub signs with %s, after:\n%s", s.signer(), out)
 	}
 }
