@@ -47,6 +47,8 @@ func (s *step) followRenames() {
 		set := &s.IPSets[i]
 		switch served := set.Annotations[ospv1.ServedRoleAnnotation]; {
 		case set.Labels[ospv1.ControllerLabel] != "":
+		case !leaving(set) && (checkRole(set.Spec.RoleName, 0) != nil || s.IPSetOf(set.Spec.RoleName) != set):
+			// The new role is refused, and undoing the edit must lose nothing.
 		case served != "" && s.IPSetOf(served) == nil && len(s.Hosts(served)) > 0:
 			s.releaseRole(served)
 		default:
@@ -195,7 +197,8 @@ func (b *books) give(subnet *Subnet, spec ospv1.IPSetSpec, hosts []string) *Prob
 	free := b.free(subnet, len(lacking))
 	if len(free) < len(lacking) {
 		return failed(ospv1.ReasonPoolExhausted, "the pool of the subnet %s (%s to %s) is full: the role %s needs %d more addresses and %d are free; "+
-			"widen the range, or set preserveReservations to false to free those of removed hosts", subnet.Name, subnet.first, subnet.last, spec.RoleName, len(lacking), len(free))
+			"widen the range, set preserveReservations to false to free those of removed hosts, or free any in the OpenStackNet's annotation %s",
+			subnet.Name, subnet.first, subnet.last, spec.RoleName, len(lacking), len(free), ospv1.FormerAddressesAnnotation)
 	}
 	for i, host := range lacking {
 		e := entries[host]

@@ -1,7 +1,6 @@
 package overcloud
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,27 +10,22 @@ import (
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
-// holdFormerAddresses keeps out of the pool what a machine had before another address was reserved for it.
-// The machine uses the old one until it is configured again, which the hub never learns of.
+// holdFormerAddresses keeps out of the pool what a host had before another address was reserved for it.
+// A host that runs uses the old one until it is configured again, which the hub never learns of.
 func (s *step) holdFormerAddresses(b *books) *Problem {
-	claims := map[string]string{}
-	for i := range s.BaremetalSets {
-		own, _ := Claims(&s.BaremetalSets[i]) // An earlier stage reports damage.
-		maps.Copy(claims, own)
-	}
 	for i := range s.Nets {
-		if problem := b.holdFormer(&s.Nets[i], claims); problem != nil {
+		if problem := b.holdFormer(&s.Nets[i]); problem != nil {
 			return problem
 		}
 	}
 	return nil
 }
 
-func (b *books) holdFormer(net *ospv1.OpenStackNet, claims map[string]string) *Problem {
+func (b *books) holdFormer(net *ospv1.OpenStackNet) *Problem {
 	before, now := readBook(net), b.byNet[net.Name]
 	pairs := usertext.List(net.Annotations[ospv1.FormerAddressesAnnotation])
 	for _, host := range before.hosts() {
-		if _, err := parseAddress(before[host].IP); err == nil && claims[host] != "" && before[host].IP != now[host].IP {
+		if _, err := parseAddress(before[host].IP); err == nil && before[host].IP != now[host].IP {
 			pairs = append(pairs, before[host].IP+"="+host)
 		}
 	}

@@ -168,7 +168,7 @@ func TestAClaimedHostKeepsItsControlPlaneAddress(t *testing.T) {
 	}
 }
 
-func TestTheAddressThatAnInstalledHostHadGoesToNoOther(t *testing.T) {
+func TestTheAddressThatAHostHadGoesToNoOther(t *testing.T) {
 	o := must.Get(Settle(exampleObjects(t)))(t)
 	growsInto := func(want string) {
 		t.Helper()
@@ -180,40 +180,46 @@ func TestTheAddressThatAnInstalledHostHadGoesToNoOther(t *testing.T) {
 			t.Errorf("%s got %s in place of %s", host, got, want)
 		}
 	}
-	Named(o.BaremetalSets, "compute").Annotations[ospv1.ClaimsAnnotation] = `{"compute-0":"openstack/agent"}`
 	o.NetConfigs[0].Spec.Reservations = map[string]ospv1.StaticReservation{
-		"compute-0": {IPReservations: map[string]string{"ctlplane": "192.168.25.40"}},
-		"compute-1": {IPReservations: map[string]string{"ctlplane": "192.168.25.41"}},
+		"compute-0":    {IPReservations: map[string]string{"ctlplane": "192.168.25.40"}},
+		"controlplane": {IPReservations: map[string]string{"ctlplane": "192.168.25.41"}},
 	}
-	growsInto("192.168.25.13") // No machine has compute-1's.
+	growsInto("192.168.25.14")
 
 	// A restore brings the sets back last.
 	sets := o.BaremetalSets
 	o.BaremetalSets = nil
 	o = must.Get(Settle(o))(t)
 	o.BaremetalSets = sets
-	growsInto("192.168.25.14")
+	growsInto("192.168.25.15")
 
 	notes := Named(o.Nets, "ctlplane").Annotations
-	if got := notes[ospv1.FormerAddressesAnnotation]; got != "192.168.25.12=compute-0" {
+	if got := notes[ospv1.FormerAddressesAnnotation]; got != "192.168.25.10=controlplane,192.168.25.12=compute-0" {
 		t.Errorf("the Net notes %q", got)
 	}
 	notes[ospv1.FormerAddressesAnnotation] = "compute-0"
 	_, err := Settle(o)
 	refuses(t, err, "write ADDRESS=HOST")
-	delete(notes, ospv1.FormerAddressesAnnotation)
+	notes[ospv1.FormerAddressesAnnotation] = "192.168.25.10=controlplane"
 	growsInto("192.168.25.12")
 }
 
-func TestARenamedIPSetLeavesNoHostBehind(t *testing.T) {
+func TestARenamedIPSetReleasesItsHostsUnlessTheNameIsRefused(t *testing.T) {
 	o := exampleObjects(t)
 	ensure(&o.IPSets, "bastion", &o.NetConfigs[0]).Spec = ospv1.IPSetSpec{RoleName: "Bastoin", HostCount: 1}
 	o = must.Get(Settle(o))(t)
-	for _, role := range []string{"Bastion", "Compute", "Jump"} {
-		Named(o.IPSets, "bastion").Spec.RoleName = role
-		o, _ = Settle(o) // Compute is another set's.
-	}
-	if hosts := readBook(Named(o.Nets, "ctlplane")).hosts(); fmt.Sprint(hosts) != "[compute-0 compute-1 controller-0 controlplane jump-0]" {
-		t.Errorf("the hosts are %v", hosts)
+	for _, edit := range []struct{ role, refusal, host string }{
+		{"Bastion", "", "bastion-0"}, {"Compute", "has the role Compute too", "bastion-0"}, {"a b", "cannot start a host name", "bastion-0"}, {"Boss", "", "boss-0"},
+	} {
+		Named(o.IPSets, "bastion").Spec.RoleName = edit.role
+		var err error
+		if o, err = Settle(o); edit.refusal != "" {
+			refuses(t, err, edit.refusal)
+		} else {
+			must.Succeed(t, err)
+		}
+		if hosts := readBook(Named(o.Nets, "ctlplane")).hosts(); strings.Join(hosts, " ") != edit.host+" compute-0 compute-1 controller-0 controlplane" {
+			t.Errorf("as %s, the hosts are %v", edit.role, hosts)
+		}
 	}
 }

@@ -47,7 +47,7 @@ const (
 	RecordsAnnotation = "rackwake.dev/records"
 	// ClaimsAnnotation, on an OpenStackBaremetalSet, maps host names to Agents, as JSON.
 	ClaimsAnnotation = "rackwake.dev/claims"
-	// FormerAddressesAnnotation, on an OpenStackNet, lists ADDRESS=HOST for each address that an installed host may still use.
+	// FormerAddressesAnnotation, on an OpenStackNet, lists ADDRESS=HOST for each address that a host may still use.
 	FormerAddressesAnnotation = "rackwake.dev/former-addresses"
 	// ServedRoleAnnotation, on an OpenStackIPSet that a user wrote, is the role whose addresses it holds.
 	ServedRoleAnnotation = "rackwake.dev/served-role"

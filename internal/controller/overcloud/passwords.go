@@ -1,6 +1,7 @@
 package overcloud
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -17,6 +18,7 @@ import (
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/overcloud"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 const passwordsRecord = "Secret/" + ospv1.PasswordsSecret
@@ -53,9 +55,8 @@ func (r *reconciler) completePasswords(ctx context.Context, before *corev1.Secre
 	unusable := func(cause error) *overcloud.Problem {
 		return &overcloud.Problem{State: ospv1.StateError, Reason: ospv1.ReasonPasswordsError, Message: fmt.Sprintf("the Secret %s: %v", before.Name, cause)}
 	}
-	if _, present := before.Data[ospv1.PasswordsKey]; !present && len(before.Data) > 0 {
-		return unusable(fmt.Errorf("it has %s, and only the key %s is read; put your passwords there, or an empty file to have new ones",
-			overcloud.Few(slices.Sorted(maps.Keys(before.Data))), ospv1.PasswordsKey)), nil
+	if key := misplacedPasswords(before.Data); key != "" {
+		return unusable(fmt.Errorf("it has %s, and only the key %s is read; put your passwords there, or an empty file to have new ones", key, ospv1.PasswordsKey)), nil
 	}
 	text, flaw := overcloud.Passwords(before.Data[ospv1.PasswordsKey])
 	if flaw != nil {
@@ -77,4 +78,17 @@ func (r *reconciler) completePasswords(ctx context.Context, before *corev1.Secre
 		return unusable(err), nil
 	}
 	return nil, err
+}
+
+// misplacedPasswords returns a key that seems to hold what belongs under the right one, or "".
+func misplacedPasswords(data map[string][]byte) string {
+	if _, present := data[ospv1.PasswordsKey]; present {
+		return ""
+	}
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		if strings.HasSuffix(key, "Password") || bytes.Contains(usertext.Clean(data[key]), []byte("parameter_defaults")) {
+			return key
+		}
+	}
+	return ""
 }
