@@ -54,8 +54,10 @@ func (s *Store) Download(ctx context.Context, source, digest string, progress fu
 			err = complete(ctx, source, digest, partial, progress)
 		}
 	}
-	if errors.Is(err, ErrWrongDigest) {
+	if err == nil || errors.Is(err, ErrWrongDigest) {
 		s.restartedFrom.Delete(digest)
+	}
+	if errors.Is(err, ErrWrongDigest) {
 		err = errors.Join(err, os.Remove(partial.Name()))
 	}
 	if err != nil {

@@ -97,7 +97,7 @@ func (s *scope) write(command *cobra.Command, dryRun bool, objects ...runtime.Ob
 	}
 	before := make([][]string, len(objects))
 	for i, object := range objects {
-		before[i] = storedSettings(command.Context(), s.api, object.(client.Object))
+		before[i] = storedSettings(command, s.api, object.(client.Object))
 	}
 	if err := applyAll(command, s.api, s.namespace, "rackwake-cli", objects); err != nil {
 		return err
@@ -105,7 +105,7 @@ func (s *scope) write(command *cobra.Command, dryRun bool, objects ...runtime.Ob
 	for i, object := range objects {
 		title := object.GetObjectKind().GroupVersionKind().Kind + " " + object.(client.Object).GetName()
 		say(command, "Applied the %s.", title)
-		after := storedSettings(command.Context(), s.api, object.(client.Object))
+		after := storedSettings(command, s.api, object.(client.Object))
 		if lost := slices.DeleteFunc(before[i], func(name string) bool { return after == nil || slices.Contains(after, name) }); len(lost) > 0 {
 			command.PrintErrf("Warning: the %s no longer has %s, since this command replaces what it wrote before. To keep that, run it again with all its flags.\n", title, strings.Join(lost, " or "))
 		}
@@ -114,16 +114,16 @@ func (s *scope) write(command *cobra.Command, dryRun bool, objects ...runtime.Ob
 }
 
 // storedSettings names an object's annotations and the fields of its spec. It is nil if there is none to read.
-func storedSettings(ctx context.Context, c client.Reader, object client.Object) (names []string) {
+func storedSettings(command *cobra.Command, c client.Reader, object client.Object) (names []string) {
 	stored := &unstructured.Unstructured{}
 	stored.SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())
-	if c.Get(ctx, client.ObjectKeyFromObject(object), stored) != nil {
+	if c.Get(command.Context(), client.ObjectKeyFromObject(object), stored) != nil {
 		return nil
 	}
 	spec, _ := stored.Object["spec"].(map[string]any)
 	for field, value := range spec {
 		// A flag that is left out resets these to their defaults.
-		if field == "join" || field == "firstBoot" {
+		if flag := map[string]string{"join": "join", "firstBoot": "first-boot"}[field]; flag != "" && !command.Flags().Changed(flag) {
 			field = fmt.Sprint(field, ": ", value)
 		}
 		names = append(names, "spec."+field)

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -212,7 +211,7 @@ func (s *siteImport) givenAddresses(ctx context.Context, c client.Client) (map[s
 				return nil
 			}
 			existing.Items = slices.Insert(existing.Items, 0, v1beta1.NMStateConfig{})
-			return json.Unmarshal(object, &existing.Items[0])
+			return yaml.Unmarshal(object, &existing.Items[0])
 		})
 	}
 	if err != nil {

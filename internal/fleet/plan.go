@@ -160,7 +160,7 @@ func (p *Plan) showDisk(lacksCluster bool) (err error) {
 	}
 	opening := "This starts an install, which"
 	if lacksCluster {
-		p.say("Its profile joins a cluster, so nothing starts until it is bound to one.")
+		p.say("Its profile joins a cluster, so nothing starts until it is bound to one, or the profile gets join: None.")
 		opening = "The install then"
 	}
 	if p.Dangerous {

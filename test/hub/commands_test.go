@@ -246,6 +246,6 @@ func TestProfileCreateSaysWhatASecondRunDropsAndRefusesLargeUserData(t *testing.
 			t.Error(out)
 		}
 	}
-	s.prints(0, create+" --join Kubeadm", "no longer has", "spec.userDataSecretRef")
+	s.prints(0, create+" --join Kubeadm", "no longer has spec.userDataSecretRef,")
 	s.prints(0, create, "no longer has spec.join: Kubeadm")
 }
