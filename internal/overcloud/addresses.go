@@ -16,14 +16,21 @@ import (
 // MaxHosts is the most that one role may have.
 const MaxHosts = 2000
 
-// IPSetOf returns the IPSet that speaks for a role: the one named after it, else the first. It may be nil.
+// IPSetOf returns the IPSet that speaks for a role, or nil. Of several, the first with the best claim does.
 func (o *Objects) IPSetOf(role string) (found *ospv1.OpenStackIPSet) {
 	for i := range o.IPSets {
-		if set := &o.IPSets[i]; strings.EqualFold(set.Spec.RoleName, role) && (found == nil || strings.EqualFold(set.Name, role)) {
+		if set := &o.IPSets[i]; strings.EqualFold(set.Spec.RoleName, role) && (found == nil || claimOf(set) < claimOf(found)) {
 			found = set
 		}
 	}
 	return found
+}
+
+// claimOf is lowest for the best claim. A set that has served its role keeps it against a newcomer.
+func claimOf(set *ospv1.OpenStackIPSet) int {
+	named := strings.EqualFold(set.Name, set.Spec.RoleName)
+	serves := set.Labels[ospv1.ControllerLabel] != "" || strings.EqualFold(set.Annotations[ospv1.ServedRoleAnnotation], set.Spec.RoleName)
+	return slices.Index([]bool{serves && named, serves, named, true}, true)
 }
 
 // releases is false for an IPSet that was deleted under its owner. That one is made again, with the same hosts.
@@ -47,14 +54,22 @@ func (s *step) followRenames() {
 		set := &s.IPSets[i]
 		switch served := set.Annotations[ospv1.ServedRoleAnnotation]; {
 		case set.Labels[ospv1.ControllerLabel] != "":
-		case !leaving(set) && (checkRole(set.Spec.RoleName, 0) != nil || s.IPSetOf(set.Spec.RoleName) != set):
-			// The new role is refused, and undoing the edit must lose nothing.
+		case !leaving(set) && !s.accepts(set):
+			// Undoing a refused edit must lose nothing.
 		case served != "" && s.IPSetOf(served) == nil && len(s.Hosts(served)) > 0:
 			s.releaseRole(served)
-		default:
+		case !leaving(set):
 			metav1.SetMetaDataAnnotation(&set.ObjectMeta, ospv1.ServedRoleAnnotation, set.Spec.RoleName)
 		}
 	}
+}
+
+func (s *step) accepts(set *ospv1.OpenStackIPSet) bool {
+	if s.layout == nil || s.IPSetOf(set.Spec.RoleName) != set {
+		return false
+	}
+	_, problem := s.layout.subnetsOf(set.Spec)
+	return problem == nil
 }
 
 func (s *step) releaseRole(role string) {
@@ -113,18 +128,27 @@ func checkRole(role string, count int) *Problem {
 	return nil
 }
 
-// serve gives a set all the addresses that it lacks, or none.
-func (s *step) serve(b *books, set *ospv1.OpenStackIPSet) *Problem {
-	spec := set.Spec
+// subnetsOf checks a set's spec, and returns the subnets that it asks for.
+func (l *Layout) subnetsOf(spec ospv1.IPSetSpec) ([]*Subnet, *Problem) {
 	if len(spec.Networks) == 0 {
 		spec.Networks = []string{"ctlplane"}
 	}
-	subnets, problem := s.layout.resolve(spec.Networks)
+	subnets, problem := l.resolve(spec.Networks)
 	if problem = cmp.Or(checkRole(spec.RoleName, spec.HostCount), problem); problem != nil {
-		return problem
+		return nil, problem
 	}
 	if (spec.VIP || spec.ServiceVIP) && spec.HostCount > 1 {
-		return invalid("a virtual address is one host; set hostCount to 1")
+		return nil, invalid("a virtual address is one host; set hostCount to 1")
+	}
+	return subnets, nil
+}
+
+// serve gives a set all the addresses that it lacks, or none.
+func (s *step) serve(b *books, set *ospv1.OpenStackIPSet) *Problem {
+	spec := set.Spec
+	subnets, problem := s.layout.subnetsOf(spec)
+	if problem != nil {
+		return problem
 	}
 	hosts := chooseHosts(spec, s.Hosts(spec.RoleName))
 	trial := &books{byNet: map[string]book{}, holders: maps.Clone(b.holders)}

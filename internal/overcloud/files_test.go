@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"sigs.k8s.io/yaml"
 
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/must"
 )
 
@@ -86,5 +87,23 @@ func TestCompletingPasswordsLosesNoneOfAJoinedFile(t *testing.T) {
 	for cause, text := range map[string]string{"second YAML document": admin + "---\n" + nova, "repeats a section": admin + nova} {
 		_, err := Passwords([]byte(text))
 		refuses(t, err, cause)
+	}
+}
+
+func TestOnlyTheOvercloudsPasswordsAreMisplaced(t *testing.T) {
+	for _, c := range []struct {
+		key, text string
+		misplaced bool
+	}{
+		{"passwords.yaml", "parameter_defaults: {}", true},
+		{"passwords.yaml", "AdminPassword: x", true},
+		{"RabbitCookie", "x", true},
+		{"NodeRootPassword", "x", false},
+		{"note", "made by the installer", false},
+		{ospv1.PasswordsKey, "AdminPassword: x", false},
+	} {
+		if got := MisplacedPasswords(map[string][]byte{c.key: []byte(c.text)}); (got == c.key) != c.misplaced {
+			t.Errorf("%s=%q gives %q", c.key, c.text, got)
+		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/crypto/ssh"
 
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
@@ -67,6 +68,21 @@ func Passwords(existing []byte) ([]byte, error) {
 	encoder.SetIndent(2)
 	err = errors.Join(encoder.Encode(document), encoder.Close())
 	return out.Bytes(), err
+}
+
+// MisplacedPasswords returns a key of the Secret that seems to hold what belongs under the right one, or "".
+func MisplacedPasswords(data map[string][]byte) string {
+	if _, present := data[ospv1.PasswordsKey]; present {
+		return ""
+	}
+	signs := append(sortedKeys(passwordMakers(nil)), "parameter_defaults")
+	for _, key := range sortedKeys(data) {
+		text := key + "\n" + string(usertext.Clean(data[key]))
+		if slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) }) {
+			return key
+		}
+	}
+	return ""
 }
 
 // readPasswords keeps nodes, so that a value such as 0123 is written back as it was.

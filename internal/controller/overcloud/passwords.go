@@ -1,10 +1,8 @@
 package overcloud
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,7 +16,6 @@ import (
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/overcloud"
-	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 const passwordsRecord = "Secret/" + ospv1.PasswordsSecret
@@ -55,7 +52,7 @@ func (r *reconciler) completePasswords(ctx context.Context, before *corev1.Secre
 	unusable := func(cause error) *overcloud.Problem {
 		return &overcloud.Problem{State: ospv1.StateError, Reason: ospv1.ReasonPasswordsError, Message: fmt.Sprintf("the Secret %s: %v", before.Name, cause)}
 	}
-	if key := misplacedPasswords(before.Data); key != "" {
+	if key := overcloud.MisplacedPasswords(before.Data); key != "" {
 		return unusable(fmt.Errorf("it has %s, and only the key %s is read; put your passwords there, or an empty file to have new ones", key, ospv1.PasswordsKey)), nil
 	}
 	text, flaw := overcloud.Passwords(before.Data[ospv1.PasswordsKey])
@@ -78,17 +75,4 @@ func (r *reconciler) completePasswords(ctx context.Context, before *corev1.Secre
 		return unusable(err), nil
 	}
 	return nil, err
-}
-
-// misplacedPasswords returns a key that seems to hold what belongs under the right one, or "".
-func misplacedPasswords(data map[string][]byte) string {
-	if _, present := data[ospv1.PasswordsKey]; present {
-		return ""
-	}
-	for _, key := range slices.Sorted(maps.Keys(data)) {
-		if strings.HasSuffix(key, "Password") || bytes.Contains(usertext.Clean(data[key]), []byte("parameter_defaults")) {
-			return key
-		}
-	}
-	return ""
 }
