@@ -31,6 +31,11 @@ func (r *Restore) chooseSigner(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if own[0].Chosen() {
+		for _, env := range r.Unused {
+			r.warn("This hub is not new, so its %s may have been made anew, or given a new ID, to revoke the backup's URLs.", env)
+		}
+	}
 	signer := saved[0]
 	if keepsImages || own[0].Chosen() {
 		returning := slices.DeleteFunc(slices.Clone(saved), func(key *keyring.Key) bool { return !slices.Contains(r.Keys, key.ID()) })

@@ -118,3 +118,19 @@ func TestAPauseAndARestoreUndoTheDeletionOfAnInfraEnv(t *testing.T) {
 		t.Error("the Agent was deleted")
 	}
 }
+
+func TestRestoreAsksBeforeReplacingAnInfraEnvThatWasRemadeAfterALeak(t *testing.T) {
+	t.Parallel()
+	s := startHub(t, rig.Options{})
+	env, leaked := s.furnish(), s.signer()
+	file := s.backUp()
+	s.run("keys", "rotate", "--yes")
+	s.run("keys", "retire", leaked, "--yes")
+	must.Succeed(t, s.Delete(t.Context(), env))
+	s.awaitGone(env)
+	s.add(rig.InfraEnvManifest("lab", ""))
+	remade := s.imageOtherThan("")
+	if s.refuses("This hub is not new", "restore", file); s.imageOtherThan("").UID != remade.UID {
+		t.Error("the InfraEnv was replaced")
+	}
+}
