@@ -121,18 +121,24 @@ func TestPauseKeepsTheRackedHostsOfADeletedCluster(t *testing.T) {
 // The controller that is off stands for one that is busy with a slow BMC.
 func TestADeletedClusterUnbindsItsBareMetalHostsItself(t *testing.T) {
 	t.Parallel()
-	s := siteOn(t, ownHub(t, rig.Options{Args: []string{"--controllers", "infraenv,agent,clusterdeployment"}}))
-	s.add(rig.ClusterManifests("edge", nil), fmt.Sprintf("{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: a, annotations: {%s: %s/edge}}, spec: {online: true}}", metal3.ClusterAnnotation, s.namespace))
-	m := s.boot(s.infraEnv("lab", ""), 0)
-	m.reaches(v1beta1.StateKnownUnbound)
-	m.edit("{metadata: {labels: {" + v1beta1.BareMetalHostLabel + ": a}}, spec: {clusterDeploymentName: {name: edge}}}")
-	m.await(func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State != v1beta1.StateKnownUnbound })
-	deployment := await(s, "edge", func(d *hivev1.ClusterDeployment) bool { return len(d.Finalizers) > 0 })
-	await(s, "edge", func(i *hiveext.AgentClusterInstall) bool { return len(i.Finalizers) > 0 })
-	s.remove(deployment)
-	s.awaitGone(deployment)
-	if named, set := await(s, "a", func(*bareMetalHost) bool { return true }).Annotations[metal3.ClusterAnnotation]; named != "" || !set {
-		t.Errorf("the BareMetalHost names %q", named)
+	h := ownHub(t, rig.Options{Args: []string{"--controllers", "infraenv,agent,clusterdeployment"}})
+	for _, preserve := range []bool{false, true} {
+		t.Run(fmt.Sprint("preserveOnDelete=", preserve), func(t *testing.T) {
+			s := siteOn(t, h)
+			s.add(rig.ClusterManifests("edge", nil), fmt.Sprintf("{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: a, annotations: {%s: %s/edge}}, spec: {online: true}}", metal3.ClusterAnnotation, s.namespace))
+			m := s.boot(s.infraEnv("lab", ""), 0)
+			m.reaches(v1beta1.StateKnownUnbound)
+			m.edit("{metadata: {labels: {" + v1beta1.BareMetalHostLabel + ": a}}, spec: {clusterDeploymentName: {name: edge}}}")
+			m.await(func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State != v1beta1.StateKnownUnbound })
+			deployment := await(s, "edge", func(d *hivev1.ClusterDeployment) bool { return len(d.Finalizers) > 0 })
+			await(s, "edge", func(i *hiveext.AgentClusterInstall) bool { return len(i.Finalizers) > 0 })
+			s.edit(deployment, "spec: {preserveOnDelete: %t}", preserve)
+			s.remove(deployment)
+			s.awaitGone(deployment)
+			if named, set := await(s, "a", func(*bareMetalHost) bool { return true }).Annotations[metal3.ClusterAnnotation]; named != "" || !set {
+				t.Errorf("the BareMetalHost names %q", named)
+			}
+		})
 	}
 }
 

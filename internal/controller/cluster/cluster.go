@@ -132,11 +132,14 @@ func (c *Controller) finalizeInstall(ctx context.Context, p *kube.Pass[*hiveext.
 func (c *Controller) letGo(ctx context.Context, agent *v1beta1.Agent, deployment *hivev1.ClusterDeployment) error {
 	env := c.Targets.InfraEnvs.Get(client.ObjectKey{Namespace: agent.Namespace, Name: agent.Labels[v1beta1.InfraEnvLabel]})
 	changed := agent.DeepCopy()
+	// Unbinding would send a preserved node back to discovery. A host that is not installed registers again.
+	if record, err := hoststore.RecordOf(agent); !deployment.Spec.PreserveOnDelete || err == nil && !record.Committed() {
+		if err := c.unbindMachine(ctx, agent); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
 	if deployment.Spec.PreserveOnDelete || env != nil && host.ClusterKey(env.Spec.ClusterRef, env.Namespace) == host.WantedCluster(agent) {
 		return c.client.Delete(ctx, changed, client.Preconditions{ResourceVersion: &agent.ResourceVersion})
-	}
-	if err := c.unbindMachine(ctx, agent); client.IgnoreNotFound(err) != nil {
-		return err
 	}
 	changed.Spec.ClusterDeploymentName = nil
 	return c.client.Patch(ctx, changed, kube.LockedPatch(agent))
