@@ -32,8 +32,9 @@ func profileCommand() *cobra.Command {
 			return usageError{errors.New("--sha256 takes the 64 digits that sha256sum prints for the image")}
 		}
 		spec.Join = spelt(join, v1alpha1.JoinNone, v1alpha1.JoinKubeadm, v1alpha1.JoinOpenShift)
-		if spec.Join == v1alpha1.JoinOpenShift {
-			firstBoot = cmp.Or(firstBoot, "Ignition")
+		if spec.Join == v1alpha1.JoinOpenShift && firstBoot == "" {
+			// It counts as given, since no other kind could have been kept.
+			_ = command.Flags().Set("first-boot", "Ignition") // Any text is valid.
 		}
 		if spec.FirstBoot = spelt(cmp.Or(firstBoot, "CloudInit"), v1alpha1.FirstBootCloudInit, v1alpha1.FirstBootIgnition); spec.Join == "" || spec.FirstBoot == "" {
 			return usageError{errors.New("--join takes None, Kubeadm or OpenShift, and --first-boot CloudInit or Ignition")}

@@ -248,4 +248,7 @@ func TestProfileCreateSaysWhatASecondRunDropsAndRefusesLargeUserData(t *testing.
 	}
 	s.prints(0, create+" --join Kubeadm", "no longer has spec.userDataSecretRef,")
 	s.prints(0, create, "no longer has spec.join: Kubeadm")
+	if out := s.prints(0, create+" --join OpenShift"); strings.Contains(out, "Warning") {
+		t.Error(out)
+	}
 }
