@@ -17,6 +17,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/iso"
+	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
 	"github.com/rackwake/rackwake/internal/must"
@@ -60,6 +61,15 @@ func (h *host) baseImage() string {
 	return h.image
 }
 
+func (h *host) guestImage() guest.Image {
+	h.t.Helper()
+	system, err := guest.Cached(guest.Plain)
+	if err != nil {
+		testenv.Missing(h.t, err)
+	}
+	return system
+}
+
 // overlaid writes the image as the hub would serve it.
 func (h *host) overlaid() string {
 	t := h.t
@@ -88,16 +98,22 @@ func (h *host) overlaid() string {
 	return output.Name()
 }
 
+// boot starts the machine with the discovery image.
 func (h *host) boot(config qemu.Config) {
+	h.t.Helper()
+	if config.ISO.Path == "" {
+		config.ISO.Path = h.overlaid()
+	}
+	h.start(config)
+}
+
+func (h *host) start(config qemu.Config) {
 	t := h.t
 	t.Helper()
 	if err := qemu.Available(config.Firmware); err != nil {
 		testenv.Missing(t, err)
 	}
 	config.Dir = h.dir
-	if config.ISO.Path == "" {
-		config.ISO.Path = h.overlaid()
-	}
 	vm, err := qemu.Start(h.ctx, config)
 	must.Succeed(t, err)
 	h.vm = vm

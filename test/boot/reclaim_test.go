@@ -23,10 +23,10 @@ import (
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
-// artefacts takes apart the image that the host booted.
-func (h *host) artefacts() (kernel, initrd, agent []byte) {
-	t := h.t
-	image, err := os.ReadFile(h.dir + "/discovery.iso")
+// artefacts takes a discovery image apart.
+func artefacts(t *testing.T, path string) (kernel, initrd, agent []byte) {
+	t.Helper()
+	image, err := os.ReadFile(path)
 	must.Succeed(t, err)
 	layout, err := iso.ReadLayout(bytes.NewReader(image), int64(len(image)))
 	must.Succeed(t, err)
@@ -49,7 +49,7 @@ func TestInstalledHostReturnsByKexec(t *testing.T) {
 	h := newHost(t, netns.HostAddress)
 	h.boot(qemu.Config{UUID: systemUUID, NICs: []qemu.NIC{{MAC: firstMAC}}, Disks: []qemu.Disk{{Path: h.disk("root", 3<<30), Serial: "root"}}})
 	inventory := h.reports("of the disks", func(inv wire.Inventory) bool { return len(inv.Disks) == 2 })
-	kernel, initrd, agent := h.artefacts()
+	kernel, initrd, agent := artefacts(t, h.dir+"/discovery.iso")
 	orders := func(r wire.Reclaim) string {
 		encoded, err := json.Marshal(r)
 		must.Succeed(t, err)

@@ -16,7 +16,6 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/trunk"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/netconfig"
-	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -60,11 +59,7 @@ func hasAddress(address string) func(wire.Inventory) bool {
 
 func (h *host) offerGuestImage(target wire.Disk, files ...wire.File) {
 	h.t.Helper()
-	system, err := guest.Cached(guest.Plain)
-	if err != nil {
-		testenv.Missing(h.t, err)
-	}
-	data, err := os.ReadFile(system.Compressed)
+	data, err := os.ReadFile(h.guestImage().Compressed)
 	must.Succeed(h.t, err)
 	h.hub.Update(func(s *agenttest.HubState) {
 		s.Grant.Files = append(files, wire.File{Name: "meta-data", Content: []byte("instance-id: one\nlocal-hostname: worker-0\n")})

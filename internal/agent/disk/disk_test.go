@@ -91,6 +91,22 @@ func TestInspect(t *testing.T) {
 	}
 }
 
+func TestTheDigestOfAnArraysMemberIgnoresItsStateAlone(t *testing.T) {
+	const uuid, events, bitmap = 16, 200, 4096
+	for _, superblock := range []int{0, 4096} {
+		image := make([]byte, agenttest.ImageSize)
+		copy(image[superblock:], "\xfc\x4e\x2b\xa9")
+		counts := map[int]bool{superblock + uuid: true, superblock + events: false, superblock + bitmap: false, 446: superblock > 0}
+		for at, want := range counts {
+			before := inspect(t, image).TableDigest
+			image[at]++
+			if changed := inspect(t, image).TableDigest != before; changed != want {
+				t.Errorf("with the superblock at %d, byte %d counts: %v", superblock, at, changed)
+			}
+		}
+	}
+}
+
 // reseal mends the checksums of a changed GPT, so that the reader gets past them.
 func reseal(head []byte) {
 	header := head[512:][:gptMinHeader]

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -32,7 +33,7 @@ func Inspect(r io.ReaderAt, d *wire.Disk) error {
 	d.Receipt = DecodeReceipt(block)
 	d.Bootable = hasBootSignature(sectors)
 	if !IsZero(sectors) {
-		sum := sha256.Sum256(sectors)
+		sum := sha256.Sum256(withoutArrayState(sectors))
 		d.TableDigest = hex.EncodeToString(sum[:])
 	}
 
@@ -51,6 +52,18 @@ func Inspect(r io.ReaderAt, d *wire.Disk) error {
 }
 
 const mdMagic = "\xfc\x4e\x2b\xa9"
+
+// withoutArrayState keeps only the UUID, name and creation time of an md superblock.
+// The rest, and the bitmap behind it, change whenever the array starts or stops.
+func withoutArrayState(sectors []byte) []byte {
+	const identityAt, identityEnd = 16, 72
+	for _, at := range []int{0, 4096} {
+		if bytes.HasPrefix(sectors[at:], []byte(mdMagic)) {
+			return slices.Concat(sectors[:at], sectors[at+identityAt:at+identityEnd])
+		}
+	}
+	return sectors
+}
 
 // signatures are tried in order: a container comes before what it may hold.
 // The names are blkid's.

@@ -125,14 +125,22 @@ type Holder struct {
 	Name, Mapping string
 }
 
+// arrayContainer matches the format of a firmware RAID's container. The kernel shows
+// its volumes beside it and not on it, but it stops only after them.
+var arrayContainer = regexp.MustCompile(`^external:\w+$`)
+
 // Holders returns what is built on a disk, in the order in which it can be stopped.
 func (r Root) Holders(disk string) []Holder {
-	var holders []Holder
+	var holders, containers []Holder
 	for _, n := range r.stack(r.dir("sys/block", disk)) {
 		holder := Holder{Name: n.name(), Mapping: n.text("dm/name")}
-		if n.name() != disk && (holder.Mapping != "" || n.exists("md")) && !slices.Contains(holders, holder) {
+		switch {
+		case n.name() == disk || slices.Contains(holders, holder) || slices.Contains(containers, holder):
+		case arrayContainer.MatchString(n.text("md/metadata_version")):
+			containers = append(containers, holder)
+		case holder.Mapping != "" || n.exists("md"):
 			holders = append(holders, holder)
 		}
 	}
-	return holders
+	return append(holders, containers...)
 }

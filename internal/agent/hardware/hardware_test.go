@@ -103,6 +103,17 @@ proc/self/mountinfo = 36 35 253:0 / /data rw - xfs /dev/mapper/vg-data rw`)
 	}
 }
 
+func TestAFirmwareRAIDsContainerStopsAfterItsVolume(t *testing.T) {
+	root := tree(t, `
+sys/block/sda/holders/md126 -> sys/class/block/md126
+sys/block/sda/holders/md127 -> sys/class/block/md127
+sys/class/block/md126/md/metadata_version = external:imsm
+sys/class/block/md127/md/metadata_version = external:/md126/0`)
+	if got := fmt.Sprint(root.Holders("sda")); got != "[{md127 } {md126 }]" {
+		t.Errorf("the holders are %s", got)
+	}
+}
+
 func TestNICNames(t *testing.T) {
 	const card = "sys/devices/pci0000:5d/0000:5e:00.1"
 	root := tree(t, card+`/subsystem -> sys/bus/pci

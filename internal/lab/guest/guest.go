@@ -21,7 +21,7 @@ import (
 type Variant string
 
 const (
-	// Plain has cloud-init, netplan (for bonds and VLANs) and curl.
+	// Plain has cloud-init, netplan (for bonds and VLANs), LVM, mdadm and curl.
 	Plain Variant = "plain"
 	// Node adds containerd, a bridge for Pods, and the kubelet and kubeadm that tools.Find locates.
 	Node Variant = "node"

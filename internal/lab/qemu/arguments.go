@@ -26,7 +26,8 @@ func option[T string | int](name string, value T) string {
 
 func (c Config) arguments() (arguments, error) {
 	c = c.withBootOrder()
-	a := arguments{"-accel", "tcg", "-machine", "q35", "-cpu", "qemu64", "-nodefaults", "-no-user-config", "-display", "none"}
+	board := c.Firmware.board()
+	a := arguments{"-accel", "tcg", "-machine", board.machine, "-cpu", board.cpu, "-nodefaults", "-no-user-config", "-display", "none"}
 	a.add("-smp", option("cpus", cmp.Or(c.CPUs, 1)))
 	a.add("-m", option("size", cmp.Or(c.MemoryMiB, 1024)))
 	a.add("-device", "virtio-rng-pci")
@@ -36,7 +37,7 @@ func (c Config) arguments() (arguments, error) {
 	a.add("-smbios", "type=1", option("uuid", c.UUID), option("serial", c.Serial),
 		option("manufacturer", c.Manufacturer), option("product", c.Product))
 	a.addFirmware(c)
-	a.addISO(c.ISO)
+	a.addISO(c.ISO, c.Firmware)
 	for i, disk := range c.Disks {
 		if err := a.addDisk(i, disk); err != nil {
 			return nil, fmt.Errorf("disk %s: %w", disk.Path, err)
@@ -62,7 +63,7 @@ func (c Config) withBootOrder() Config {
 	return c
 }
 
-func (a *arguments) addISO(iso ISO) {
+func (a *arguments) addISO(iso ISO, firmware Firmware) {
 	if iso.Path == "" {
 		return
 	}
@@ -71,30 +72,36 @@ func (a *arguments) addISO(iso ISO) {
 	if iso.USB {
 		a.add("-device", "qemu-xhci")
 		device = "usb-storage,removable=on"
+	} else if firmware == ARM64 {
+		a.add("-device", "virtio-scsi-pci,id=cd-controller")
+		device = "scsi-cd,id=cd,bus=cd-controller.0"
 	}
 	a.add("-device", device, "drive=iso", option("bootindex", iso.BootIndex))
 }
+
+var scsiControllers = map[Bus]string{SCSI: "virtio-scsi-pci", SAS: "mptsas1068", MegaRAID: "megasas-gen2", VMware: "pvscsi"}
 
 func (a *arguments) addDisk(index int, disk Disk) error {
 	id := fmt.Sprint("disk", index)
 	// The host's page cache outlives a power cut of the guest, so flushing it would only cost time.
 	a.add("-drive", "if=none,format=raw,cache=unsafe,discard=unmap", option("id", id), option("file", disk.Path))
 	var device string
-	switch cmp.Or(disk.Bus, Virtio) {
+	bus := cmp.Or(disk.Bus, Virtio)
+	switch bus {
 	case Virtio:
 		device = "virtio-blk-pci"
-	case SCSI:
-		a.add("-device", "virtio-scsi-pci", option("id", id+"-controller"))
+	case SCSI, SAS, MegaRAID, VMware:
+		a.add("-device", scsiControllers[bus], option("id", id+"-controller"))
 		device = "scsi-hd,bus=" + id + "-controller.0"
 	case NVMe:
 		device, disk.Serial = "nvme", cmp.Or(disk.Serial, id)
 	case SATA:
 		device = fmt.Sprint("ide-hd,bus=ide.", index+1)
 	default:
-		return fmt.Errorf("unknown bus %q; use %s, %s, %s or %s", disk.Bus, Virtio, SCSI, NVMe, SATA)
+		return fmt.Errorf("unknown bus %q", bus)
 	}
-	if disk.WWN != "" && disk.Bus != SCSI && disk.Bus != SATA {
-		return fmt.Errorf("a WWN needs the bus %s or %s", SCSI, SATA)
+	if disk.WWN != "" && (bus == Virtio || bus == NVMe) {
+		return fmt.Errorf("a disk on the bus %s has no WWN", bus)
 	}
 	a.add("-device", device, option("drive", id), option("serial", disk.Serial), option("wwn", disk.WWN),
 		option("logical_block_size", disk.SectorSize), option("physical_block_size", disk.SectorSize),

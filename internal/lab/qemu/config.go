@@ -1,4 +1,4 @@
-// Package qemu runs x86-64 virtual machines for tests and the demo.
+// Package qemu runs virtual machines for tests and the demo.
 //
 // It always emulates the processor (TCG): inside another virtual machine, KVM
 // can start without an error and leave the guest hanging.
@@ -13,21 +13,26 @@ import (
 type Firmware string
 
 // The kinds of firmware. SecureBoot is UEFI with Microsoft's keys enrolled.
+// ARM64 is UEFI on that processor; the others are on x86-64.
 const (
 	BIOS       Firmware = "bios"
 	UEFI       Firmware = "uefi"
 	SecureBoot Firmware = "secure-boot"
+	ARM64      Firmware = "arm64"
 )
 
 // Bus is how a disk is attached.
 type Bus string
 
-// The buses. Only SCSI and SATA disks have a WWN, and SATA has only 512-byte sectors.
+// The buses. Virtio and NVMe disks have no WWN, and SATA has only 512-byte sectors.
 const (
-	Virtio Bus = "virtio"
-	SCSI   Bus = "scsi"
-	NVMe   Bus = "nvme"
-	SATA   Bus = "sata"
+	Virtio   Bus = "virtio"
+	SCSI     Bus = "scsi"
+	NVMe     Bus = "nvme"
+	SATA     Bus = "sata"
+	SAS      Bus = "sas"
+	MegaRAID Bus = "megaraid"
+	VMware   Bus = "vmware"
 )
 
 // Config describes a machine. Only Dir is required.

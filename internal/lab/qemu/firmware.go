@@ -9,20 +9,28 @@ import (
 	"github.com/rackwake/rackwake/internal/lab/tools"
 )
 
-const (
-	program = "qemu-system-x86_64"
-	ovmfDir = "/usr/share/OVMF"
-)
+const ovmfDir = "/usr/share/OVMF"
 
 // ovmfFiles are the firmware's code and the template of its variables.
 var ovmfFiles = map[Firmware]struct{ code, variables string }{
 	UEFI:       {ovmfDir + "/OVMF_CODE_4M.fd", ovmfDir + "/OVMF_VARS_4M.fd"},
 	SecureBoot: {ovmfDir + "/OVMF_CODE_4M.ms.fd", ovmfDir + "/OVMF_VARS_4M.ms.fd"},
+	ARM64:      {"/usr/share/AAVMF/AAVMF_CODE.fd", "/usr/share/AAVMF/AAVMF_VARS.fd"},
+}
+
+// board is what differs between processors.
+type board struct{ program, machine, cpu string }
+
+func (f Firmware) board() board {
+	if f == ARM64 {
+		return board{"qemu-system-aarch64", "virt", "cortex-a57"}
+	}
+	return board{"qemu-system-x86_64", "q35", "qemu64"}
 }
 
 // Available returns nil when QEMU and that firmware are installed.
 func Available(firmware Firmware) error {
-	if _, err := tools.Find(program); err != nil {
+	if _, err := tools.Find(firmware.board().program); err != nil {
 		return err
 	}
 	if cmp.Or(firmware, BIOS) == BIOS {

@@ -80,12 +80,12 @@ func TestResetAndPowerCut(t *testing.T) {
 }
 
 func TestBadMachinesAreRefused(t *testing.T) {
-	testenv.Tool(t, program)
+	testenv.Tool(t, BIOS.board().program)
 	for want, config := range map[string]Config{
 		"call netns.Enter":   {NICs: []NIC{{}}},
 		"unknown firmware":   {Firmware: "efi"},
 		"unknown bus":        {Disks: []Disk{{Bus: "floppy"}}},
-		"a WWN needs":        {Disks: []Disk{{WWN: "0x5000c500a1b2c3d4"}}},
+		"has no WWN":         {Disks: []Disk{{WWN: "0x5000c500a1b2c3d4"}}},
 		"'absent.img': No s": {Disks: []Disk{{Path: "absent.img"}}},
 	} {
 		config.Dir = t.TempDir()

@@ -44,7 +44,7 @@ func Start(ctx context.Context, config Config) (*VM, error) {
 		return nil, err
 	}
 	vm := &VM{consolePath: config.consolePath(), logPath: filepath.Join(config.Dir, "qemu.log")}
-	if err := vm.launch(args); err != nil {
+	if err := vm.launch(config.Firmware.board().program, args); err != nil {
 		return nil, err
 	}
 	if err := vm.Command(ctx, "qmp_capabilities", nil, nil); err != nil {
@@ -54,7 +54,7 @@ func Start(ctx context.Context, config Config) (*VM, error) {
 	return vm, nil
 }
 
-func (vm *VM) launch(args []string) error {
+func (vm *VM) launch(program string, args []string) error {
 	path, err := tools.Find(program)
 	if err != nil {
 		return err

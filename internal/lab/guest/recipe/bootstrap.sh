@@ -7,7 +7,7 @@ shift 2
 
 # cloud-init writes bonds and VLANs for systemd-networkd only through netplan.
 packages=systemd-sysv,udev,dbus,kmod,iproute2,e2fsprogs,curl,cloud-init,cloud-guest-utils,netplan.io
-packages=$packages,linux-image-cloud-amd64,tiny-initramfs,systemd-boot-efi,syslinux-common
+packages=$packages,lvm2,mdadm,linux-image-cloud-amd64,tiny-initramfs,systemd-boot-efi,syslinux-common
 if [ "$variant" = node ]; then
 	packages=$packages,containerd,runc,containernetworking-plugins,iptables,conntrack,ethtool
 fi
