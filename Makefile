@@ -13,7 +13,7 @@ RACE     := CGO_ENABLED=1 GORACE=halt_on_error=1 go test -race -p 1 -timeout 120
 # Guests need the processors to themselves, and apt runs one at a time.
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: build image run demo test test-go test-race test-vm test-dist soak race guests lint generate bench dist install tools clean help
+.PHONY: build image run demo test test-go test-race test-vm test-dist test-arm64 soak race guests lint generate bench dist install tools clean help
 
 build: ## Build bin/rackwake and bin/rackwake-agent
 	go build -o bin/ ./cmd/rackwake ./cmd/rackwake-agent
@@ -46,13 +46,18 @@ test-vm: needs-test image guests ## Run the tests that boot and install guests
 
 test-dist: PLATFORMS = linux/amd64
 test-dist: needs-test dist ## Install the packages, and boot a guest from each
-	$(STRICT) RACKWAKE_DIST="$(CURDIR)/dist" go test -tags vm -count 1 -timeout 45m ./test/packages
+	$(STRICT) RACKWAKE_DIST="$(CURDIR)/dist" go test -tags vm -count 1 -timeout 60m -skip ARM64 ./test/packages
+
+test-arm64: PLATFORMS = linux/arm64
+test-arm64: needs-test needs-arm64 dist ## Boot an arm64 guest from the arm64 hub
+	$(STRICT) RACKWAKE_SOAK=1 RACKWAKE_DIST="$(CURDIR)/dist" go test -tags vm -count 1 -timeout 30m -run ARM64 ./test/packages
 
 soak: needs-test ## Run the suites in their long form
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -p 1 ./internal/overcloud ./test/operations
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -parallel 1 -run 'SurviveADead|SlowClients' ./test/hub
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 30m -parallel 4 -run Whichever ./test/hub
 	RACKWAKE_SOAK=1 $(MAKE) test-dist
+	$(MAKE) test-arm64
 
 # The detector needs cgo, so this compiles everything anew.
 race: needs-test ## Run the tests under the race detector
@@ -86,7 +91,7 @@ install: ## Install the programs and the image (PREFIX, DESTDIR)
 dist: needs-dist build ## Build every package into dist/ (PLATFORMS, REGISTRY)
 	PLATFORMS="$(PLATFORMS)" REGISTRY="$(REGISTRY)" scripts/dist.sh
 
-tools: ## Install everything that the other targets need
+tools: ## Install what test, lint, bench and dist need
 	@scripts/tools.sh test lint bench dist
 
 needs-%:

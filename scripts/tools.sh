@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the named jobs lack, and says so first.
-# Usage: tools.sh image|demo|test|lint|bench|dist...
+# Usage: tools.sh image|demo|test|arm64|lint|bench|dist...
 set -euo pipefail
 
 tools_dir=${XDG_CACHE_HOME:-$HOME/.cache}/rackwake/tools
@@ -20,6 +20,7 @@ test_debs=(
 	chromium:chromium ipmitool:ipmitool ipmi_sim:openipmi dnsmasq:dnsmasq-base /usr/lib/ipxe/snponly.efi:ipxe /usr/lib/python3/dist-packages/sushy:python3-sushy
 	/usr/lib/python3/dist-packages/heat:python3-heat ansible-inventory:ansible-core gcc:gcc /usr/include/stdlib.h:libc6-dev
 )
+arm64_debs=(qemu-aarch64:qemu-user qemu-system-aarch64:qemu-system-arm /usr/share/AAVMF/AAVMF_CODE.fd:qemu-efi-aarch64)
 dist_debs=(/usr/share/ca-certificates/mozilla:ca-certificates)
 bench_debs=(curl:curl zstd:zstd)
 cluster_condas=(
@@ -121,10 +122,11 @@ for job; do
 	image) debs+=("${image_debs[@]}") ;;
 	demo) debs+=("${image_debs[@]}" "${guest_debs[@]}") ;;
 	test) debs+=("${image_debs[@]}" "${guest_debs[@]}" "${test_debs[@]}") condas+=("${cluster_condas[@]}" "${test_condas[@]}") ;;
+	arm64) debs+=("${arm64_debs[@]}") ;;
 	lint) condas+=("${lint_condas[@]}") ;;
 	bench) debs+=("${bench_debs[@]}") condas+=("${cluster_condas[@]}") ;;
 	dist) debs+=("${image_debs[@]}" "${dist_debs[@]}") condas+=(helm:kubernetes-helm) ;;
-	*) fail "Unknown job \"$job\"; use image, demo, test, lint, bench or dist." ;;
+	*) fail "Unknown job \"$job\"; use image, demo, test, arm64, lint, bench or dist." ;;
 	esac
 done
 install_debs "${debs[@]}"

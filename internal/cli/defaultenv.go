@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
@@ -11,6 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/arch"
+	"github.com/rackwake/rackwake/internal/bases"
 )
 
 const defaultInfraEnvName = "default"
@@ -24,11 +27,25 @@ func readDefaultInfraEnv(ctx context.Context, c client.Reader) *v1beta1.InfraEnv
 	return &found.Items[0]
 }
 
+// defaultArchitecture is empty, which means x86_64, unless all built-in images are for others.
+func defaultArchitecture(images []string) (chosen string) {
+	for _, path := range images {
+		architecture, _ := bases.BuiltInArchitecture(path) // The hub has read each before.
+		if architecture == arch.X86_64 {
+			return ""
+		}
+		chosen = cmp.Or(chosen, architecture)
+	}
+	return chosen
+}
+
 // makeDefaultInfraEnv reports whether it exists in the end. A failure is no reason to stop serving other hosts.
-func makeDefaultInfraEnv(ctx context.Context, c client.Client, log *slog.Logger) bool {
+func makeDefaultInfraEnv(ctx context.Context, c client.Client, architecture string, log *slog.Logger) bool {
 	// It reads first, since a full disk or a missing right refuses even the making of what exists.
 	for complained := false; readDefaultInfraEnv(ctx, c) == nil; complained = true {
-		switch err := c.Create(ctx, &v1beta1.InfraEnv{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: defaultInfraEnvName}}); {
+		switch err := c.Create(ctx, &v1beta1.InfraEnv{
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: defaultInfraEnvName}, Spec: v1beta1.InfraEnvSpec{CPUArchitecture: architecture},
+		}); {
 		case client.IgnoreAlreadyExists(err) == nil:
 			return true
 		case apierrors.IsForbidden(err):

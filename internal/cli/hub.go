@@ -109,7 +109,7 @@ func (f *hubFlags) announce(ctx context.Context, command *cobra.Command, c clien
 	if len(f.DiscoveryImages) == 0 {
 		f.Log.Warn(`there is no built-in discovery image; make one with "rackwake image build", or create a BaseImage`)
 	}
-	if f.defaultInfraEnv && makeDefaultInfraEnv(ctx, c, f.Log) {
+	if f.defaultInfraEnv && makeDefaultInfraEnv(ctx, c, defaultArchitecture(f.DiscoveryImages), f.Log) {
 		announceDefaultInfraEnv(ctx, command, c)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/iso/isotest"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
@@ -81,6 +82,18 @@ func TestEnvironmentSetsFlagsAndTheDefaultInfraEnvIsAnnounced(t *testing.T) {
 	must.Succeed(t, s.Stop())
 }
 
+func TestTheDefaultInfraEnvSuitsTheBuiltInImages(t *testing.T) {
+	t.Parallel()
+	arm := filepath.Join(t.TempDir(), "arm.iso")
+	must.Succeed(t, isotest.BuiltInFor("aarch64", arm))
+	for want, images := range map[string]string{"aarch64": arm, "x86_64": arm + "," + builtInISO} {
+		hub := must.Get(rig.Start(t.Context(), rig.Options{Dir: t.TempDir(), Args: []string{"--default-infraenv", "--discovery-image", images}}))(t).EndWith(t)
+		if got := (&site{Hub: hub, t: t, namespace: "default"}).imageOtherThan("default", "").Spec.CPUArchitecture; got != want {
+			t.Errorf("with %s, it is for %s", images, got)
+		}
+	}
+}
+
 func TestKubectlAndSimulateTakeHostsToInstalled(t *testing.T) {
 	s := newSite(t)
 	kubectl := func(input string, args ...string) string {
@@ -89,7 +102,7 @@ func TestKubectlAndSimulateTakeHostsToInstalled(t *testing.T) {
 	kubectl(rig.InfraEnvManifest("lab", ""), "apply", "-f-")
 	kubectl("", "wait", "infraenv/lab", "--for=condition=ImageCreated", "--timeout=90s")
 	simulate := func(args ...string) *proc.Process {
-		p := must.Get(proc.StartLogged(s.Command(t.Context(), append([]string{"simulate", "--infraenv", s.namespace + "/lab"}, args...)...), filepath.Join(t.TempDir(), "log")))(t)
+		p := must.Get(proc.StartLogged(s.Command(t.Context(), append([]string{"simulate", "--infraenv", s.namespace + "/lab", "--disk-dir", t.TempDir()}, args...)...), filepath.Join(t.TempDir(), "log")))(t)
 		t.Cleanup(p.Kill)
 		return p
 	}

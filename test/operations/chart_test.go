@@ -99,7 +99,7 @@ func installAsUsers(s *site, c *cluster.Cluster) {
 	t := s.t
 	admin, approver, viewer := s.as(c, "admin"), s.as(c, "approver"), s.as(c, "viewer")
 	s.furnish()
-	fleet := must.Get(proc.StartLogged(admin.Command(t.Context(), "simulate", "--infraenv", namespace+"/lab", "--hosts", "3"), filepath.Join(t.TempDir(), "log")))(t)
+	fleet := must.Get(proc.StartLogged(admin.Command(t.Context(), "simulate", "--infraenv", namespace+"/lab", "--hosts", "3", "--disk-dir", t.TempDir()), filepath.Join(t.TempDir(), "log")))(t)
 	t.Cleanup(fleet.Kill)
 	var agents v1beta1.AgentList
 	eventually(t, "three hosts have registered", func() bool { return s.List(t.Context(), &agents) == nil && len(agents.Items) == 3 })

@@ -25,6 +25,7 @@ import (
 type debian struct {
 	t       *testing.T
 	ctx     context.Context
+	machine qemu.Config
 	vm      *qemu.VM
 	scripts chan string
 	results chan result
@@ -32,12 +33,18 @@ type debian struct {
 
 type result struct{ status, output string }
 
-const fetchScripts = `runcmd:
-- |
-  while curl -fsS -o /run/script %[1]s; do
-    sh -e /run/script >/run/output 2>&1 </dev/null
-    curl -fsS --data-binary @/run/output "%[1]s?status=$?"
-  done
+const fetching = "waiting for scripts"
+
+const fetchScripts = `write_files:
+- path: /var/lib/cloud/scripts/per-boot/fetch
+  permissions: "0700"
+  content: |
+    #!/bin/sh
+    echo ` + fetching + ` >/dev/ttyS0
+    while curl -fsS -o /run/script %[1]s; do
+      sh -e /run/script >/run/output 2>&1 </dev/null
+      curl -fsS --data-binary @/run/output "%[1]s?status=$?"
+    done
 `
 
 // bootDebian forwards the namespace's ports of those numbers to the guest.
@@ -55,9 +62,16 @@ func bootDebian(t *testing.T, variant guest.Variant, ports ...int) *debian {
 		network += fmt.Sprintf(",hostfwd=tcp::%d-:%[1]d", port)
 	}
 	disks := must.Get(must.Get(guest.Cached(variant))(t).Disks(ctx, dir, 8<<30, "hub", fmt.Sprintf(fetchScripts, url)))(t)
-	d.vm = must.Get(qemu.Start(ctx, qemu.Config{Dir: dir, MemoryMiB: 3072, CPUs: 2, Disks: disks, NICs: []qemu.NIC{{Netdev: network}}}))(t)
-	t.Cleanup(d.vm.Stop)
+	d.machine = qemu.Config{Dir: dir, MemoryMiB: 3072, CPUs: 2, Disks: disks, NICs: []qemu.NIC{{Netdev: network}}}
+	d.powerOn()
 	return d
+}
+
+func (d *debian) powerOn() {
+	d.t.Helper()
+	d.vm = must.Get(qemu.Start(d.ctx, d.machine))(d.t)
+	d.t.Cleanup(d.vm.Stop)
+	must.Succeed(d.t, d.vm.WaitFor(d.ctx, fetching))
 }
 
 func (d *debian) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -63,8 +63,8 @@ func built(t *testing.T, name string) string {
 	return filepath.Join(os.Getenv("RACKWAKE_DIST"), strings.Replace(name, "*", version.Version, 1))
 }
 
-// discovers runs an installed hub, which must find its own image.
-func discovers(t *testing.T, program string, env ...string) {
+// discovers runs an installed hub, which must find its own image. It returns the guest's Agent.
+func discovers(t *testing.T, firmware qemu.Firmware, program string, env ...string) *v1beta1.Agent {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	defer cancel()
@@ -79,18 +79,21 @@ func discovers(t *testing.T, program string, env ...string) {
 	}
 	iso := filepath.Join(dir, "served.iso")
 	must.Succeed(t, hub.Download(ctx, infraEnv.Status.ISODownloadURL, iso))
-	vm := must.Get(qemu.Start(ctx, qemu.Config{Dir: dir, UUID: hostID, ISO: qemu.ISO{Path: iso}, NICs: []qemu.NIC{{MAC: "52:54:00:aa:00:07"}}}))(t)
+	vm := must.Get(qemu.Start(ctx, qemu.Config{Dir: dir, Firmware: firmware, UUID: hostID, ISO: qemu.ISO{Path: iso}, NICs: []qemu.NIC{{MAC: "52:54:00:aa:00:07"}}}))(t)
 	defer vm.Stop()
 	key.Name = hostID
-	if _, err := rig.Await(ctx, hub, key, func(a *v1beta1.Agent) bool { return len(a.Status.Inventory.Interfaces) > 0 }); err != nil {
+	agent, err := rig.Await(ctx, hub, key, func(a *v1beta1.Agent) bool { return len(a.Status.Inventory.Interfaces) > 0 })
+	if err != nil {
 		t.Fatalf("%v\nThe console ends:\n%s", err, proc.Tail(vm.Console(), 40))
 	}
+	must.Succeed(t, vm.WaitFor(ctx, key.String()))
+	return agent
 }
 
 const withInfraEnv = "RACKWAKE_DEFAULT_INFRAENV=true"
 
 func TestInstallFromAClone(t *testing.T) {
-	discovers(t, filepath.Join(os.Getenv(prefixVariable), "bin", "rackwake"), withInfraEnv)
+	discovers(t, qemu.BIOS, filepath.Join(os.Getenv(prefixVariable), "bin", "rackwake"), withInfraEnv)
 }
 
 func TestTarball(t *testing.T) {
@@ -102,7 +105,7 @@ func TestTarball(t *testing.T) {
 			t.Errorf("%q has no licence", module)
 		}
 	}
-	discovers(t, filepath.Join(dir, "bin", "rackwake"), withInfraEnv)
+	discovers(t, qemu.BIOS, filepath.Join(dir, "bin", "rackwake"), withInfraEnv)
 }
 
 func TestDeb(t *testing.T) {
@@ -125,7 +128,7 @@ func TestDeb(t *testing.T) {
 			settings = append(settings, strings.TrimSpace(line))
 		}
 	}
-	discovers(t, program, settings...)
+	discovers(t, qemu.BIOS, program, settings...)
 
 	data := filepath.Join(root, "var/lib/rackwake")
 	must.Succeed(t, os.Mkdir(data, 0o700))
@@ -148,7 +151,7 @@ func TestHubImage(t *testing.T) {
 		testenv.RunIn(t, dir, "tar", "-xf", "blobs/"+strings.TrimPrefix(layer.Digest, "sha256:"))
 	}
 	must.Get(os.Stat(filepath.Join(dir, "etc/ssl/certs/ca-certificates.crt")))(t)
-	discovers(t, filepath.Join(dir, image.Config.Entrypoint[0]), withInfraEnv)
+	discovers(t, qemu.BIOS, filepath.Join(dir, image.Config.Entrypoint[0]), withInfraEnv)
 }
 
 func TestChecksumsCoverEveryFileAndTheChartNamesThisVersion(t *testing.T) {

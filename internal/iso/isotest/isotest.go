@@ -26,8 +26,11 @@ var (
 )
 
 // BuiltIn writes an image that passes for the built-in one.
-func BuiltIn(path string) error {
-	return write(path, 1<<20, "quiet", map[string][]byte{"rackwake/image.json": []byte(`{"architecture":"x86_64"}`)})
+func BuiltIn(path string) error { return BuiltInFor("x86_64", path) }
+
+// BuiltInFor is BuiltIn for any architecture.
+func BuiltInFor(architecture, path string) error {
+	return write(path, 1<<20, "quiet", map[string][]byte{"rackwake/image.json": []byte(`{"architecture":"` + architecture + `"}`)})
 }
 
 // CoreOS writes an image like a CoreOS live ISO.
