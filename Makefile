@@ -64,7 +64,7 @@ race: needs-test ## Run the tests under the race detector
 	$(STRICT) $(RACE) ./internal/... ./test/...
 
 guests: needs-test ## Build the cached disk images that tests install
-	go run ./internal/lab/guest/prebuild plain node
+	go run ./internal/lab/guest/prebuild plain node live
 
 # The linter caches findings with their absolute paths, and misreads those of another checkout.
 lint: export GOLANGCI_LINT_CACHE = $(CACHE)/lint$(CURDIR)

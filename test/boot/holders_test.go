@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
 	"github.com/rackwake/rackwake/internal/must"
@@ -47,7 +48,7 @@ func TestVolumesAndArraysGiveWayUnlessInUse(t *testing.T) {
 	h := newHost(t, netns.HostAddress)
 	_, _, agent := artefacts(t, h.baseImage())
 	config := must.Get(json.Marshal(h.hub.Config))(t)
-	disks := must.Get(h.guestImage().Disks(h.ctx, h.dir, 3<<30, "live", fmt.Sprintf(buildVolumes, h.serve(agent).URL, h.serve(config).URL)))(t)
+	disks := must.Get(h.guestImage(guest.Live).Disks(h.ctx, h.dir, 3<<30, "live", fmt.Sprintf(buildVolumes, h.serve(agent).URL, h.serve(config).URL)))(t)
 	idle, paths := []string{"mirror-a", "mirror-b", "firmware-a", "firmware-b"}, map[string]string{}
 	for _, serial := range append(idle, "spare", "swap") {
 		paths[serial] = h.disk(serial, 128<<20)

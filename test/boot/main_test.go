@@ -61,9 +61,9 @@ func (h *host) baseImage() string {
 	return h.image
 }
 
-func (h *host) guestImage() guest.Image {
+func (h *host) guestImage(variant guest.Variant) guest.Image {
 	h.t.Helper()
-	system, err := guest.Cached(guest.Plain)
+	system, err := guest.Cached(variant)
 	if err != nil {
 		testenv.Missing(h.t, err)
 	}

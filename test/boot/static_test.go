@@ -59,7 +59,7 @@ func hasAddress(address string) func(wire.Inventory) bool {
 
 func (h *host) offerGuestImage(target wire.Disk, files ...wire.File) {
 	h.t.Helper()
-	data, err := os.ReadFile(h.guestImage().Compressed)
+	data, err := os.ReadFile(h.guestImage(guest.Plain).Compressed)
 	must.Succeed(h.t, err)
 	h.hub.Update(func(s *agenttest.HubState) {
 		s.Grant.Files = append(files, wire.File{Name: "meta-data", Content: []byte("instance-id: one\nlocal-hostname: worker-0\n")})

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rackwake/rackwake/internal/lab/guest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
 	"github.com/rackwake/rackwake/internal/must"
@@ -35,7 +36,7 @@ func TestNamesAreThoseOfUdev(t *testing.T) {
 func compareWithUdev(t *testing.T, acpiHotPlug, oneCard string) {
 	h := newHost(t, netns.HostAddress)
 	debian, login := filepath.Join(h.dir, "debian"), h.allowSSH("10.0.2.15")
-	must.Succeed(t, h.guestImage().WriteDisk(debian, 3<<30))
+	must.Succeed(t, h.guestImage(guest.Plain).WriteDisk(debian, 3<<30))
 	disks := []qemu.Disk{{Path: debian, Serial: "debian"}}
 	for i, bus := range []qemu.Bus{qemu.SCSI, qemu.SATA, qemu.SAS, qemu.MegaRAID, qemu.VMware} {
 		disks = append(disks, qemu.Disk{Path: h.disk(string(bus), 1<<30), Bus: bus, Serial: string(bus), WWN: fmt.Sprint("0x5000c500a1b2c3d", i)})

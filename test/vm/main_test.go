@@ -34,7 +34,7 @@ const (
 	patience = 15 * time.Minute
 )
 
-func TestMain(m *testing.M) { netns.Main(m, guest.Prepare(guest.Plain, guest.Node)) }
+func TestMain(m *testing.M) { netns.Main(m, guest.Prepare(guest.Plain, guest.Node, guest.Live)) }
 
 // lab is one test's hub and guest.
 type lab struct {

@@ -23,9 +23,7 @@ import (
 
 const install = "{metadata: {annotations: {rackwake.dev/install-profile: os}}, spec: {approved: true, hostname: rack-1, installation_disk_id: %q}}"
 
-func TestBondedVLANIsKeptAndASecondDiscoveryLeavesTheDiskAlone(t *testing.T) {
-	l := newLab(t)
-	l.add(`
+const bondedVLAN = `
 apiVersion: agent-install.openshift.io/v1beta1
 kind: NMStateConfig
 metadata: {name: rack-1, labels: {site: lab}}
@@ -35,7 +33,11 @@ spec:
     interfaces:
     - {name: bond0, type: bond, link-aggregation: {mode: active-backup, options: {miimon: "100"}, slaves: [left, right]}}
     - {name: bond0.120, type: vlan, vlan: {base-iface: bond0, id: 120}, ipv4: {enabled: true, address: [{ip: 10.0.2.77, prefix-length: 24}]}}
-    routes: {config: [{destination: 0.0.0.0/0, next-hop-address: 10.0.2.2, next-hop-interface: bond0.120}]}`)
+    routes: {config: [{destination: 0.0.0.0/0, next-hop-address: 10.0.2.2, next-hop-interface: bond0.120}]}`
+
+func TestBondedVLANIsKeptAndASecondDiscoveryLeavesTheDiskAlone(t *testing.T) {
+	l := newLab(t)
+	l.add(bondedVLAN)
 	l.profile("os", guest.Plain, "None", "")
 	network := must.Get(trunk.Start(120, hostMAC, "52:54:00:aa:00:02"))(t)
 	defer func() { _ = network.Close() }()

@@ -40,7 +40,7 @@ type plan struct {
 func newPlan(variant Variant) (plan, error) {
 	p := plan{variant: variant}
 	switch variant {
-	case Plain:
+	case Plain, Live:
 	case Node:
 		for _, name := range []string{"kubelet", "kubeadm"} {
 			path, err := tools.Find(name)
@@ -50,7 +50,7 @@ func newPlan(variant Variant) (plan, error) {
 			p.programs = append(p.programs, path)
 		}
 	default:
-		return plan{}, fmt.Errorf("unknown guest image %q; use %s or %s", variant, Plain, Node)
+		return plan{}, fmt.Errorf("unknown guest image %q; use %s, %s or %s", variant, Plain, Node, Live)
 	}
 	cache, cacheErr := tools.CacheDir()
 	treeKey, treeErr := cacheKey(recipe, bootstrapScript, nil)

@@ -21,10 +21,12 @@ import (
 type Variant string
 
 const (
-	// Plain has cloud-init, netplan (for bonds and VLANs), LVM, mdadm and curl.
+	// Plain has cloud-init, netplan (for bonds and VLANs) and curl.
 	Plain Variant = "plain"
 	// Node adds containerd, a bridge for Pods, and the kubelet and kubeadm that tools.Find locates.
 	Node Variant = "node"
+	// Live stands in for CoreOS's live system. It adds Ignition, LVM, mdadm and NetworkManager, which takes the cards.
+	Live Variant = "live"
 )
 
 const (

@@ -20,7 +20,7 @@ func main() {
 
 func build(names []string) error {
 	if len(names) == 0 {
-		return fmt.Errorf("name the images to build: %s, %s or both", guest.Plain, guest.Node)
+		return fmt.Errorf("name the images to build: any of %s, %s and %s", guest.Plain, guest.Node, guest.Live)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Makes disk.raw in the current folder. It mounts nothing, so fakeroot is all the privilege it needs.
-# Usage: assemble.sh RECIPE_DIR plain|node TREE.tar [PROGRAM...]
+# Usage: assemble.sh RECIPE_DIR plain|node|live TREE.tar [PROGRAM...]
 set -eu
 recipe=$1 variant=$2 tar=$3
 shift 3
@@ -34,14 +34,17 @@ customise() {
 		ln -sf /dev/null "tree/etc/systemd/system/$unit"
 	done
 	ln -sf /lib/systemd/system/multi-user.target tree/etc/systemd/system/default.target
-	ln -sf /lib/systemd/system/systemd-networkd.service tree/etc/systemd/system/multi-user.target.wants/
-	mkdir -p tree/etc/systemd/system/network-online.target.wants
-	ln -sf /lib/systemd/system/systemd-networkd-wait-online.service tree/etc/systemd/system/network-online.target.wants/
 	# These three came from the builder.
 	: >tree/etc/resolv.conf
 	: >tree/etc/machine-id
 	echo localhost >tree/etc/hostname
 	echo "UUID=$root_uuid / ext4 defaults 0 0" >tree/etc/fstab
+}
+
+use_networkd() {
+	ln -sf /lib/systemd/system/systemd-networkd.service tree/etc/systemd/system/multi-user.target.wants/
+	mkdir -p tree/etc/systemd/system/network-online.target.wants
+	ln -sf /lib/systemd/system/systemd-networkd-wait-online.service tree/etc/systemd/system/network-online.target.wants/
 }
 
 customise_node() {
@@ -81,8 +84,13 @@ make_disk() {
 mkdir tree
 tar -xf "$tar" -C tree --numeric-owner --exclude='./dev/*'
 customise
-if [ "$variant" = node ]; then
+case $variant in
+plain) use_networkd ;;
+node)
+	use_networkd
 	customise_node "$@"
-fi
+	;;
+live) add_files live ;;
+esac
 make_esp
 make_disk

@@ -1,15 +1,17 @@
 #!/bin/sh
 # Writes a Debian root tree to standard output, as a tar file.
-# Usage: bootstrap.sh root|unshare plain|node [MIRROR]
+# Usage: bootstrap.sh root|unshare plain|node|live [MIRROR]
 set -eu
 mode=$1 variant=$2
 shift 2
 
 # cloud-init writes bonds and VLANs for systemd-networkd only through netplan.
 packages=systemd-sysv,udev,dbus,kmod,iproute2,e2fsprogs,curl,cloud-init,cloud-guest-utils,netplan.io
-packages=$packages,lvm2,mdadm,linux-image-cloud-amd64,tiny-initramfs,systemd-boot-efi,syslinux-common
+packages=$packages,linux-image-cloud-amd64,tiny-initramfs,systemd-boot-efi,syslinux-common
 if [ "$variant" = node ]; then
 	packages=$packages,containerd,runc,containernetworking-plugins,iptables,conntrack,ethtool
+elif [ "$variant" = live ]; then
+	packages=$packages,network-manager,ignition,lvm2,mdadm
 fi
 
 # mmdebstrap reads none of the machine's apt settings, but needs those that reach its mirror.
