@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
@@ -16,78 +15,19 @@ import (
 // MaxHosts is the most that one role may have.
 const MaxHosts = 2000
 
-// IPSetOf returns the IPSet that speaks for a role, or nil. Of several, the first with the best claim does.
-func (o *Objects) IPSetOf(role string) (found *ospv1.OpenStackIPSet) {
-	for i := range o.IPSets {
-		if set := &o.IPSets[i]; strings.EqualFold(set.Spec.RoleName, role) && (found == nil || claimOf(set) < claimOf(found)) {
-			found = set
-		}
+func (s *step) openBooks() (*books, *Problem) {
+	b, problem := s.layout.openBooks(s.Nets)
+	if problem != nil {
+		return nil, problem
 	}
-	return found
-}
-
-// claimOf is lowest for the best claim. A set that has served its role keeps it against a newcomer.
-func claimOf(set *ospv1.OpenStackIPSet) int {
-	named := strings.EqualFold(set.Name, set.Spec.RoleName)
-	serves := set.Labels[ospv1.ControllerLabel] != "" || strings.EqualFold(set.Annotations[ospv1.ServedRoleAnnotation], set.Spec.RoleName)
-	return slices.Index([]bool{serves && named, serves, named, true}, true)
-}
-
-// releases is false for an IPSet that was deleted under its owner. That one is made again, with the same hosts.
-func (s *step) releases(set *ospv1.OpenStackIPSet) bool {
-	wanted, judged := s.wanted[set.Name]
-	return leaving(set) && !wanted && (judged || !slices.ContainsFunc(s.All(), func(owner Object) bool { return Owns(owner, set) }))
-}
-
-// releaseAddresses needs no layout, so that a set can be deleted whatever state its NetConfig is in.
-func (s *step) releaseAddresses() {
-	for i := range s.IPSets {
-		if set := &s.IPSets[i]; s.releases(set) && s.IPSetOf(set.Spec.RoleName) == set && len(s.Hosts(set.Spec.RoleName)) > 0 {
-			s.releaseRole(set.Spec.RoleName)
-		}
-	}
-}
-
-// followRenames releases the role that a user's IPSet had before. An owner's IPSet is replaced instead.
-func (s *step) followRenames() {
-	for i := range s.IPSets {
-		set := &s.IPSets[i]
-		switch served := set.Annotations[ospv1.ServedRoleAnnotation]; {
-		case set.Labels[ospv1.ControllerLabel] != "":
-		case !leaving(set) && !s.accepts(set):
-			// Undoing a refused edit must lose nothing.
-		case served != "" && s.IPSetOf(served) == nil && len(s.Hosts(served)) > 0:
-			s.releaseRole(served)
-		case !leaving(set):
-			metav1.SetMetaDataAnnotation(&set.ObjectMeta, ospv1.ServedRoleAnnotation, set.Spec.RoleName)
-		}
-	}
-}
-
-func (s *step) accepts(set *ospv1.OpenStackIPSet) bool {
-	if s.layout == nil || s.IPSetOf(set.Spec.RoleName) != set {
-		return false
-	}
-	_, problem := s.layout.subnetsOf(set.Spec)
-	return problem == nil
-}
-
-func (s *step) releaseRole(role string) {
-	for i := range s.Nets {
-		entries := readBook(&s.Nets[i])
-		entries.release(role, nil)
-		entries.writeTo(&s.Nets[i])
-	}
+	return b, s.holdFormerAddresses(b)
 }
 
 func (s *step) giveAddresses() {
 	if s.layout == nil {
 		return
 	}
-	b, problem := s.layout.openBooks(s.Nets)
-	if problem == nil {
-		problem = s.holdFormerAddresses(b)
-	}
+	b, problem := s.openBooks()
 	if problem != nil {
 		s.block(problem)
 		return
@@ -128,27 +68,18 @@ func checkRole(role string, count int) *Problem {
 	return nil
 }
 
-// subnetsOf checks a set's spec, and returns the subnets that it asks for.
-func (l *Layout) subnetsOf(spec ospv1.IPSetSpec) ([]*Subnet, *Problem) {
-	if len(spec.Networks) == 0 {
-		spec.Networks = []string{"ctlplane"}
-	}
-	subnets, problem := l.resolve(spec.Networks)
-	if problem = cmp.Or(checkRole(spec.RoleName, spec.HostCount), problem); problem != nil {
-		return nil, problem
-	}
-	if (spec.VIP || spec.ServiceVIP) && spec.HostCount > 1 {
-		return nil, invalid("a virtual address is one host; set hostCount to 1")
-	}
-	return subnets, nil
-}
-
 // serve gives a set all the addresses that it lacks, or none.
 func (s *step) serve(b *books, set *ospv1.OpenStackIPSet) *Problem {
 	spec := set.Spec
-	subnets, problem := s.layout.subnetsOf(spec)
-	if problem != nil {
+	if len(spec.Networks) == 0 {
+		spec.Networks = []string{"ctlplane"}
+	}
+	subnets, problem := s.layout.resolve(spec.Networks)
+	if problem = cmp.Or(checkRole(spec.RoleName, spec.HostCount), problem); problem != nil {
 		return problem
+	}
+	if (spec.VIP || spec.ServiceVIP) && spec.HostCount > 1 {
+		return invalid("a virtual address is one host; set hostCount to 1")
 	}
 	hosts := chooseHosts(spec, s.Hosts(spec.RoleName))
 	trial := &books{byNet: map[string]book{}, holders: maps.Clone(b.holders)}

@@ -49,7 +49,7 @@ func checkPlane(plane *ospv1.OpenStackControlPlane) *Problem {
 }
 
 func (s *step) makeVMSets() {
-	wanted := map[string]bool{}
+	wanted, refused := map[string]bool{}, false
 	plane := s.usablePlane()
 	if plane != nil {
 		for _, key := range sortedKeys(plane.Spec.VirtualMachineRoles) {
@@ -61,11 +61,13 @@ func (s *step) makeVMSets() {
 				DeploymentSSHSecret: "osp-controlplane-ssh-keys", PasswordSecret: plane.Spec.PasswordSecret,
 			}
 			wanted[set.Name] = true
+			// A role that was renamed to a taken name keeps its hosts until that is put right.
+			refused = refused || role.RoleCount > 0 && s.rivalOf(set, role.RoleName) != nil
 		}
 	}
 	for i := range s.ControlPlanes {
 		for j := range s.VMSets {
-			if owner, set := &s.ControlPlanes[i], &s.VMSets[j]; Owns(owner, set) && (leaving(owner) || owner == plane && !wanted[set.Name]) {
+			if owner, set := &s.ControlPlanes[i], &s.VMSets[j]; Owns(owner, set) && (leaving(owner) || owner == plane && !wanted[set.Name] && !refused) {
 				s.remove(set)
 			}
 		}

@@ -135,12 +135,14 @@ func surplus(hosts []string, count int, marked []string, claims map[string]strin
 	return spare[:min(excess, len(spare))]
 }
 
-// keepIPSets makes an owner's IPSets match the specs, and deletes its others.
+// keepIPSets makes an owner's IPSets match the specs, and deletes its others, unless a role is taken.
 func (s *step) keepIPSets(owner Object, specs ...ospv1.IPSetSpec) {
+	refused := false
 	for _, spec := range specs {
 		name := strings.ToLower(spec.RoleName)
-		if other := cmp.Or(Named(s.IPSets, name), s.IPSetOf(spec.RoleName)); other != nil && !Owns(owner, other) {
+		if other := s.rivalOf(owner, spec.RoleName); other != nil {
 			s.fault(owner, takenRole(other))
+			refused = true
 			continue
 		}
 		set := ensure(&s.IPSets, name, owner)
@@ -150,11 +152,19 @@ func (s *step) keepIPSets(owner Object, specs ...ospv1.IPSetSpec) {
 		}
 	}
 	for i := range s.IPSets {
-		if set := &s.IPSets[i]; Owns(owner, set) && !s.wanted[set.Name] {
+		if set := &s.IPSets[i]; Owns(owner, set) && !s.wanted[set.Name] && !refused {
 			s.wanted[set.Name] = false
 			s.remove(set)
 		}
 	}
+}
+
+// rivalOf returns the IPSet that keeps an owner from having a role, or nil.
+func (s *step) rivalOf(owner Object, role string) *ospv1.OpenStackIPSet {
+	if other := cmp.Or(Named(s.IPSets, strings.ToLower(role)), s.IPSetOf(role)); other != nil && !Owns(owner, other) {
+		return other
+	}
+	return nil
 }
 
 func takenRole(holder *ospv1.OpenStackIPSet) *Problem {

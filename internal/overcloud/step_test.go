@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -203,50 +202,4 @@ func TestTheAddressThatAHostHadGoesToNoOther(t *testing.T) {
 	refuses(t, err, "write ADDRESS=HOST")
 	notes[ospv1.FormerAddressesAnnotation] = "192.168.25.10=controlplane"
 	growsInto("192.168.25.12")
-}
-
-func TestARenamedIPSetReleasesItsHostsUnlessTheNameIsRefused(t *testing.T) {
-	o := exampleObjects(t)
-	ensure(&o.IPSets, "bastion", &o.NetConfigs[0]).Spec = ospv1.IPSetSpec{RoleName: "Bastoin", HostCount: 1}
-	o = must.Get(Settle(o))(t)
-	for _, edit := range []struct{ role, refusal, host string }{
-		{"Bastion", "", "bastion-0"}, {"Compute", "has the role Compute too", "bastion-0"}, {"a b", "cannot start a host name", "bastion-0"}, {"Boss", "", "boss-0"},
-	} {
-		Named(o.IPSets, "bastion").Spec.RoleName = edit.role
-		var err error
-		if o, err = Settle(o); edit.refusal != "" {
-			refuses(t, err, edit.refusal)
-		} else {
-			must.Succeed(t, err)
-		}
-		if hosts := readBook(Named(o.Nets, "ctlplane")).hosts(); strings.Join(hosts, " ") != edit.host+" compute-0 compute-1 controller-0 controlplane" {
-			t.Errorf("as %s, the hosts are %v", edit.role, hosts)
-		}
-	}
-}
-
-func TestARefusedRenameCostsNoSetAnAddress(t *testing.T) {
-	o := exampleObjects(t)
-	ensure(&o.IPSets, "bastion", &o.NetConfigs[0]).Spec = ospv1.IPSetSpec{RoleName: "Bastion", HostCount: 1}
-	ensure(&o.IPSets, "jump-hosts", &o.NetConfigs[0]).Spec = ospv1.IPSetSpec{RoleName: "Jump", HostCount: 1, Networks: []string{"ctlplane", "external"}}
-	o = must.Get(Settle(o))(t)
-	hosts := func(o Objects) string {
-		return fmt.Sprint(o.Hosts("Bastion"), o.Hosts("Jump"), readBook(Named(o.Nets, "external"))["jump-0"].Deleted)
-	}
-	for refusal, spec := range map[string]ospv1.IPSetSpec{
-		"jump-hosts has the role Jump too": {RoleName: "Jump", HostCount: 1},
-		"has no subnet named":              {RoleName: "Boss", HostCount: 1, Networks: []string{"absent"}},
-		"has a count of 3000":              {RoleName: "Boss", HostCount: 3000},
-	} {
-		edited := o.DeepCopy()
-		Named(edited.IPSets, "bastion").Spec = spec
-		edited, err := Settle(edited)
-		if refuses(t, err, refusal); hosts(edited) != "[bastion-0] [jump-0] false" {
-			t.Errorf("after %q, the hosts are %s", refusal, hosts(edited))
-		}
-		Named(edited.IPSets, "bastion").DeletionTimestamp = &metav1.Time{Time: time.Unix(1, 0)}
-		if got := hosts(must.Get(Settle(edited))(t)); got != "[] [jump-0] false" {
-			t.Errorf("after %q and a deletion, the hosts are %s", refusal, got)
-		}
-	}
 }
