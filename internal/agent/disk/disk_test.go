@@ -104,6 +104,11 @@ func TestTheDigestOfAnArraysMemberIgnoresItsStateAlone(t *testing.T) {
 				t.Errorf("with the superblock at %d, byte %d counts: %v", superblock, at, changed)
 			}
 		}
+		image[510], image[511] = 0x55, 0xaa
+		before := inspect(t, image).TableDigest
+		if image[446]++; inspect(t, image).TableDigest == before {
+			t.Errorf("an old superblock at %d hides a change of the table", superblock)
+		}
 	}
 }
 

@@ -58,7 +58,8 @@ const mdMagic = "\xfc\x4e\x2b\xa9"
 func withoutArrayState(sectors []byte) []byte {
 	const identityAt, identityEnd = 16, 72
 	for _, at := range []int{0, 4096} {
-		if bytes.HasPrefix(sectors[at:], []byte(mdMagic)) {
+		// A partitioning tool may have kept the start of an old superblock as boot code.
+		if bytes.HasPrefix(sectors[at:], []byte(mdMagic)) && (at > 0 || !hasBootSignature(sectors)) {
 			return slices.Concat(sectors[:at], sectors[at+identityAt:at+identityEnd])
 		}
 	}
