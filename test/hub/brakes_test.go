@@ -118,6 +118,11 @@ func TestPauseKeepsTheRackedHostsOfADeletedCluster(t *testing.T) {
 	}
 }
 
+// racked is a BareMetalHost that has no BMC, and names a cluster.
+func racked(name, cluster string) string {
+	return fmt.Sprintf("{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: %s, annotations: {%s: %s}}, spec: {online: true}}", name, metal3.ClusterAnnotation, cluster)
+}
+
 // The controller that is off stands for one that is busy with a slow BMC.
 func TestADeletedClusterUnbindsItsBareMetalHostsItself(t *testing.T) {
 	t.Parallel()
@@ -125,7 +130,7 @@ func TestADeletedClusterUnbindsItsBareMetalHostsItself(t *testing.T) {
 	for _, preserve := range []bool{false, true} {
 		t.Run(fmt.Sprint("preserveOnDelete=", preserve), func(t *testing.T) {
 			s := siteOn(t, h)
-			s.add(rig.ClusterManifests("edge", nil), fmt.Sprintf("{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: a, annotations: {%s: %s/edge}}, spec: {online: true}}", metal3.ClusterAnnotation, s.namespace))
+			s.add(rig.ClusterManifests("edge", nil), racked("a", s.namespace+"/edge"))
 			m := s.boot(s.infraEnv("lab", ""), 0)
 			m.reaches(v1beta1.StateKnownUnbound)
 			m.edit("{metadata: {labels: {" + v1beta1.BareMetalHostLabel + ": a}}, spec: {clusterDeploymentName: {name: edge}}}")

@@ -20,6 +20,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/must"
@@ -125,6 +126,8 @@ func TestPreservedClusterAndDeletedInfraEnvTakeTheAgentButNotTheNode(t *testing.
 	for _, kind := range []string{"cluster", "InfraEnv"} {
 		t.Run(kind, func(t *testing.T) {
 			s, n := joinedNode(t)
+			s.add(racked("a", s.namespace+"/edge"))
+			n.edit("metadata: {labels: {%s: a}}", v1beta1.BareMetalHostLabel)
 			agent := n.agent()
 			if deployment := await(s, "edge", func(*hivev1.ClusterDeployment) bool { return true }); kind == "cluster" {
 				s.edit(deployment, "spec: {preserveOnDelete: true}")
@@ -134,6 +137,9 @@ func TestPreservedClusterAndDeletedInfraEnvTakeTheAgentButNotTheNode(t *testing.
 			}
 			if s.awaitGone(agent); n.object() == nil {
 				t.Error("the Node was removed")
+			}
+			if await(s, "a", func(*bareMetalHost) bool { return true }).Annotations[metal3.ClusterAnnotation] == "" {
+				t.Error("the BareMetalHost was told to unbind its host")
 			}
 		})
 	}
