@@ -13,6 +13,7 @@ import (
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/server/v3/etcdserver"
+	"go.etcd.io/etcd/server/v3/storage/schema"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/admission"
@@ -128,6 +129,9 @@ func (s *space) tidy(ctx context.Context) error {
 			return fmt.Errorf("compact: %w", err)
 		}
 	}
+	if tight && freeBytes(s.dir) >= diskReserve {
+		s.countFreedPages()
+	}
 	size, used := backend.Size(), backend.SizeInUse()
 	// Defragmenting writes a whole copy first.
 	if waste := size - used; (waste >= max(s.waste, used) || tight && waste >= s.quota/16) && freeBytes(s.dir) > used+diskReserve {
@@ -145,4 +149,17 @@ func (s *space) tidy(ctx context.Context) error {
 		failure = errors.Join(failure, err)
 	}
 	return failure
+}
+
+// countFreedPages makes two commits that change nothing. etcd counts the pages that a
+// compaction freed only after further commits, and a database that seems full gets none.
+func (s *space) countFreedPages() {
+	backend := s.etcd.Backend()
+	for range 2 {
+		tx := backend.BatchTx()
+		tx.LockOutsideApply()
+		tx.UnsafeDelete(schema.Meta, []byte("no such key"))
+		tx.Unlock()
+		backend.ForceCommit()
+	}
 }

@@ -2,12 +2,14 @@ package standalone
 
 import (
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"go.etcd.io/bbolt"
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -64,4 +66,32 @@ func TestFullDatabaseIsNamedAndShrinksByItself(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+// A full database takes no write, so tidying must not wait for one.
+func TestOldRevisionsMakeRoomWithNoFurtherWrite(t *testing.T) {
+	o := Options{UnsafeNoFsync: true, Logger: slog.New(slog.DiscardHandler), limits: defaultLimits}
+	dir := must.Get(openDataDir(t.TempDir()))(t)
+	store := must.Get(startEtcd(t.Context(), dir, o))(t)
+	defer func() { must.Succeed(t, store.close(), dir.close()) }()
+	room := &space{limits: limits{quota: 16 << 20, waste: 1 << 20}, etcd: store.Server, dir: dir.root, log: o.Logger}
+	// Whether the pages are counted depends on when etcd commits, so it has several tries.
+	for range 10 {
+		for range 60 {
+			must.Get(store.Server.Put(t.Context(), &etcdserverpb.PutRequest{Key: []byte("rewritten"), Value: make([]byte, 256<<10)}))(t)
+		}
+		// Unused pages would bring about a defragmenting, which counts anew.
+		if must.Succeed(t, store.Server.Defragment()); room.shortage() == "" {
+			t.Fatal("the database is not full")
+		}
+		// A read that outlasts the compaction holds on to its pages.
+		read := store.Server.Backend().ConcurrentReadTx()
+		must.Get(store.Server.Compact(t.Context(), &etcdserverpb.CompactionRequest{Revision: store.Server.KV().Rev(), Physical: true}))(t)
+		read.RUnlock()
+		// etcd ends its reads in the background.
+		eventually(t, "there is room", func() bool {
+			must.Succeed(t, room.tidy(t.Context()))
+			return room.shortage() == ""
+		})
+	}
 }
