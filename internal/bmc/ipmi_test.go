@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
-	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
@@ -24,7 +22,7 @@ startlan 1
   allowed_auths_admin md5
   guid a123456789abcdefa123456789abcdef
 endlan
-chassis_control "/bin/sh %s/chassis"
+chassis_control "/bin/sh %s/script"
 user 2 true "admin" "%s" admin 10 md5
 `
 
@@ -40,16 +38,8 @@ func TestIPMIAgainstOpenIPMIsSimulator(t *testing.T) {
 	must.Succeed(t, err)
 	port := free.LocalAddr().(*net.UDPAddr).Port
 	const password = "p4ss:word"
-	for name, text := range map[string]string{
-		"lan.conf": fmt.Sprintf(simulatorConfig, port, dir, password), "chassis": chassis,
-		"bmc.emu": "mc_setbmc 0x20\nmc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02 persist_sdr\nmc_enable 0x20\n",
-	} {
-		must.Succeed(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
-	}
 	must.Succeed(t, free.Close())
-	simulator, err := proc.StartLogged(testenv.Command(t, "ipmi_sim", "-n", "-c", dir+"/lan.conf", "-f", dir+"/bmc.emu", "-s", dir), dir+"/log")
-	must.Succeed(t, err)
-	defer simulator.Kill()
+	simulator := bmctest.StartIPMI(t, dir, fmt.Sprintf(simulatorConfig, port, dir, password), chassis)
 	time.Sleep(300 * time.Millisecond) // ipmitool's own retries cover a slower start.
 
 	address := fmt.Sprint("ipmi://127.0.0.1:", port)

@@ -4,16 +4,12 @@ package boot
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/lab/netns"
-	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/lab/qemu"
-	"github.com/rackwake/rackwake/internal/must"
-	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -22,16 +18,16 @@ const bmcChannels = `name "test"
 set_working_mc 0x20
 startlan 1
   addr 127.0.0.1 9001
-  lan_config_program "/bin/sh %[1]s/settings 0.0.0.0"
+  lan_config_program "/bin/sh %[1]s/script 0.0.0.0"
 endlan
 startlan 3
   addr 127.0.0.1 9003
-  lan_config_program "/bin/sh %[1]s/settings 192.0.2.9"
+  lan_config_program "/bin/sh %[1]s/script 192.0.2.9"
 endlan
 serial 15 127.0.0.1 9002 codec VM
 `
 
-// The simulator runs this as "settings ADDRESS get NAME...".
+// The simulator runs this as "script ADDRESS get NAME...".
 const bmcSettings = `address=$1
 shift 2
 for name; do
@@ -46,14 +42,7 @@ done
 
 func TestBMCAddressIsRead(t *testing.T) {
 	h := newHost(t, netns.HostAddress)
-	for name, text := range map[string]string{
-		"lan.conf": fmt.Sprintf(bmcChannels, h.dir), "settings": bmcSettings,
-		"bmc.emu": "mc_setbmc 0x20\nmc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02 persist_sdr\nmc_enable 0x20\n",
-	} {
-		must.Succeed(t, os.WriteFile(filepath.Join(h.dir, name), []byte(text), 0o600))
-	}
-	simulator := must.Get(proc.StartLogged(testenv.Command(t, "ipmi_sim", "-n", "-c", h.dir+"/lan.conf", "-f", h.dir+"/bmc.emu", "-s", h.dir), h.dir+"/bmc.log"))(t)
-	defer simulator.Kill()
+	bmctest.StartIPMI(t, h.dir, fmt.Sprintf(bmcChannels, h.dir), bmcSettings)
 	h.boot(qemu.Config{NICs: []qemu.NIC{{MAC: firstMAC}}, ExtraArgs: strings.Fields(
 		"-chardev socket,id=bmc,host=127.0.0.1,port=9002,reconnect=1 -device ipmi-bmc-extern,id=bmc,chardev=bmc -device isa-ipmi-kcs,bmc=bmc",
 	)})
