@@ -3,6 +3,7 @@
 package packages_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -27,4 +28,5 @@ func TestARM64Tarball(t *testing.T) {
 	if inventory.CPU.Architecture != "aarch64" || inventory.Boot.CurrentBootMode != "uefi" || len(inventory.Disks) != 1 {
 		t.Errorf("the guest reports %+v", inventory)
 	}
+	must.Contain(t, fmt.Sprint(inventory.Disks), "it holds a discovery image")
 }
