@@ -49,9 +49,7 @@ func checkPlane(plane *ospv1.OpenStackControlPlane) *Problem {
 }
 
 func (s *step) makeVMSets() {
-	wanted, refused := map[string]bool{}, false
-	plane := s.usablePlane()
-	if plane != nil {
+	if plane := s.usablePlane(); plane != nil {
 		for _, key := range sortedKeys(plane.Spec.VirtualMachineRoles) {
 			role := plane.Spec.VirtualMachineRoles[key]
 			set := ensure(&s.VMSets, strings.ToLower(role.RoleName), plane)
@@ -60,16 +58,42 @@ func (s *step) makeVMSets() {
 				VMCount: role.RoleCount, VMTemplate: *role.VMTemplate.DeepCopy(),
 				DeploymentSSHSecret: "osp-controlplane-ssh-keys", PasswordSecret: plane.Spec.PasswordSecret,
 			}
-			wanted[set.Name] = true
-			// A role that was renamed to a taken name keeps its hosts until that is put right.
-			refused = refused || role.RoleCount > 0 && s.rivalOf(set, role.RoleName) != nil
 		}
 	}
 	for i := range s.ControlPlanes {
-		for j := range s.VMSets {
-			if owner, set := &s.ControlPlanes[i], &s.VMSets[j]; Owns(owner, set) && (leaving(owner) || owner == plane && !wanted[set.Name] && !refused) {
+		if owner := &s.ControlPlanes[i]; leaving(owner) {
+			for _, set := range ownedBy(owner, s.VMSets) {
 				s.remove(set)
 			}
+		}
+	}
+}
+
+// dropVMSets deletes those of roles that the control plane no longer lists, unless a role is refused.
+func (s *step) dropVMSets() {
+	plane := s.usablePlane()
+	if plane == nil {
+		return
+	}
+	var listed, roles []string
+	for _, role := range plane.Spec.VirtualMachineRoles {
+		listed = append(listed, role.RoleName)
+	}
+	var wanted []*ospv1.OpenStackIPSet
+	var former []*ospv1.OpenStackVMSet
+	for _, set := range ownedBy(plane, s.VMSets) {
+		switch own := s.IPSetOf(set.Spec.RoleName); {
+		case !hasRole(listed, set.Name):
+			former, roles = append(former, set), append(roles, set.Spec.RoleName)
+		case own != nil && Owns(set, own):
+			wanted = append(wanted, own)
+		case set.Spec.VMCount > 0:
+			return
+		}
+	}
+	if len(former) > 0 && s.mayDrop(roles, wanted) {
+		for _, set := range former {
+			s.remove(set)
 		}
 	}
 }

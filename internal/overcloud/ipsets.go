@@ -135,7 +135,7 @@ func surplus(hosts []string, count int, marked []string, claims map[string]strin
 	return spare[:min(excess, len(spare))]
 }
 
-// keepIPSets makes an owner's IPSets match the specs, and deletes its others, unless a role is taken.
+// keepIPSets makes an owner's IPSets match the specs, and deletes its others, unless a role is refused.
 func (s *step) keepIPSets(owner Object, specs ...ospv1.IPSetSpec) {
 	refused := false
 	for _, spec := range specs {
@@ -151,8 +151,18 @@ func (s *step) keepIPSets(owner Object, specs ...ospv1.IPSetSpec) {
 			set.Spec = spec
 		}
 	}
-	for i := range s.IPSets {
-		if set := &s.IPSets[i]; Owns(owner, set) && !s.wanted[set.Name] && !refused {
+	var wanted, former []*ospv1.OpenStackIPSet
+	var roles []string
+	for _, set := range ownedBy(owner, s.IPSets) {
+		if s.wanted[set.Name] {
+			wanted = append(wanted, set)
+		} else {
+			former, roles = append(former, set), append(roles, set.Spec.RoleName)
+		}
+	}
+	drops := len(former) > 0 && !refused && s.mayDrop(roles, wanted)
+	for _, set := range former {
+		if drops || leaving(set) {
 			s.wanted[set.Name] = false
 			s.remove(set)
 		}

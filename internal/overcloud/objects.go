@@ -154,6 +154,15 @@ func Owns(owner Object, object metav1.Object) bool {
 	return labels[ospv1.ControllerLabel] == wanted[ospv1.ControllerLabel] && labels[ospv1.OwnerNameLabel] == owner.GetName()
 }
 
+func ownedBy[T any, P pointerTo[T]](owner Object, items []T) (owned []P) {
+	for i := range items {
+		if item := P(&items[i]); Owns(owner, item) {
+			owned = append(owned, item)
+		}
+	}
+	return owned
+}
+
 // Problem is why an object is not as its spec asks.
 type Problem struct {
 	// State is Waiting or Error.

@@ -117,7 +117,7 @@ func (s *step) usersOf(record Object) (users []string) {
 		return nil
 	}
 	for _, set := range s.IPSets {
-		if len(hostsIn(nets, set.Spec.RoleName)) > 0 {
+		if slices.ContainsFunc(append(servedRoles(&set), set.Spec.RoleName), func(role string) bool { return len(hostsIn(nets, role)) > 0 }) {
 			users = append(users, set.Name)
 		}
 	}

@@ -49,7 +49,7 @@ const (
 	ClaimsAnnotation = "rackwake.dev/claims"
 	// FormerAddressesAnnotation, on an OpenStackNet, lists ADDRESS=HOST for each address that a host may still use.
 	FormerAddressesAnnotation = "rackwake.dev/former-addresses"
-	// ServedRoleAnnotation, on an OpenStackIPSet that a user wrote, is the role whose addresses it holds.
+	// ServedRoleAnnotation, on an OpenStackIPSet that a user wrote, lists the roles whose addresses it holds: one, unless an edit is refused.
 	ServedRoleAnnotation = "rackwake.dev/served-role"
 )
 
