@@ -1,6 +1,7 @@
 package rack
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -34,17 +35,26 @@ func matches(hints *metal3.RootDeviceHints, disk *v1beta1.HostDisk) bool {
 		(hints.Rotational == nil || *hints.Rotational == (disk.DriveType == wire.DriveHDD))
 }
 
+// isPathOf goes by the name that multipath-tools gives a device: that of its paths, after a 3 for SCSI's usual kind.
+func isPathOf(device, path *v1beta1.HostDisk) bool {
+	return device.DriveType == wire.DriveMultipath && path.WWN != "" &&
+		(strings.EqualFold(device.Serial, "mpath-3"+hexOf(path.WWN)) || device.Serial == "mpath-"+path.WWN)
+}
+
 // DiskByHints returns the ID of an eligible disk for which all hints hold. A multipath device wins.
+// It has no WWN, model or address of its own, so if no disk fits, one of its paths may speak for it.
 func DiskByHints(hints *metal3.RootDeviceHints, disks []v1beta1.HostDisk) string {
-	chosen := NoDiskMatches
+	var first, byPath string
 	for i := range disks {
-		if disk := &disks[i]; disk.InstallationEligibility.Eligible && matches(hints, disk) {
-			if disk.DriveType == wire.DriveMultipath {
-				return disk.ID
-			} else if chosen == NoDiskMatches {
-				chosen = disk.ID
-			}
+		switch disk := &disks[i]; {
+		case !disk.InstallationEligibility.Eligible:
+		case matches(hints, disk) && disk.DriveType == wire.DriveMultipath:
+			return disk.ID
+		case matches(hints, disk):
+			first = cmp.Or(first, disk.ID)
+		case slices.ContainsFunc(disks, func(path v1beta1.HostDisk) bool { return isPathOf(disk, &path) && matches(hints, &path) }):
+			byPath = cmp.Or(byPath, disk.ID)
 		}
 	}
-	return chosen
+	return cmp.Or(first, byPath, NoDiskMatches)
 }

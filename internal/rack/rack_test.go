@@ -96,6 +96,17 @@ func TestEveryHintIsHonoured(t *testing.T) {
 		{ID: "medium", Path: "/dev/sr0", Serial: "X"},
 		{ID: "a", Path: "/dev/sda", DriveType: "HDD", SizeBytes: 100e9, WWN: "0x6000000000000001aaaaaaaaaaaaaaaa", InstallationEligibility: eligible},
 		{ID: "b", Path: "/dev/sdb", ByPath: "/dev/disk/by-path/b", HCTL: "1:0:0:0", Model: "Fast 9", Vendor: "ACME Inc", Serial: "B", DriveType: "SSD", SizeBytes: 200e9, WWN: "0x6000000000000002bbbbbbbbbbbbbbbb", InstallationEligibility: eligible},
+		{ID: "path", HCTL: "2:0:0:1", Vendor: "ACME Inc", Serial: "LUN", WWN: "0x6000000000000003dddddddddddddddd"},
+		{ID: "fabric path", Serial: "NS", WWN: "eui.00000000000000e1"},
+		{ID: "lone path", WWN: "0x6000000000000004"},
+	}
+	for want, hints := range map[string]metal3.RootDeviceHints{"lun": {WWN: "0x6000000000000003"}, "fabric": {SerialNumber: "NS"}, "b": {Vendor: "ACME"}, NoDiskMatches: {WWN: "0x6000000000000004"}} {
+		if got := DiskByHints(&hints, append([]v1beta1.HostDisk{
+			{ID: "fabric", DriveType: "Multipath", Serial: "mpath-eui.00000000000000e1", InstallationEligibility: eligible},
+			{ID: "lun", DriveType: "Multipath", Serial: "mpath-36000000000000003dddddddddddddddd", InstallationEligibility: eligible},
+		}, disks...)); got != want {
+			t.Errorf("beside multipath devices, %+v chose %s", hints, got)
+		}
 	}
 	for want, all := range map[string][]metal3.RootDeviceHints{
 		"b": {

@@ -18,12 +18,31 @@ import (
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
-// A firmware RAID is a container and a volume. Here the container has the lower number.
-const buildVolumes = `runcmd:
+const runAgentAfter = `runcmd:
 - |
   exec >/dev/ttyS0 2>&1
   set -e
-  trap 'poweroff --force' EXIT
+  trap 'poweroff --force' EXIT%s
+  udevadm settle
+  curl -fsS -o /root/agent %s -o /root/config %s
+  chmod +x /root/agent
+  echo the disks are ready
+  /root/agent run --config /root/config
+`
+
+// startFullSystem runs the agent on Debian, in place of CoreOS, which starts the volumes and arrays that it finds.
+func (h *host) startFullSystem(commands string, more ...qemu.Disk) {
+	t := h.t
+	t.Helper()
+	_, _, agent := artefacts(t, h.baseImage())
+	config := must.Get(json.Marshal(h.hub.Config))(t)
+	disks := must.Get(h.guestImage(guest.Live).Disks(h.ctx, h.dir, 3<<30, "live", fmt.Sprintf(runAgentAfter, commands, h.serve(agent).URL, h.serve(config).URL)))(t)
+	h.start(qemu.Config{Disks: append(disks, more...), NICs: []qemu.NIC{{MAC: firstMAC}}, ExtraArgs: []string{"-no-reboot"}})
+	h.shows("the disks are ready")
+}
+
+// A firmware RAID is a container and a volume. Here the container has the lower number.
+const buildVolumes = `
   cd /dev/disk/by-id
   mdadm --create /dev/md1 --run --bitmap internal --assume-clean --level 1 --raid-devices 2 virtio-mirror-a virtio-mirror-b
   vgcreate old /dev/md1
@@ -36,26 +55,17 @@ const buildVolumes = `runcmd:
   lvcreate --size 16M --name swap busy
   mkswap /dev/busy/swap
   swapon /dev/busy/swap
-  udevadm settle
-  curl -fsS -o /root/agent %s -o /root/config %s
-  chmod +x /root/agent
-  echo the volumes are ready
-  /root/agent run --config /root/config
 `
 
-// A full system such as CoreOS starts the volumes and arrays that it finds. Debian stands in for it.
 func TestVolumesAndArraysGiveWayUnlessInUse(t *testing.T) {
 	h := newHost(t, netns.HostAddress)
-	_, _, agent := artefacts(t, h.baseImage())
-	config := must.Get(json.Marshal(h.hub.Config))(t)
-	disks := must.Get(h.guestImage(guest.Live).Disks(h.ctx, h.dir, 3<<30, "live", fmt.Sprintf(buildVolumes, h.serve(agent).URL, h.serve(config).URL)))(t)
+	var disks []qemu.Disk
 	idle, paths := []string{"mirror-a", "mirror-b", "firmware-a", "firmware-b"}, map[string]string{}
 	for _, serial := range append(idle, "spare", "swap") {
 		paths[serial] = h.disk(serial, 128<<20)
 		disks = append(disks, qemu.Disk{Path: paths[serial], Serial: serial})
 	}
-	h.start(qemu.Config{Disks: disks, NICs: []qemu.NIC{{MAC: firstMAC}}})
-	h.shows("the volumes are ready")
+	h.startFullSystem(buildVolumes, disks...)
 	inventory := h.reports("of the volumes", func(inv wire.Inventory) bool {
 		return slices.ContainsFunc(inv.Disks, func(d wire.Disk) bool { return d.DriveType == wire.DriveLVM })
 	})

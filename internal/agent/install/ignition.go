@@ -56,6 +56,19 @@ func parseArguments(words []string, forInstaller bool) ([]argument, error) {
 	return arguments, nil
 }
 
+// addMultipathArguments has CoreOS start from all of its disk's paths, unless the user has seen to its root.
+func (j *Job) addMultipathArguments() {
+	chosen := func(value string) bool {
+		return strings.HasPrefix(value, "rd.multipath") || strings.HasPrefix(value, "root=")
+	}
+	if j.offer.FirstBoot != wire.FirstBootIgnition || j.target.DriveType != wire.DriveMultipath || slices.ContainsFunc(j.values(appendKarg, deleteKarg), chosen) {
+		return
+	}
+	for _, value := range []string{"rd.multipath=default", "root=/dev/disk/by-label/dm-mpath-root", "rw"} {
+		j.arguments = append(j.arguments, argument{appendKarg, value})
+	}
+}
+
 func (j *Job) values(flags ...string) []string {
 	var values []string
 	for _, a := range j.arguments {
@@ -138,7 +151,7 @@ func editKernelArguments(root *os.Root, added, deleted []string) error {
 		}
 	}
 	if !edited {
-		return errors.New("it has no boot entry for the kernel arguments of spec.installerArgs")
+		return errors.New("it has no boot entry for the kernel arguments of spec.installerArgs, or of a multipath disk")
 	}
 	return nil
 }

@@ -62,6 +62,27 @@ func TestIgnitionGoesOnTheBootPartition(t *testing.T) {
 	}
 }
 
+func TestCoreOSOnAMultipathDeviceUsesEveryPathUnlessToldOtherwise(t *testing.T) {
+	image := agenttest.Serve(t, agenttest.BootImage(t, 512))
+	for given, want := range map[string]string{
+		"nosmt":          "nosmt rd.multipath=default root=/dev/disk/by-label/dm-mpath-root rw",
+		"rd.multipath=0": "rd.multipath=0",
+		"root=LABEL=own": "root=LABEL=own",
+	} {
+		h, offer := setup(t, usedDisk(diskSize, 512), image)
+		for i := range h.disks {
+			h.disks[i].DriveType = wire.DriveMultipath
+		}
+		h.files, offer.InstallerArgs = t.TempDir(), []string{"--append-karg", given}
+		must.Succeed(t, os.MkdirAll(h.files+"/loader/entries", 0o755))
+		must.Succeed(t, os.WriteFile(h.files+"/loader/entries/a.conf", []byte("options"), 0o644))
+		must.Get(runIgnition(t, h, offer, ignitionFiles))(t)
+		if got := read(t, h.files+"/loader/entries/a.conf"); got != "options "+want {
+			t.Errorf("with %s, the entry is %q", given, got)
+		}
+	}
+}
+
 func TestIgnitionMistakes(t *testing.T) {
 	withBoot, without := agenttest.Serve(t, agenttest.BootImage(t, 512)), agenttest.Serve(t, agenttest.Image(t, 512))
 	for _, c := range []struct {

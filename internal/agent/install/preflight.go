@@ -58,6 +58,7 @@ func Prepare(ctx context.Context, host Host, fetcher osimage.Fetcher, offer wire
 		job.Close()
 		return nil, err
 	}
+	job.addMultipathArguments()
 	return job, nil
 }
 

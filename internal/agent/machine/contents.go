@@ -76,6 +76,10 @@ func readDisk(d *wire.Disk) error {
 		return err
 	}
 	defer file.Close()
+	if !d.Mounted {
+		// The kernel keeps what it has read for as long as anything, such as multipathd, has the disk open.
+		_ = unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED) // It fails only for a pipe.
+	}
 	const descriptorAt, volumeIDAt = 32768, 40
 	descriptor := make([]byte, volumeIDAt+32)
 	if _, err := file.ReadAt(descriptor, descriptorAt); err == nil && string(descriptor[1:6]) == "CD001" {

@@ -83,8 +83,12 @@ var scsiControllers = map[Bus]string{SCSI: "virtio-scsi-pci", SAS: "mptsas1068",
 
 func (a *arguments) addDisk(index int, disk Disk) error {
 	id := fmt.Sprint("disk", index)
+	var locking string
+	if disk.Shared {
+		locking = "file.locking=off"
+	}
 	// The host's page cache outlives a power cut of the guest, so flushing it would only cost time.
-	a.add("-drive", "if=none,format=raw,cache=unsafe,discard=unmap", option("id", id), option("file", disk.Path))
+	a.add("-drive", "if=none,format=raw,cache=unsafe,discard=unmap", option("id", id), option("file", disk.Path), locking)
 	var device string
 	bus := cmp.Or(disk.Bus, Virtio)
 	switch bus {

@@ -74,6 +74,8 @@ type Disk struct {
 	WWN        string // as in 0x5000c500a1b2c3d4
 	SectorSize int    // default 512
 	BootIndex  int
+	// Shared lets the file be given again, as another path to the same disk.
+	Shared bool
 }
 
 // NIC is a network card.

@@ -90,7 +90,11 @@ node)
 	use_networkd
 	customise_node "$@"
 	;;
-live) add_files live ;;
+live)
+	add_files live
+	# As on CoreOS, it runs only when asked for.
+	rm tree/etc/systemd/system/*.wants/multipathd.*
+	;;
 esac
 make_esp
 make_disk

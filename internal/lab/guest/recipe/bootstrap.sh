@@ -11,7 +11,7 @@ packages=$packages,linux-image-cloud-amd64,tiny-initramfs,systemd-boot-efi,sysli
 if [ "$variant" = node ]; then
 	packages=$packages,containerd,runc,containernetworking-plugins,iptables,conntrack,ethtool
 elif [ "$variant" = live ]; then
-	packages=$packages,network-manager,ignition,lvm2,mdadm
+	packages=$packages,network-manager,ignition,lvm2,mdadm,multipath-tools
 fi
 
 # mmdebstrap reads none of the machine's apt settings, but needs those that reach its mirror.
