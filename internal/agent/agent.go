@@ -53,7 +53,7 @@ type Status struct {
 	Info  string
 }
 
-// timing holds the agent's intervals.
+// timing holds the agent's intervals and its clock.
 type timing struct {
 	firstRetry, maxRetry, refusedRetry time.Duration
 	// The inventory is read often at first, while slow devices may still appear.
@@ -62,6 +62,8 @@ type timing struct {
 	firstEndpointRetry, maxEndpointRetry time.Duration
 	// lastReportPatience is how long the outcome of an install waits for the hub.
 	lastReportPatience time.Duration
+	// clock is the time of day, which may be set.
+	clock func() time.Time
 }
 
 var defaultTiming = timing{
@@ -69,7 +71,7 @@ var defaultTiming = timing{
 	firstRescan: 4 * time.Second, maxRescan: time.Minute,
 	slowPreflight: 2 * time.Second, progressInterval: 10 * time.Second,
 	firstEndpointRetry: 2 * time.Second, maxEndpointRetry: 30 * time.Second,
-	lastReportPatience: 20 * time.Minute,
+	lastReportPatience: 20 * time.Minute, clock: time.Now,
 }
 
 // Run is one boot of a host. It returns nil once the machine's reboot has

@@ -41,6 +41,8 @@ type rig struct {
 	machine *sim.Machine
 	ended   chan error
 	status  atomic.Pointer[Status]
+	// skew is how far the host's clock is ahead.
+	skew atomic.Int64
 }
 
 func newRig(t *testing.T) *rig {
@@ -57,12 +59,14 @@ func newRig(t *testing.T) *rig {
 func (r *rig) boot() {
 	ended, stopped := make(chan error, 1), make(chan struct{})
 	r.ended = ended
+	timing := quickTiming
+	timing.clock = func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) }
 	go func() {
 		defer close(stopped)
 		ended <- run(r.ctx, Options{
 			Config: r.hub.Config, Machine: r.machine, Log: func() []byte { return []byte("the log\n") },
 			Observe: func(s Status) { r.status.Store(&s) },
-		}, quickTiming)
+		}, timing)
 	}()
 	r.t.Cleanup(func() { <-stopped })
 }
@@ -93,6 +97,21 @@ func (r *rig) wantUntouched(id string) {
 	r.t.Helper()
 	if _, err := os.Stat(r.machine.DiskPath(id)); !errors.Is(err, os.ErrNotExist) {
 		r.t.Errorf("disk %s was written (%v)", id, err)
+	}
+}
+
+func TestAClockThatIsSetIsReportedOnce(t *testing.T) {
+	r := newRig(t)
+	r.skew.Store(int64(-1000 * time.Hour))
+	r.boot()
+	r.hears("of the host", func(s hubState) bool { return len(s.Registrations) > 0 })
+	r.skew.Store(0)
+	r.hub.Update(func(s *hubState) { s.Desired.State = "insufficient" })
+	r.hears("of the new time", func(s hubState) bool { return len(s.Registrations) > 1 })
+	r.offer(firstAttempt, agenttest.Serve(t, agenttest.Image(t, 512)))
+	all := r.hears("of the install", func(s hubState) bool { return s.LastStage() == wire.StageRebooting }).Registrations
+	if len(all) != 2 || all[1].BootID != all[0].BootID || all[1].Clock.Sub(all[0].Clock) < 999*time.Hour {
+		t.Errorf("the hub heard %+v", all)
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 type registration struct {
 	host  wire.Registered
 	count int
+	// clock is the time that the hub was told, and sent is when, by a clock that is never set.
+	clock, sent time.Time
 }
 
 func (b *boot) registered() registration {
@@ -60,9 +62,10 @@ func (b *boot) registerOnce(ctx context.Context, first bool) error {
 		}
 		b.update(func() { b.inventory, b.hostID = inventory, id })
 	}
+	now := time.Now()
 	request := wire.Registration{
 		Protocol: wire.Protocol, AgentVersion: version.Version,
-		BootID: b.bootID, SecretHash: b.secretHash, Clock: time.Now().UTC(), Simulated: b.Simulated,
+		BootID: b.bootID, SecretHash: b.secretHash, Clock: b.timing.clock().UTC(), Simulated: b.Simulated,
 	}
 	if b.Machine.CoreOSInstaller() != "" {
 		request.Features = []wire.Feature{wire.FeatureCoreOSInstaller}
@@ -75,11 +78,26 @@ func (b *boot) registerOnce(ctx context.Context, first bool) error {
 	b.Logger.Info("registered", "namespace", host.Namespace, "name", host.Name)
 	sent := fingerprintOf(request.Inventory)
 	b.update(func() {
-		b.registration = registration{host: host, count: b.registration.count + 1}
+		b.registration = registration{host: host, count: b.registration.count + 1, clock: request.Clock, sent: now}
 		b.reported, b.hubError = sent, ""
 		b.status.Namespace, b.status.Name = host.Namespace, host.Name
 	})
 	return nil
+}
+
+// reportClock registers again once NTP has set the clock, since the hub judges it by the last registration.
+func (b *boot) reportClock(ctx context.Context) {
+	last := b.registered()
+	if b.timing.clock().UTC().Sub(last.clock.Add(time.Since(last.sent))).Abs() < time.Minute {
+		return
+	}
+	select {
+	case b.registering <- struct{}{}:
+		// The next poll tries again. Insisting would cut off a host whose image was revoked.
+		_ = b.registerOnce(ctx, false)
+		<-b.registering
+	default:
+	}
 }
 
 // pause shows a failure and waits as long as its kind calls for.
@@ -149,6 +167,7 @@ func (b *boot) poll(ctx context.Context) {
 	delays := b.retries()
 	revision := ""
 	for ctx.Err() == nil {
+		b.reportClock(ctx)
 		began := time.Now()
 		var desired wire.Desired
 		known := revision

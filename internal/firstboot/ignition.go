@@ -42,6 +42,10 @@ func (in *Input) Ignition(secrets Secrets) ([]wire.File, error) {
 		if in.Pointer.CA != "" {
 			config.Trust(in.Pointer.CA)
 		}
+		// The host's test of the endpoint trusted it. Ignition refuses a bundle that is named twice.
+		if in.TrustBundle != "" && in.TrustBundle != in.Pointer.CA {
+			config.Trust(in.TrustBundle)
+		}
 	} else {
 		config.AddFile(scriptPath, 0o600, []byte(in.script(secrets)))
 		config.AddUnit("rackwake-first-boot.service", scriptUnit)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
@@ -84,7 +85,16 @@ func (s *sources) expand(ctx context.Context, python heat.Python, dir string) (t
 	if err == nil {
 		s.tree, err = templatetree.Read(dir)
 	}
-	return took, err
+	if err != nil {
+		return took, err
+	}
+	// On 16.2 the expander writes a NIC template for every role, and the user's own must win.
+	for name, data := range s.overlay {
+		if strings.HasSuffix(name, "-nic-template.yaml") {
+			s.tree[name] = data
+		}
+	}
+	return took, nil
 }
 
 func (s *sources) bundle(in *Inputs) (heat.Bundle, error) {

@@ -19,10 +19,14 @@ func checkDefaultRoute(s *subject) (string, string) {
 
 func checkSubnets(s *subject) (string, string) {
 	nics := s.inventory.Interfaces
+	// Two cards on one link both get its IPv6 prefix unasked, which does no harm to a cluster without IPv6.
+	matters := func(subnet netip.Prefix) bool {
+		return len(s.networks) == 0 || slices.ContainsFunc(s.networks, func(network string) bool { return strings.Contains(network, ":") == subnet.Addr().Is6() })
+	}
 	for i := range nics {
 		for j := range i {
 			for _, a := range prefixes(&nics[j]) {
-				if slices.ContainsFunc(prefixes(&nics[i]), a.Overlaps) {
+				if matters(a) && slices.ContainsFunc(prefixes(&nics[i]), a.Overlaps) {
 					return fail("The interfaces %s and %s are both in %s, so replies may leave by the wrong one; bond them, or disconnect one.", nics[j].Name, nics[i].Name, a.Masked())
 				}
 			}
@@ -44,7 +48,7 @@ func checkClock(s *subject) (string, string) {
 	if seconds < 2*86400 {
 		amount = (time.Duration(seconds) * time.Second).String()
 	}
-	return fail("The host's clock is %s %s the hub's, so certificates would fail; set it to UTC in the firmware and reboot the host.", amount, direction)
+	return fail("The host's clock is %s %s the hub's, so certificates would fail; give it a time source, or set it to UTC in the firmware and reboot the host.", amount, direction)
 }
 
 func checkMedium(s *subject) (string, string) {

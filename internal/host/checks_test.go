@@ -73,6 +73,17 @@ func TestUnboundHostIsHeldToTheFloor(t *testing.T) {
 	}
 }
 
+func TestOnlySubnetsOfTheClustersFamiliesMustNotOverlap(t *testing.T) {
+	inventory := &wire.Inventory{Interfaces: []wire.Interface{
+		{Name: "eth0", IPv4Addresses: []string{"10.0.0.9/24"}, IPv6Addresses: []string{"2001:db8::1/64"}}, {Name: "eth1", IPv6Addresses: []string{"2001:db8::2/64"}},
+	}}
+	for networks, passes := range map[string]bool{"10.0.0.0/24": true, "10.0.0.0/24 2001:db8:1::/64": false, "": false} {
+		if status, message := checkSubnets(&subject{inventory: inventory, networks: strings.Fields(networks)}); (status == checkSuccess) != passes {
+			t.Errorf("with the networks %q: %s", networks, message)
+		}
+	}
+}
+
 func TestOpenShiftHostShowsAllEighteenChecksAndTriesItsEndpointFirst(t *testing.T) {
 	w := newWorld(t).with(openShift).bind().approve().is("insufficient")
 	for id := range strings.FieldsSeq(`connected media-connected has-inventory has-min-cpu-cores has-min-memory has-min-valid-disks hostname-valid

@@ -35,6 +35,14 @@ func BootOf(r *wire.Registration, now time.Time) Boot {
 	return boot
 }
 
+// Reregistered takes in a clock that was set since the boot's first registration. Less than a minute is noise.
+func (r Record) Reregistered(boot Boot) Record {
+	if change := boot.SkewSeconds - r.Boot.SkewSeconds; max(change, -change) >= 60 {
+		r.Boot.SkewSeconds = boot.SkewSeconds
+	}
+	return r
+}
+
 // Rebooted returns the record after the host has started the agent again.
 // What became of a write that was under way is read from the disk.
 func (r Record) Rebooted(boot Boot, inventory *wire.Inventory, now time.Time) Record {

@@ -240,6 +240,8 @@ func (s *Store) welcomeBack(ctx context.Context, known *v1beta1.Agent, a *Arriva
 		}
 	case boot.SecretHash != a.SecretHash:
 		return host.Refusal("this boot has registered with another secret")
+	default:
+		h.Record = h.Record.Reregistered(a.boot(now))
 	}
 	s.Presence.Touch(h.Key(), now)
 	return s.write(ctx, known, h)

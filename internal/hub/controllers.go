@@ -48,7 +48,7 @@ func controllers() []controllerEntry {
 				Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets,
 				Images: h.images, Machines: h.machines, Links: h.links, Keys: h.keys, DisabledChecks: h.DisabledChecks, AgentImage: h.AgentImage, Pause: h.pause,
 			}
-			c.Installs.Limit, c.Reclaims.Limit = h.MaxInstalls, h.MaxReclaims
+			c.Installs.Limit, c.Reclaims.Limit, c.MachinesSteer = h.MaxInstalls, h.MaxReclaims, h.runs("baremetalhost")
 			return c.Setup(h.mgr)
 		}},
 		{"clusterdeployment", assistedLease, func(_ context.Context, h *hub) error {
@@ -66,7 +66,7 @@ func controllers() []controllerEntry {
 		{"preprovisioningimage", assistedLease, func(ctx context.Context, h *hub) error {
 			return (&hostimage.Controller{Provider: hostimage.Overlays{Images: h.images}, Images: h.images, Hosts: h.hosts, Pause: h.pause}).Setup(ctx, h.mgr)
 		}},
-		{overcloud.Name, directorLease, func(_ context.Context, h *hub) error { return overcloud.Setup(h.mgr) }},
+		{overcloud.Name, directorLease, func(ctx context.Context, h *hub) error { return overcloud.Setup(ctx, h.mgr) }},
 		{baremetalset.Name, directorLease, func(ctx context.Context, h *hub) error {
 			return (&baremetalset.Controller{Inputs: h.targets.Inputs, Machines: h.machines, Pause: h.pause}).Setup(ctx, h.mgr)
 		}},

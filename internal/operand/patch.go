@@ -3,6 +3,7 @@ package operand
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -69,7 +70,20 @@ func checkPatch(patch jsonpatch.Patch) error {
 	return nil
 }
 
-func applyPatch(patch jsonpatch.Patch, object *unstructured.Unstructured) error {
+// emptySections are always in the specs that upstream patches, so its users' patches do not add them.
+var emptySections = map[*Kind][]string{KubeVirt: {"customizeComponents"}, CDI: {"customizeComponents", "infra", "workload"}}
+
+func applyPatch(kind *Kind, patch jsonpatch.Patch, object *unstructured.Unstructured) error {
+	spec, _ := object.Object["spec"].(map[string]any) // Every kind with a patch annotation has one.
+	for _, section := range emptySections[kind] {
+		within := func(operation jsonpatch.Operation) bool {
+			pointer, _ := operation.Path() // checkPatch has seen the error.
+			return strings.HasPrefix(pointer, "/spec/"+section+"/")
+		}
+		if spec[section] == nil && slices.ContainsFunc(patch, within) {
+			spec[section] = map[string]any{}
+		}
+	}
 	options := jsonpatch.NewApplyOptions()
 	options.AccumulatedCopySizeLimit = maxCopiedBytes
 	patched, err := patch.ApplyWithOptions(encode(object.Object), options)

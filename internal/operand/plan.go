@@ -133,7 +133,7 @@ func (r renderer) operand(place Place, component string, content paths) (Operand
 	object.SetGroupVersionKind(place.Resource().GroupVersion().WithKind(place.Kind.Name))
 	operand := Operand{Place: place, Object: object, Patched: len(r.patches[place.Kind]) > 0}
 	if operand.Patched {
-		if err := applyPatch(r.patches[place.Kind], object); err != nil {
+		if err := applyPatch(place.Kind, r.patches[place.Kind], object); err != nil {
 			return Operand{}, BadPatch(place.Kind, err)
 		}
 	}

@@ -78,6 +78,14 @@ func TestPatchFromAWindowsFile(t *testing.T) {
 	}
 }
 
+func TestAPatchMayAddToASectionThatIsEmpty(t *testing.T) {
+	manifest := `metadata: {annotations: {
+  kubevirt.kubevirt.io/jsonpatch: '[{"op": "add", "path": "/spec/customizeComponents/patches", "value": [{"resourceName": "virt-api"}]}]',
+  containerizeddataimporter.kubevirt.io/jsonpatch: '[{"op": "add", "path": "/spec/workload/nodeSelector", "value": {"disks": "fast"}}]'}}`
+	expect(t, render(t, manifest, large, nil), `{kubevirt-hco: {spec.customizeComponents.patches: [{resourceName: virt-api}]},
+  cdi-hco: {spec.workload.nodeSelector.disks: fast, spec.customizeComponents: null}}`)
+}
+
 func TestFieldsWithNoEffectAreNamed(t *testing.T) {
 	model, err := Fold(parse(t, `
 spec:

@@ -84,7 +84,9 @@ func (s *step) dropVMSets() {
 	for _, set := range ownedBy(plane, s.VMSets) {
 		switch own := s.IPSetOf(set.Spec.RoleName); {
 		case !hasRole(listed, set.Name):
-			former, roles = append(former, set), append(roles, set.Spec.RoleName)
+			if former = append(former, set); own != nil && Owns(set, own) {
+				roles = append(roles, set.Spec.RoleName)
+			}
 		case own != nil && Owns(set, own):
 			wanted = append(wanted, own)
 		case set.Spec.VMCount > 0:
@@ -131,21 +133,24 @@ func (s *step) virtualAddresses(plane *ospv1.OpenStackControlPlane) (specs []osp
 // vipSubnets picks one subnet of each network that is in use. An address that was
 // given stays, since the sets that use its network may only be missing for now.
 func (s *step) vipSubnets(plane *ospv1.OpenStackControlPlane) (names []string) {
-	var static, controllers, held, others []string
+	var static, controllers, held, variants, others []string
 	host := strings.ToLower(ospv1.ControlPlaneRole)
-	for _, key := range sortedKeys(plane.Spec.VirtualMachineRoles) {
-		if role := plane.Spec.VirtualMachineRoles[key]; role.RoleName == controllerRole && role.RoleCount > 0 {
-			controllers = append(controllers, s.layout.vmNetworks(role.VMTemplate)...)
-		} else {
-			others = append(others, s.layout.vmNetworks(role.VMTemplate)...)
+	note := func(role string, hasHosts bool, networks []string) {
+		switch {
+		case role == controllerRole && hasHosts:
+			controllers = append(controllers, networks...)
+		case strings.HasPrefix(role, controllerRole) && hasHosts: // As TripleO's ControllerNoCeph.
+			variants = append(variants, networks...)
+		default:
+			others = append(others, networks...)
 		}
 	}
+	for _, key := range sortedKeys(plane.Spec.VirtualMachineRoles) {
+		role := plane.Spec.VirtualMachineRoles[key]
+		note(role.RoleName, role.RoleCount > 0, s.layout.vmNetworks(role.VMTemplate))
+	}
 	for _, set := range s.BaremetalSets {
-		if set.Spec.RoleName == controllerRole {
-			controllers = append(controllers, set.Spec.Networks...)
-		} else {
-			others = append(others, set.Spec.Networks...)
-		}
+		note(set.Spec.RoleName, true, set.Spec.Networks)
 	}
 	for _, subnet := range s.layout.Subnets() {
 		if subnet.static[host].IsValid() {
@@ -155,7 +160,7 @@ func (s *step) vipSubnets(plane *ospv1.OpenStackControlPlane) (names []string) {
 			held = append(held, subnet.Name)
 		}
 	}
-	used := slices.Concat(controllers, held, others)
+	used := slices.Concat(controllers, held, variants, others)
 	for _, network := range s.layout.Networks {
 		within := func(name string) bool {
 			subnet := s.layout.Subnet(name)

@@ -48,7 +48,7 @@ func advance(objects Objects, facts Facts) *step {
 	s := &step{Objects: objects.DeepCopy(), Facts: facts, problems: map[string]*Problem{}, wanted: map[string]bool{}}
 	s.layout, s.blocked = s.Objects.layout()
 	for _, stage := range []func(){
-		s.addFinalizers, s.noteRecords, s.makeRecords, s.makeVMSets, s.makeIPSets, s.dropVMSets,
+		s.addFinalizers, s.relabelInherited, s.noteRecords, s.makeRecords, s.makeVMSets, s.makeIPSets, s.dropVMSets,
 		s.noteRoles, s.followRenames, s.releaseAddresses, s.giveAddresses, s.giveMACs, s.dropRecords, s.removeFinalizers, s.writeStatus,
 	} {
 		if stage(); !equality.Semantic.DeepEqual(s.Objects, before) {

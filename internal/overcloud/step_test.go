@@ -151,6 +151,17 @@ func TestAnEditThatWouldHarmAHostIsRefusedAndLosesNothing(t *testing.T) {
 	}
 }
 
+func TestVirtualAddressesAreOnTheControllersSubnet(t *testing.T) {
+	o := exampleObjects(t)
+	control := &o.NetConfigs[0].Spec.Networks[0]
+	control.Subnets = append(control.Subnets, ospv1.Subnet{Name: "leaf", IPv4: ospv1.AddressBlock{CIDR: "192.168.26.0/24", AllocationStart: "192.168.26.10", AllocationEnd: "192.168.26.20"}})
+	Named(o.BaremetalSets, "compute").Spec.Networks[0], Named(o.BaremetalSets, "controller").Spec.RoleName = "leaf", "ControllerNoCeph"
+	o = o.Select(func(Object) bool { return true })
+	if vips := must.Get(Settle(o))(t).ControlPlanes[0].Status.VIPStatus["controlplane"].IPAddresses; vips["ctlplane"] == "" || vips["leaf"] != "" {
+		t.Errorf("the virtual addresses are %v", vips)
+	}
+}
+
 func TestAClaimedHostKeepsItsControlPlaneAddress(t *testing.T) {
 	o := exampleObjects(t)
 	control := &o.NetConfigs[0].Spec.Networks[0]

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
@@ -25,6 +27,17 @@ func claimOf(set *ospv1.OpenStackIPSet) int {
 	stays := !leaving(set)
 	serves := hasRole(servedRoles(set), set.Spec.RoleName)
 	return slices.Index([]bool{owned, stays && serves && named, stays && serves, stays && named, stays, true}, true)
+}
+
+// relabelInherited corrects the director operator, which labels every IPSet as a control plane's.
+func (s *step) relabelInherited() {
+	controllers := map[string]string{"OpenStackVMSet": ospv1.VMSetController, "OpenStackBaremetalSet": ospv1.BaremetalSetController}
+	for i := range s.IPSets {
+		set := &s.IPSets[i]
+		if owner := metav1.GetControllerOf(set); owner != nil && controllers[owner.Kind] != "" && set.Labels[ospv1.OwnerNameLabel] == owner.Name {
+			set.Labels[ospv1.ControllerLabel] = controllers[owner.Kind]
+		}
+	}
 }
 
 func hasOwner(set *ospv1.OpenStackIPSet) bool { return set.Labels[ospv1.ControllerLabel] != "" }

@@ -141,13 +141,17 @@ func (b *bundler) follow(name, text string, references []reference) error {
 	lines := splitLines(strings.TrimPrefix(text, "\ufeff"))
 	for _, ref := range slices.CompactFunc(references, func(a, b reference) bool { return a.Node == b.Node }) {
 		named := path.Join(path.Dir(name), ref.Value)
+		stockName, isStock := strings.CutPrefix(ref.Value, StockPath+"/")
+		if isStock {
+			named = path.Clean(stockName)
+		}
 		data, present := b.tree[named]
 		var flaw string
 		switch {
 		case urlPattern.MatchString(ref.Value):
 			// A URL can hold a password, so it is not repeated.
 			return fmt.Errorf("%s, line %d names a URL; put the file in a tarball, and give its relative path", name, ref.Line)
-		case path.IsAbs(ref.Value) || !fs.ValidPath(named):
+		case path.IsAbs(ref.Value) && !isStock || !fs.ValidPath(named):
 			flaw = "is outside the template tree"
 		case !present:
 			flaw = "is not in the template tree"

@@ -125,6 +125,20 @@ func TestBundleFollowsReferencesAndKeepsScalars(t *testing.T) {
 	}
 }
 
+func TestBundleFindsTheStockTreeFromAnyFolder(t *testing.T) {
+	naming := func(name string) templatetree.Tree {
+		return treeOf("overcloud.yaml", "a: {type: nics/a.yaml}", "nics/a.yaml", "get_file: "+templatetree.StockPath+name, "network/run.sh", "echo")
+	}
+	bundle, err := naming("/network/run.sh").Bundle("overcloud.yaml", nil)
+	if err != nil || bundle.Files["nics/a.yaml"] != "get_file: network/run.sh" || bundle.Files["network/run.sh"] != "echo" {
+		t.Errorf("got %q, %v", bundle.Files, err)
+	}
+	for _, name := range []string{"/../network/run.sh", "//network/run.sh", "-old/network/run.sh"} {
+		_, err = naming(name).Bundle("overcloud.yaml", nil)
+		refused(t, err, "outside the template tree")
+	}
+}
+
 func TestBundleRefusesWhatHeatWouldDownloadOrMisread(t *testing.T) {
 	for environment, cause := range map[string]string{
 		"resource_registry: {OS::A: 'http://127.0.0.1:1/a.yaml'}": "line 1 names a URL",

@@ -67,6 +67,19 @@ var hostRoutes = map[wire.Action]string{
 	wire.ActionEraseClaim: http.MethodPost, wire.ActionEraseResult: http.MethodPost,
 }
 
+func TestAClockIsJudgedByTheBootsLastRegistration(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	p := s.speaker(s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL), sim.Inventory(s.namespace, 0))
+	p.registration.Clock = time.Now().Add(-100 * time.Hour)
+	m := must.Get(p.register())(t)
+	m.install("os")
+	m.says(v1beta1.ConditionValidated, "False", "4 days behind")
+	p.registration.Clock = time.Now()
+	must.Get(p.register())(t)
+	p.offer()
+}
+
 func TestACredentialOpensOnlyItsOwnHost(t *testing.T) {
 	s := newSite(t)
 	env := s.infraEnv("lab", "")

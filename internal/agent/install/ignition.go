@@ -31,10 +31,12 @@ const (
 	deleteKarg  = "--delete-karg"
 	copyNetwork = "--copy-network"
 	networkFrom = "--network-dir"
+	imageURL    = "--image-url"
+	imageFile   = "--image-file"
 )
 
 // installerFlags take a value and mean something only to coreos-installer.
-var installerFlags = []string{networkFrom, "--save-partlabel", "--save-partindex", "--image-url", "--image-file"}
+var installerFlags = []string{networkFrom, "--save-partlabel", "--save-partindex", imageURL, imageFile}
 
 // parseArguments pairs every value with its flag, so that none can be taken for the disk.
 func parseArguments(words []string, forInstaller bool) ([]argument, error) {

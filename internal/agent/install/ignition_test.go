@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -144,6 +145,7 @@ dd if=image of="$word" conv=notrunc status=none
 %s
 `
 	raw := agenttest.BootImage(t, 512)
+	url := agenttest.Serve(t, raw).URL
 	for _, c := range []struct {
 		args         []string
 		end, told    string
@@ -152,6 +154,7 @@ dd if=image of="$word" conv=notrunc status=none
 	}{
 		{args: []string{"-n", "--append-karg", "a=b"}, told: "install the config --copy-network the profile --append-karg=a=b"},
 		{args: []string{"--save-partindex", "5-"}, told: "install the config --copy-network the profile --save-partindex=5-", foundOldDisk: true},
+		{args: []string{"--image-url", url}, told: "install the config --copy-network the profile --image-url=" + url},
 		{end: "echo 'Error: checksum mismatch' >&2; exit 1", told: "install the config --copy-network the profile", failure: "Installing / Error: checksum mismatch"},
 	} {
 		dir, old := t.TempDir(), usedDisk(diskSize, 512)
@@ -180,4 +183,26 @@ dd if=image of="$word" conv=notrunc status=none
 	offer.CoreOSInstaller = true
 	_, err := runIgnition(t, h, offer, ignitionFiles)
 	wantError(t, err, "has no coreos-installer")
+}
+
+func TestAnAbsentOrUnsignedImageForCoreOSInstallerCostsNoDisk(t *testing.T) {
+	dir := t.TempDir()
+	must.Succeed(t, os.WriteFile(dir+"/unsigned", nil, 0o600))
+	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	defer server.Close()
+	for want, args := range map[string][]string{
+		"cannot be read: its server answered 404": {"--image-url", server.URL + "/absent?secret"},
+		"no signature beside it (its server":      {"--image-url", server.URL + "/unsigned?secret"},
+		"no signature beside it (stat":            {"--image-file", dir + "/unsigned"},
+		"unsupported protocol":                    {"--image-url", "secret.raw"},
+		"no such file":                            {"--image-file", dir + "/absent"},
+	} {
+		target := usedDisk(diskSize, 512)
+		h, offer := setup(t, target, wire.OSImage{})
+		h.installer, offer.CoreOSInstaller, offer.InstallerArgs = "false", true, args
+		_, err := runIgnition(t, h, offer, ignitionFiles)
+		if wantError(t, err, want); len(target.log) > 0 || strings.Contains(err.Error(), "secret") {
+			t.Errorf("after %d writes: %v", len(target.log), err)
+		}
+	}
 }

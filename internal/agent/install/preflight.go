@@ -51,7 +51,9 @@ func Prepare(ctx context.Context, host Host, fetcher osimage.Fetcher, offer wire
 	if err == nil {
 		err = job.lockDisk()
 	}
-	if err == nil && !offer.CoreOSInstaller {
+	if err == nil && offer.CoreOSInstaller {
+		err = job.checkInstallerImage(fetcher.Client)
+	} else if err == nil {
 		err = job.checkImage(fetcher)
 	}
 	if err != nil {

@@ -42,6 +42,8 @@ type Controller struct {
 	Images   *envimage.Composer
 	Links    *timeline.Links
 	Machines *kube.Index[*metal3.BareMetalHost]
+	// MachinesSteer is set if this hub applies BareMetalHosts to their Agents.
+	MachinesSteer bool
 	// AgentImage runs the reclaim pod.
 	AgentImage string
 	Keys       *keyring.Ring

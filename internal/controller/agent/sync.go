@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -70,6 +71,9 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	var undecided time.Duration
 	facts.Contact, undecided = c.Hosts.Contact(h, now)
 	facts.Record, facts.Target = h.Record, resolved.Target
+	if c.MachinesSteer && resolved.Profile != nil && !h.Record.Committed() {
+		facts.Target.Waiting = cmp.Or(c.awaitSteering(p, h), facts.Target.Waiting)
+	}
 
 	outcome, err := c.decide(ctx, p, facts, awaited)
 	if err != nil {

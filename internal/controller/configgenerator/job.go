@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -24,6 +25,8 @@ const (
 	jobInputs  = "/run/rackwake"
 	jobUser    = 42401
 	jobRetries = 2
+	// podPatience is how long a Job may take to make its pod.
+	podPatience = 30 * time.Second
 )
 
 // jobName is also the name of the Secret with its request.
@@ -101,15 +104,13 @@ func (r *reconciler) observeJob(ctx context.Context, g *generator) (*run, error)
 		return nil, err
 	}
 	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	current, last := &run{key: job.Annotations[runAnnotation]}, generate.Report{}
+	current, last := &run{key: job.Annotations[runAnnotation], obstacle: obstacleOf(job, pods.Items, time.Now())}, generate.Report{}
 	for _, pod := range pods.Items {
 		for _, status := range pod.Status.ContainerStatuses {
 			if ended := status.State.Terminated; ended != nil {
 				if last = (generate.Report{}); json.Unmarshal([]byte(ended.Message), &last) != nil {
 					last.Failure = strings.TrimSpace(fmt.Sprintf("the pod %s ended with code %d (%s) %s", pod.Name, ended.ExitCode, ended.Reason, ended.Message))
 				}
-			} else if waiting := status.State.Waiting; waiting != nil && waiting.Message != "" {
-				current.obstacle = fmt.Sprintf("The pod %s cannot start: %s: %s", pod.Name, waiting.Reason, waiting.Message)
 			}
 		}
 	}
@@ -124,6 +125,26 @@ func (r *reconciler) observeJob(ctx context.Context, g *generator) (*run, error)
 		}
 	}
 	return current, nil
+}
+
+// obstacleOf says why a Job does not run, or "".
+func obstacleOf(job *batchv1.Job, pods []corev1.Pod, now time.Time) (obstacle string) {
+	if len(pods) == 0 && now.Sub(job.CreationTimestamp.Time) > podPatience {
+		return fmt.Sprintf(`The Job %s has no pod, as when a quota or a security policy refuses it; "kubectl describe job" says why.`, job.Name)
+	}
+	for _, pod := range pods {
+		for _, condition := range pod.Status.Conditions {
+			if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+				obstacle = fmt.Sprintf("The pod %s cannot start: %s: %s", pod.Name, condition.Reason, condition.Message)
+			}
+		}
+		for _, status := range pod.Status.ContainerStatuses {
+			if waiting := status.State.Waiting; waiting != nil && waiting.Message != "" {
+				obstacle = fmt.Sprintf("The pod %s cannot start: %s: %s", pod.Name, waiting.Reason, waiting.Message)
+			}
+		}
+	}
+	return obstacle
 }
 
 func (r *reconciler) deleteJob(ctx context.Context, g *generator) error {

@@ -36,10 +36,16 @@ const (
 type reconciler struct {
 	client client.Client
 	live   client.Reader
+	// lossySchema is as it was when the hub started.
+	lossySchema bool
 }
 
 // Setup adds the controller to a manager.
-func Setup(mgr manager.Manager) error {
+func Setup(ctx context.Context, mgr manager.Manager) error {
+	lossySchema, err := hasLossySchema(ctx, mgr.GetAPIReader())
+	if err != nil {
+		return err
+	}
 	namespaceOf := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
 		return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: object.GetNamespace()}}}
 	})
@@ -51,7 +57,7 @@ func Setup(mgr manager.Manager) error {
 	return b.WithOptions(controller.Options{
 		MaxConcurrentReconciles: workers,
 		RateLimiter:             kube.PromptRetries(),
-	}).Complete(&reconciler{client: mgr.GetClient(), live: mgr.GetAPIReader()})
+	}).Complete(&reconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), lossySchema: lossySchema})
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -72,7 +78,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 // settle asks the cache only whether there is work. What it stores follows from
 // the API server's own lists, since a stale Net would show a taken address as free.
 func (r *reconciler) settle(ctx context.Context, namespace string) (facts overcloud.Facts, err error) {
-	cached, err := kube.ListOvercloud(ctx, r.client, namespace)
+	cached, err := r.list(ctx, r.client, namespace)
 	if err != nil {
 		return facts, err
 	}
@@ -83,7 +89,7 @@ func (r *reconciler) settle(ctx context.Context, namespace string) (facts overcl
 		return facts, nil
 	}
 	for range maxSteps {
-		stored, err := kube.ListOvercloud(ctx, r.live, namespace)
+		stored, err := r.list(ctx, r.live, namespace)
 		if err != nil {
 			return facts, err
 		}
@@ -100,4 +106,13 @@ func (r *reconciler) settle(ctx context.Context, namespace string) (facts overcl
 		}
 	}
 	return facts, errors.New("the overcloud's objects keep changing; check that no other operator writes them")
+}
+
+// list returns only objects that are safe to write.
+func (r *reconciler) list(ctx context.Context, reader client.Reader, namespace string) (overcloud.Objects, error) {
+	objects, err := kube.ListOvercloud(ctx, reader, namespace)
+	if err == nil && r.lossySchema && hasVirtualRoles(&objects) {
+		err = reconcile.TerminalError(errLossySchema)
+	}
+	return objects, err
 }

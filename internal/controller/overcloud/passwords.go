@@ -64,6 +64,8 @@ func (r *reconciler) completePasswords(ctx context.Context, before *corev1.Secre
 		secret.Data = map[string][]byte{}
 	}
 	secret.Data[ospv1.PasswordsKey], secret.Labels = text, labels.Merge(secret.Labels, kube.WatchedLabels())
+	// The director operator's would go with its control plane.
+	secret.OwnerReferences = slices.DeleteFunc(secret.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "OpenStackControlPlane" })
 	var err error
 	if secret.ResourceVersion == "" {
 		err = r.client.Create(ctx, secret)
