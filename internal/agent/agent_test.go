@@ -42,7 +42,8 @@ type rig struct {
 	ended   chan error
 	status  atomic.Pointer[Status]
 	// skew is how far the host's clock is ahead.
-	skew atomic.Int64
+	skew   atomic.Int64
+	timing timing
 }
 
 func newRig(t *testing.T) *rig {
@@ -53,14 +54,14 @@ func newRig(t *testing.T) *rig {
 		{ID: "b", Path: "/dev/sdb", Serial: "B", SizeBytes: 32 << 20, SectorSize: 512},
 	}}, t.TempDir())
 	must.Succeed(t, err)
-	return &rig{t: t, ctx: ctx, hub: agenttest.NewHub(t, "127.0.0.1", "127.0.0.1"), machine: machine}
+	return &rig{t: t, ctx: ctx, hub: agenttest.NewHub(t, "127.0.0.1", "127.0.0.1"), machine: machine, timing: quickTiming}
 }
 
 func (r *rig) boot() {
 	ended, stopped := make(chan error, 1), make(chan struct{})
 	r.ended = ended
-	timing := quickTiming
-	timing.clock = func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) }
+	r.timing.clock = func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) }
+	timing := r.timing
 	go func() {
 		defer close(stopped)
 		ended <- run(r.ctx, Options{
@@ -103,10 +104,10 @@ func (r *rig) wantUntouched(id string) {
 func TestAClockThatIsSetIsReportedOnce(t *testing.T) {
 	r := newRig(t)
 	r.skew.Store(int64(-1000 * time.Hour))
+	r.timing.firstRescan, r.timing.maxRescan = time.Millisecond, time.Millisecond
 	r.boot()
 	r.hears("of the host", func(s hubState) bool { return len(s.Registrations) > 0 })
 	r.skew.Store(0)
-	r.hub.Update(func(s *hubState) { s.Desired.State = "insufficient" })
 	r.hears("of the new time", func(s hubState) bool { return len(s.Registrations) > 1 })
 	r.offer(firstAttempt, agenttest.Serve(t, agenttest.Image(t, 512)))
 	all := r.hears("of the install", func(s hubState) bool { return s.LastStage() == wire.StageRebooting }).Registrations

@@ -93,10 +93,15 @@ func (b *boot) reportClock(ctx context.Context) {
 	}
 	select {
 	case b.registering <- struct{}{}:
-		// The next poll tries again. Insisting would cut off a host whose image was revoked.
-		_ = b.registerOnce(ctx, false)
-		<-b.registering
+		defer func() { <-b.registering }()
 	default:
+		return
+	}
+	// Insisting would hold up a host whose image was revoked. The next scan tries again if that may help.
+	err := b.registerOnce(ctx, false)
+	if refusal, refused := errors.AsType[*hubclient.Refusal](err); refused && !refusal.Temporary() {
+		b.Logger.Warn("cannot tell the hub that the clock was set; reboot the host from a current image", "error", err)
+		b.update(func() { b.registration.clock, b.registration.sent = b.timing.clock().UTC(), time.Now() })
 	}
 }
 
@@ -167,7 +172,6 @@ func (b *boot) poll(ctx context.Context) {
 	delays := b.retries()
 	revision := ""
 	for ctx.Err() == nil {
-		b.reportClock(ctx)
 		began := time.Now()
 		var desired wire.Desired
 		known := revision

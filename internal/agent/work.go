@@ -25,6 +25,7 @@ func (b *boot) work(ctx context.Context) (wire.Disk, error) {
 			return wire.Disk{}, ctx.Err()
 		case <-timer.C:
 			b.syncInventory(ctx)
+			b.reportClock(ctx)
 			timer.Reset(rescans.Next())
 		case <-b.offered:
 			b.takeErasure(ctx)

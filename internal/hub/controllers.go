@@ -21,6 +21,7 @@ import (
 	"github.com/rackwake/rackwake/internal/controller/hyperconverged"
 	"github.com/rackwake/rackwake/internal/controller/infraenv"
 	"github.com/rackwake/rackwake/internal/controller/overcloud"
+	"github.com/rackwake/rackwake/internal/hoststore"
 )
 
 // assistedLease is held by the assisted installer's controllers.
@@ -48,7 +49,13 @@ func controllers() []controllerEntry {
 				Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets,
 				Images: h.images, Machines: h.machines, Links: h.links, Keys: h.keys, DisabledChecks: h.DisabledChecks, AgentImage: h.AgentImage, Pause: h.pause,
 			}
-			c.Installs.Limit, c.Reclaims.Limit, c.MachinesSteer = h.MaxInstalls, h.MaxReclaims, h.runs("baremetalhost")
+			c.Installs.Limit, c.Reclaims.Limit = h.MaxInstalls, h.MaxReclaims
+			c.Unapplied = func(host *hoststore.Host) string {
+				if h.steering == nil {
+					return ""
+				}
+				return h.steering.Unapplied(host)
+			}
 			return c.Setup(h.mgr)
 		}},
 		{"clusterdeployment", assistedLease, func(_ context.Context, h *hub) error {
@@ -60,6 +67,7 @@ func controllers() []controllerEntry {
 			if c.Metal3 = h.isHeld(ctx, metal3Lease); c.Metal3 {
 				h.Log.Info("Metal3's operator is at work, so the BMCs are left to it")
 			}
+			h.steering = c
 			return c.Setup(ctx, h.mgr)
 		}},
 		{"baseimage", "", func(_ context.Context, h *hub) error { return baseimage.Setup(h.mgr, h.images.Bases) }},

@@ -19,6 +19,7 @@ import (
 
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/brakes"
+	"github.com/rackwake/rackwake/internal/controller/baremetalhost"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/keyring"
@@ -56,6 +57,8 @@ type hub struct {
 	links     *timeline.Links
 	pause     *brakes.Pause
 	replica   *peers.Replica
+	// steering is nil if that controller is off.
+	steering *baremetalhost.Controller
 }
 
 // Run serves until the context ends. Ready is called once CRDs are served and hosts are answered.

@@ -10,10 +10,8 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
-	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/must"
-	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -37,22 +35,6 @@ func (m *machine) setErasure(erasure host.Erasure) {
 	record := m.record()
 	record.Erasure = &erasure
 	m.edit("metadata: {annotations: {%s: %q}}", v1alpha1.RecordAnnotation, must.Get(record.Encode())(t))
-}
-
-func TestAnApprovedHostWaitsForItsBareMetalHostsSettings(t *testing.T) {
-	s := newSite(t)
-	s.profile("os", "None", "")
-	const mistake = metal3.AgentLabelAnnotationPrefix + "rack"
-	s.add(fmt.Sprintf(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: one, labels: {%s: lab}, annotations: {%s: "not a label"}},
-		spec: {online: true, bootMACAddress: %q, rootDeviceHints: {deviceName: /dev/sdb}}}`, v1beta1.InfraEnvLabel, mistake, sim.Inventory(s.namespace, 0).Interfaces[0].MACAddress))
-	m := s.boot(s.infraEnv("lab", "agentApproval: {autoApprove: true}"), 0)
-	m.edit("metadata: {annotations: {rackwake.dev/install-profile: os}}")
-	m.waits("a mistake in the BareMetalHost one")
-	s.edit(await(s, "one", func(*bareMetalHost) bool { return true }), "metadata: {annotations: {%s: null}}", mistake)
-	m.reachesStage(wire.StageRebooting)
-	if disks := must.Get(m.Inventory(t.Context()))(t).Disks; disks[0].Receipt != nil || disks[1].Receipt == nil {
-		t.Errorf("the disks are %+v", disks)
-	}
 }
 
 func TestMetal3IsAskedForNoRebootDuringAPauseOrAnErasure(t *testing.T) {

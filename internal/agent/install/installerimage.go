@@ -25,7 +25,7 @@ func (j *Job) checkInstallerImage(client *http.Client) error {
 			return fmt.Errorf("the image of %s in spec.installerArgs cannot be read: %w; correct it", a.flag, err)
 		}
 		if err := find(".sig"); err != nil {
-			return fmt.Errorf("the image of %s in spec.installerArgs has no signature beside it (%w); add its .sig file, or name it with its digest in an InstallProfile", a.flag, err)
+			return fmt.Errorf("the image of %s in spec.installerArgs has no signature beside it (%w); add the .sig file of its vendor, or name it with its digest in an InstallProfile", a.flag, err)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"sync"
 	"time"
 
@@ -26,6 +27,7 @@ import (
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/rack"
 	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/internal/target"
 	"github.com/rackwake/rackwake/internal/timeline"
@@ -42,8 +44,8 @@ type Controller struct {
 	Images   *envimage.Composer
 	Links    *timeline.Links
 	Machines *kube.Index[*metal3.BareMetalHost]
-	// MachinesSteer is set if this hub applies BareMetalHosts to their Agents.
-	MachinesSteer bool
+	// Unapplied says why an install must wait for the host's BareMetalHost, or "".
+	Unapplied func(*hoststore.Host) string
 	// AgentImage runs the reclaim pod.
 	AgentImage string
 	Keys       *keyring.Ring
@@ -101,11 +103,25 @@ func (c *Controller) wakeProfile(profile *v1alpha1.InstallProfile) {
 	c.wakeClusters(c.Targets.ClustersOfProfile(key)...)
 }
 
+// wakeMachine ends the wait for a BareMetalHost that is put right, or deleted, with no change to its Agent.
+func (c *Controller) wakeMachine(before, after *metal3.BareMetalHost) {
+	if before == nil || after != nil && before.Generation == after.Generation && maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations) {
+		return
+	}
+	c.wake(c.Hosts.OfHostImage(client.ObjectKeyFromObject(before)))
+	for _, mark := range rack.MarksOf(before) {
+		if agents := c.Hosts.WithMark(mark); len(agents) <= hoststore.MaxSharers {
+			c.wake(agents)
+		}
+	}
+}
+
 func (c *Controller) watchInputs() error {
 	clusters := c.Targets.Clusters
 	return errors.Join(
 		c.Hosts.Agents.OnChange(func(before, after *v1beta1.Agent) { c.wake(c.Hosts.RivalsAffected(before, after)) }),
 		c.Hosts.Agents.OnChange(c.countRestored),
+		c.Machines.OnChange(c.wakeMachine),
 		c.Targets.InfraEnvs.OnChange(func(before, after *v1beta1.InfraEnv) {
 			if before == nil || after == nil || !equality.Semantic.DeepEqual(before.Spec, after.Spec) {
 				c.wake(c.Hosts.OfInfraEnv(client.ObjectKeyFromObject(cmp.Or(after, before))))

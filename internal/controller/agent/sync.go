@@ -71,8 +71,8 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	var undecided time.Duration
 	facts.Contact, undecided = c.Hosts.Contact(h, now)
 	facts.Record, facts.Target = h.Record, resolved.Target
-	if c.MachinesSteer && resolved.Profile != nil && !h.Record.Committed() {
-		facts.Target.Waiting = cmp.Or(c.awaitSteering(p, h), facts.Target.Waiting)
+	if agent.Spec.Approved && resolved.Profile != nil && !h.Record.Committed() {
+		facts.Target.Waiting = cmp.Or(c.Unapplied(h), facts.Target.Waiting)
 	}
 
 	outcome, err := c.decide(ctx, p, facts, awaited)

@@ -2,21 +2,31 @@ package baremetalhost
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
-	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/rack"
 )
+
+// machinesOf returns the BareMetalHosts that may be an Agent's.
+func (c *Controller) machinesOf(h *hoststore.Host) (machines []*machine) {
+	for _, name := range []string{h.Agent.Labels[v1beta1.BareMetalHostLabel], h.Record.Boot.HostImage} {
+		if m := c.machines.Get(client.ObjectKey{Namespace: h.Agent.Namespace, Name: name}); m != nil {
+			machines = append(machines, m)
+		}
+	}
+	for _, mark := range host.Marks(&h.Inventory) {
+		machines = append(machines, c.machines.Find(h.Agent.Namespace+"/"+mark)...)
+	}
+	return machines
+}
 
 // agentOf returns the machine's Agent, or nil. Its object is shared, and must not be changed.
 func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
@@ -50,31 +60,6 @@ func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
 	return hoststore.Read(slices.MaxFunc(candidates, func(a, b *v1beta1.Agent) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	}))
-}
-
-func (c *Controller) infraEnvOf(m *machine) *v1beta1.InfraEnv {
-	return c.Images.Owners.InfraEnvs.Get(client.ObjectKey{Namespace: m.Namespace, Name: m.Labels[v1beta1.InfraEnvLabel]})
-}
-
-// steer returns an invalid error for a mistake in the machine's annotations.
-func (c *Controller) steer(ctx context.Context, m *machine, h *hoststore.Host) error {
-	// The hints need the disks' eligibility, which is in status.
-	if h == nil || h.Agent.DeletionTimestamp != nil || h.Agent.Status.DebugInfo.State == "" {
-		return nil
-	}
-	// A cluster that is being deleted takes no host. Those that it has are left to its finalizer, which heeds the pause.
-	key := kube.ParseKey(strings.TrimSpace(m.Annotations[metal3.ClusterAnnotation]))
-	if cluster, _ := c.Targets.Clusters.Find(key); cluster.Install != nil && cluster.Leaving() && host.WantedCluster(h.Agent) != key.String() {
-		m.Annotations[metal3.ClusterAnnotation] = ""
-	}
-	agent := h.Agent.DeepCopy()
-	if err := rack.Steer(m, agent, h.Record, c.infraEnvOf(m)); err != nil {
-		return kube.Invalid("%w", err)
-	}
-	if equality.Semantic.DeepEqual(agent.Spec, h.Agent.Spec) && equality.Semantic.DeepEqual(agent.ObjectMeta, h.Agent.ObjectMeta) {
-		return nil
-	}
-	return c.client.Patch(ctx, agent, kube.LockedPatch(h.Agent))
 }
 
 // heldByAnother reports a machine that has no Agent of its own because another object has that.

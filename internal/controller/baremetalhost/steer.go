@@ -1,0 +1,63 @@
+package baremetalhost
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/rack"
+)
+
+func (c *Controller) infraEnvOf(m *machine) *v1beta1.InfraEnv {
+	return c.Images.Owners.InfraEnvs.Get(client.ObjectKey{Namespace: m.Namespace, Name: m.Labels[v1beta1.InfraEnvLabel]})
+}
+
+// steer returns an invalid error for a mistake in the machine's annotations.
+func (c *Controller) steer(ctx context.Context, m *machine, h *hoststore.Host) error {
+	// The hints need the disks' eligibility, which is in status.
+	if h == nil || h.Agent.DeletionTimestamp != nil || h.Agent.Status.DebugInfo.State == "" {
+		return nil
+	}
+	// A cluster that is being deleted takes no host. Those that it has are left to its finalizer, which heeds the pause.
+	key := kube.ParseKey(strings.TrimSpace(m.Annotations[metal3.ClusterAnnotation]))
+	if cluster, _ := c.Targets.Clusters.Find(key); cluster.Install != nil && cluster.Leaving() && host.WantedCluster(h.Agent) != key.String() {
+		m.Annotations[metal3.ClusterAnnotation] = ""
+	}
+	agent := h.Agent.DeepCopy()
+	if err := rack.Steer(m, agent, h.Record, c.infraEnvOf(m)); err != nil {
+		return kube.Invalid("%w", err)
+	}
+	if equality.Semantic.DeepEqual(agent.Spec, h.Agent.Spec) && equality.Semantic.DeepEqual(agent.ObjectMeta, h.Agent.ObjectMeta) {
+		return nil
+	}
+	return c.client.Patch(ctx, agent, kube.LockedPatch(h.Agent))
+}
+
+// Unapplied says why an install must wait for the host's BareMetalHost, or "". A host that
+// something else approves would otherwise be offered its default disk before the hints arrive.
+func (c *Controller) Unapplied(h *hoststore.Host) string {
+	for _, m := range c.machinesOf(h) {
+		if own, err := c.agentOf(m); err != nil || own == nil || own.Key() != h.Key() || m.DeletionTimestamp != nil {
+			continue
+		}
+		agent := h.Agent.DeepCopy()
+		if err := rack.Steer(m, agent, h.Record, c.infraEnvOf(m)); err != nil {
+			return fmt.Sprintf("The host waits for a mistake in the BareMetalHost %s to be put right: %v.", m.Name, err)
+		}
+		const profile = v1alpha1.InstallProfileAnnotation
+		if !equality.Semantic.DeepEqual(agent.Spec, h.Agent.Spec) || agent.Annotations[profile] != h.Agent.Annotations[profile] {
+			return fmt.Sprintf("The host waits for the settings of the BareMetalHost %s.", m.Name)
+		}
+		break
+	}
+	return ""
+}
