@@ -97,5 +97,12 @@ func Credentials(data map[string][]byte) (username, password string, err error) 
 	return username, password, err
 }
 
-// Declined reports whether the BMC answered no, so that the request surely had no effect.
-func Declined(err error) bool { return statusOf(err) != 0 || errors.Is(err, ErrCredentials) }
+// noEffect marks the failure of a request that was refused, or never sent.
+type noEffect struct{ error }
+
+func (e noEffect) Unwrap() error { return e.error }
+
+// Declined reports whether a request surely had no effect.
+func Declined(err error) bool {
+	return statusOf(err) != 0 || errors.Is(err, ErrCredentials) || errors.As(err, &noEffect{})
+}

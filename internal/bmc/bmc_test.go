@@ -1,6 +1,7 @@
 package bmc_test
 
 import (
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,19 +35,22 @@ func open(t *testing.T, address, password string) (bmc.Machine, error) {
 
 func TestAddresses(t *testing.T) {
 	for text, want := range map[string]string{
-		"192.0.2.1":               "{true false 192.0.2.1:623 }",
-		"2001:db8::1":             "{true false [2001:db8::1]:623 }",
-		"ipmi://bmc.example:6230": "{true false bmc.example:6230 }",
-		"redfish+http://[2001:db8::1]:8000/redfish/v1/Systems/1/":             "{false false http://[2001:db8::1]:8000 /redfish/v1/Systems/1}",
-		"idrac-virtualmedia://192.0.2.1/redfish/v1/Systems/System.Embedded.1": "{false true https://192.0.2.1 /redfish/v1/Systems/System.Embedded.1}",
-		" ILO5-virtualmedia+https://a/redfish/v1/\n":                          "{false true https://a }",
-		"irmc://192.0.2.1":                  "is not known",
-		"ipmi+http://192.0.2.1":             "is not known",
-		"redfish://192.0.2.1:/redfish":      "a colon and no valid port",
-		"redfish://a/redfish/v1/Managers/1": "not a machine's",
-		"redfish://root:hunter2@192.0.2.1":  "put the credentials in their Secret",
-		"ipmi://-oProxyCommand":             "is not like",
-		"....":                              "is not like",
+		"192.0.2.1":               "{true false 192.0.2.1:623  }",
+		"2001:db8::1":             "{true false [2001:db8::1]:623  }",
+		"ipmi://bmc.example:6230": "{true false bmc.example:6230  }",
+		"redfish+http://[2001:db8::1]:8000/redfish/v1/Systems/1/":             "{false false http://[2001:db8::1]:8000 /redfish/v1/Systems/1 }",
+		"idrac-virtualmedia://192.0.2.1/redfish/v1/Systems/System.Embedded.1": "{false true https://192.0.2.1 /redfish/v1/Systems/System.Embedded.1 }",
+		" ILO5-virtualmedia+https://a/redfish/v1/\n":                          "{false true https://a  }",
+		"ipmi://a?privilegelevel=operator":                                    "{true false a:623  OPERATOR}",
+		"ipmi://a?privilegelevel=-X":                                          "is not privilegelevel= and one of",
+		"redfish://a?privilegelevel=USER":                                     "is not like",
+		"irmc://192.0.2.1":                                                    "is not known",
+		"ipmi+http://192.0.2.1":                                               "is not known",
+		"redfish://192.0.2.1:/redfish":                                        "a colon and no valid port",
+		"redfish://a/redfish/v1/Managers/1":                                   "not a machine's",
+		"redfish://root:hunter2@192.0.2.1":                                    "put the credentials in their Secret",
+		"ipmi://-oProxyCommand":                                               "is not like",
+		"....":                                                                "is not like",
 	} {
 		address, err := bmc.ParseAddress(text)
 		if got := fmt.Sprint(address, err); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
@@ -58,6 +62,7 @@ func TestAddresses(t *testing.T) {
 func TestEachQuirkStillBootsAndEjects(t *testing.T) {
 	for name, quirks := range map[string]bmctest.Quirks{
 		"none": {}, "media under the manager": {MediaUnderManager: true}, "one stale ETag": {StaleETags: 1}, "ETags never match": {StaleETags: 2}, "no actions": {NoMediaActions: true},
+		"transfer fields": {WantsTransfer: true}, "pending settings": {BootInSettings: true}, "a USB drive": {USBDrive: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var started string
@@ -88,6 +93,24 @@ func TestWrongPasswordIsTriedOnceAndUnknownCertificateNever(t *testing.T) {
 	if _, err := bmc.Open(t.Context(), bmc.Access{Address: address}); !strings.Contains(fmt.Sprint(err), "disableCertificateVerification") || server.Seen().Requests != before {
 		t.Error(err)
 	}
+}
+
+func TestAResetThatWasNeverSentMayBeTriedAgain(t *testing.T) {
+	server := bmctest.Start(t, bmctest.Hardware{}, bmctest.Quirks{})
+	machine := must.Get(open(t, server.Address("redfish"), bmctest.Password))(t)
+	machine.Close()
+	server.Close()
+	if err := machine.Set(bmc.Reset); !bmc.Declined(err) || !errors.As(err, &bmc.Unreachable{}) {
+		t.Errorf("a BMC that is down gives %v", err)
+	}
+}
+
+func TestABMCWithOnlyRSAKeyExchangeIsReached(t *testing.T) {
+	server := httptest.NewUnstartedServer(bmctest.Start(t, bmctest.Hardware{}, bmctest.Quirks{}).Config.Handler)
+	server.TLS = &tls.Config{MinVersion: tls.VersionTLS12, MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{tls.TLS_RSA_WITH_AES_256_GCM_SHA384}} //nolint:gosec // As such a BMC.
+	server.StartTLS()
+	defer server.Close()
+	must.Get(open(t, "redfish+"+server.URL, bmctest.Password))(t)
 }
 
 func TestDMTFsMockUp(t *testing.T) {

@@ -1,6 +1,7 @@
 package bmc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,10 @@ import (
 var (
 	ipmiRefusal = regexp.MustCompile(`(?i)RAKP 2 HMAC is invalid|unauthorized name|invalid (user )?name|invalid role|invalid integrity check`)
 	ipmiSilence = regexp.MustCompile(`(?i)unable to establish|no response|timeout`)
-	ipmiSerial  = regexp.MustCompile(`(?m)^ *(?:Product|Board|Chassis) Serial *: *(\S.*)$`)
-	ipmiGUID    = regexp.MustCompile(`(?m)^System GUID *: *([0-9a-fA-F-]{36})`)
+	// No session was made, or the BMC answered with a completion code.
+	ipmiDeclined = regexp.MustCompile(`(?i)unable to establish|power control to .* failed: `)
+	ipmiSerial   = regexp.MustCompile(`(?m)^ *(?:Product|Board|Chassis) Serial *: *(\S.*)$`)
+	ipmiGUID     = regexp.MustCompile(`(?m)^System GUID *: *([0-9a-fA-F-]{36})`)
 )
 
 type ipmi struct {
@@ -28,8 +31,9 @@ func (m *ipmi) run(words ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(m.ctx, Timeout)
 	defer cancel()
 	host, port, _ := net.SplitHostPort(m.access.Host) // ParseAddress made it.
+	level := cmp.Or(m.access.Privilege, "ADMINISTRATOR")
 	// -v is what makes ipmitool say that the password was wrong, and -E takes that from the environment.
-	command := exec.CommandContext(ctx, "ipmitool", append([]string{"-I", "lanplus", "-H", host, "-p", port, "-U", m.access.Username, "-E", "-v", "-N", "2", "-R", "2"}, words...)...)
+	command := exec.CommandContext(ctx, "ipmitool", append([]string{"-I", "lanplus", "-H", host, "-p", port, "-U", m.access.Username, "-L", level, "-E", "-v", "-N", "2", "-R", "2"}, words...)...)
 	var complaints strings.Builder
 	command.Env, command.Stderr = []string{"IPMI_PASSWORD=" + m.access.Password}, &complaints
 	out, err := command.Output()
@@ -42,7 +46,11 @@ func (m *ipmi) run(words ...string) (string, error) {
 	case ipmiRefusal.MatchString(string(out) + complaints.String()):
 		return "", ErrCredentials
 	}
-	return "", Unreachable{fmt.Errorf("the BMC %s did not do %q (%s); check its address, and that IPMI over LAN is on", m.access.Host, strings.Join(words, " "), usertext.Printable(lines[len(lines)-1], 200))}
+	err = Unreachable{fmt.Errorf("the BMC %s did not do %q (%s); check its address, and that IPMI over LAN is on", m.access.Host, strings.Join(words, " "), usertext.Printable(lines[len(lines)-1], 200))}
+	if said := complaints.String(); ipmiDeclined.MatchString(said) && !strings.Contains(said, "failed: Timeout") {
+		err = noEffect{err}
+	}
+	return "", err
 }
 
 func (m *ipmi) State() (State, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -56,5 +57,9 @@ func TestIPMIAgainstOpenIPMIsSimulator(t *testing.T) {
 	must.Succeed(t, err)
 	if _, err := stranger.State(); !errors.Is(err, bmc.ErrCredentials) {
 		t.Errorf("a wrong password gives %v", err)
+	}
+	reader := must.Get(open(t, address+"?privilegelevel=USER", password))(t)
+	if err := reader.Set(bmc.Reset); !bmc.Declined(err) || !strings.Contains(err.Error(), "Insufficient privilege") {
+		t.Errorf("a reset with too little privilege gives %v", err)
 	}
 }

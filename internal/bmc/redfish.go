@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -19,10 +20,15 @@ type action struct {
 
 type system struct {
 	PowerState, SerialNumber, SKU, UUID string
-	Boot                                struct{ BootSourceOverrideMode string }
-	VirtualMedia, EthernetInterfaces    link
-	Links                               struct{ ManagedBy []link }
-	Actions                             struct {
+	Manufacturer, Model                 string
+	Boot                                struct {
+		BootSourceOverrideMode string
+		Targets                []string `json:"BootSourceOverrideTarget@Redfish.AllowableValues"`
+	}
+	Settings                         struct{ SettingsObject link } `json:"@Redfish.Settings"`
+	VirtualMedia, EthernetInterfaces link
+	Links                            struct{ ManagedBy []link }
+	Actions                          struct {
 		Reset action `json:"#ComputerSystem.Reset"`
 	}
 }
@@ -196,21 +202,40 @@ func (m *redfish) Insert(url string) error {
 		return m.patch(what, m.drivePath, fmt.Sprintf(`{"Image":%s,"Inserted":true}`, image))
 	}
 	// Inserted and WriteProtected default to true, and some BMCs refuse to be told so.
-	err = m.post(what, slot.Actions.Insert.Target, fmt.Sprintf(`{"Image":%s}`, image))
-	if err != nil && strings.Contains(err.Error(), "TransferProtocolType") {
-		scheme, _, _ := strings.Cut(url, ":")
-		err = m.post(what, slot.Actions.Insert.Target, fmt.Sprintf(`{"Image":%s,"TransferProtocolType":%q}`, image, strings.ToUpper(scheme)))
+	// Others insist on one or both of these, and name them in their refusal.
+	scheme, _, _ := strings.Cut(url, ":")
+	untold := map[string]string{"TransferProtocolType": strings.ToUpper(scheme), "TransferMethod": "Stream"}
+	for fields, sent := fmt.Sprintf(`"Image":%s`, image), ""; fields != sent; {
+		sent, err = fields, m.post(what, slot.Actions.Insert.Target, "{"+fields+"}")
+		answer, _ := errors.AsType[refusal](err)
+		for name, value := range untold {
+			if strings.Contains(answer.body, name) {
+				fields += fmt.Sprintf(",%q:%q", name, value)
+				delete(untold, name)
+			}
+		}
 	}
 	return err
 }
 
 func (m *redfish) BootOnce(device Device, mode string) error {
+	// Supermicro's virtual drive is on USB, but for one model. Choosing Cd there is accepted, and boots the disk.
+	if device == CD && strings.EqualFold(m.system.Manufacturer, "Supermicro") && !strings.EqualFold(m.system.Model, "ARS-111GL-NHR") && slices.Contains(m.system.Boot.Targets, "UsbCd") {
+		device = "UsbCd"
+	}
 	change := fmt.Sprintf(`"BootSourceOverrideTarget":%q,"BootSourceOverrideEnabled":"Once"`, device)
 	// Sending the mode that it already has makes some BMCs start a job in the firmware.
 	if current := m.system.Boot.BootSourceOverrideMode; mode != "" && current != "" && current != mode {
 		change += fmt.Sprintf(`,"BootSourceOverrideMode":%q`, mode)
 	}
-	return m.patch("set the next boot device", m.path, `{"Boot":{`+change+`}}`)
+	const what = "set the next boot device"
+	change = `{"Boot":{` + change + `}}`
+	err := m.patch(what, m.path, change)
+	// Some take it only among the settings that wait for the next reset.
+	if pending := m.system.Settings.SettingsObject.Path; statusOf(err) != 0 && pending != "" && m.patch(what, pending, change) == nil {
+		return nil
+	}
+	return err
 }
 
 func (m *redfish) Set(power Power) error {

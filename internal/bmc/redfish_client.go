@@ -58,8 +58,17 @@ func (g *guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
+// cipherSuites adds RSA key exchange, which is all that some BMCs have. Go still prefers the others.
+func cipherSuites() (ids []uint16) {
+	for _, suite := range tls.CipherSuites() {
+		ids = append(ids, suite.ID)
+	}
+	return append(ids, tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384, tls.TLS_RSA_WITH_AES_128_CBC_SHA, tls.TLS_RSA_WITH_AES_256_CBC_SHA)
+}
+
 func connect(ctx context.Context, access Access) (*client, error) {
-	c := &client{access: access, transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: access.Insecure}}} //nolint:gosec // The host's spec asks for it.
+	config := &tls.Config{InsecureSkipVerify: access.Insecure, CipherSuites: cipherSuites()} //nolint:gosec // The host's spec asks for it.
+	c := &client{access: access, transport: &http.Transport{TLSClientConfig: config}}
 	var err error
 	c.api, err = gofish.ConnectContext(ctx, gofish.ClientConfig{
 		Endpoint: access.Host, Username: access.Username, Password: access.Password, BasicAuth: true, ReuseConnections: true,
@@ -76,6 +85,8 @@ func connect(ctx context.Context, access Access) (*client, error) {
 type refusal struct {
 	status  int
 	message string
+	// body is never shown, since it may repeat a secret.
+	body string
 }
 
 func (r refusal) Error() string { return r.message }
@@ -102,7 +113,7 @@ func (c *client) explain(action string, err error) error {
 			detail = strings.ReplaceAll(detail, c.access.Password, "…")
 		}
 		detail = usertext.Printable(imageToken.ReplaceAllString(detail, "/images/…"), 300)
-		return refusal{answer.HTTPReturnedStatusCode, fmt.Sprintf("the BMC %s would not %s: it answered %d %s", c.access.Host, action, answer.HTTPReturnedStatusCode, detail)}
+		return refusal{answer.HTTPReturnedStatusCode, fmt.Sprintf("the BMC %s would not %s: it answered %d %s", c.access.Host, action, answer.HTTPReturnedStatusCode, detail), answer.Error()}
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return Unreachable{fmt.Errorf("the certificate of the BMC %s is not trusted; add its CA to this system's, or set disableCertificateVerification", c.access.Host)}
@@ -162,7 +173,11 @@ func (c *client) post(action, path, body string) error {
 	if !strings.HasPrefix(path, "/") {
 		return fmt.Errorf("the BMC %s offers no way to %s", c.access.Host, action)
 	}
-	return c.explain(action, finish(c.api.Post(path, json.RawMessage(body))))
+	failure := finish(c.api.Post(path, json.RawMessage(body)))
+	if network, ok := errors.AsType[*net.OpError](failure); ok && network.Op == "dial" {
+		return noEffect{c.explain(action, failure)}
+	}
+	return c.explain(action, failure)
 }
 
 // patch retries with a fresh ETag, and last with *, since some BMCs never accept their own.

@@ -29,6 +29,12 @@ type Quirks struct {
 	StaleETags int
 	// NoMediaActions makes the drive take only PATCH.
 	NoMediaActions bool
+	// WantsTransfer refuses an image until it is told the protocol and the method, one refusal for each.
+	WantsTransfer bool
+	// BootInSettings takes the next boot device only in a resource of its own.
+	BootInSettings bool
+	// USBDrive is a Supermicro's, which boots only as UsbCd.
+	USBDrive bool
 	// Hangs makes it never answer.
 	Hangs bool
 }
@@ -98,9 +104,9 @@ func (b *BMC) Hang() {
 }
 
 type body struct {
-	ResetType string
-	Image     *string
-	Boot      struct{ BootSourceOverrideTarget string }
+	ResetType, TransferProtocolType, TransferMethod string
+	Image                                           *string
+	Boot                                            struct{ BootSourceOverrideTarget string }
 }
 
 func (b *BMC) serve(w http.ResponseWriter, r *http.Request) {
@@ -170,13 +176,21 @@ func (b *BMC) resource(path string) string {
 	if b.quirks.NoMediaActions {
 		actions = ""
 	}
+	vendor := `"Manufacturer":"Test",`
+	if b.quirks.USBDrive {
+		vendor = `"Manufacturer":"Supermicro",`
+	}
+	if b.quirks.BootInSettings {
+		vendor += `"@Redfish.Settings":{"SettingsObject":` + ref(systemPath+"/Pending") + "},"
+	}
 	return map[string]string{
+		systemPath + "/Pending":   `"Boot":{}`,
 		"/redfish/v1":             `"RedfishVersion":"1.11.0","Systems":` + ref("/redfish/v1/Systems") + `,"Managers":` + ref("/redfish/v1/Managers") + `,"Links":{"Sessions":` + ref("/redfish/v1/Sessions") + `}`,
 		"/redfish/v1/Systems":     collection(systemPath),
 		"/redfish/v1/Managers":    collection("/redfish/v1/Managers/M1"),
 		"/redfish/v1/Managers/M1": media[true] + `"ManagerType":"BMC"`,
-		systemPath: media[false] + fmt.Sprintf(`"PowerState":%q,"SerialNumber":%q,"UUID":%q,"EthernetInterfaces":%s,"Links":{"ManagedBy":[%s]},`+
-			`"Boot":{"BootSourceOverrideTarget":%q,"BootSourceOverrideTarget@Redfish.AllowableValues":["None","Pxe","Cd","Hdd"]},`+
+		systemPath: vendor + media[false] + fmt.Sprintf(`"PowerState":%q,"SerialNumber":%q,"UUID":%q,"EthernetInterfaces":%s,"Links":{"ManagedBy":[%s]},`+
+			`"Boot":{"BootSourceOverrideTarget":%q,"BootSourceOverrideTarget@Redfish.AllowableValues":["None","Pxe","Cd","UsbCd","Hdd"]},`+
 			`"Actions":{"#ComputerSystem.Reset":{"target":"%s/power","ResetType@Redfish.AllowableValues":["On","ForceOff","GracefulShutdown","ForceRestart"]}}`,
 			map[bool]string{true: "On", false: "Off"}[b.seen.On], b.hardware.Serial, b.hardware.UUID, ref(systemPath+"/NICs"), ref("/redfish/v1/Managers/M1"), b.next, systemPath),
 		systemPath + "/NICs": collection(cards...),
@@ -190,8 +204,14 @@ func (b *BMC) resource(path string) string {
 func (b *BMC) change(path string, request body) string {
 	patched, acted := b.quirks.NoMediaActions && path == b.drives()+"/2", !b.quirks.NoMediaActions
 	switch {
-	case path == systemPath:
-		b.next = request.Boot.BootSourceOverrideTarget
+	case path == systemPath && !b.quirks.BootInSettings, path == systemPath+"/Pending":
+		if b.next = request.Boot.BootSourceOverrideTarget; b.quirks.USBDrive {
+			b.next = strings.NewReplacer("UsbCd", "Cd", "Cd", "None").Replace(b.next)
+		}
+	case request.Image != nil && b.quirks.WantsTransfer && request.TransferProtocolType != "HTTP":
+		return "TransferProtocolType is missing"
+	case request.Image != nil && b.quirks.WantsTransfer && request.TransferMethod != "Stream":
+		return "TransferMethod is missing"
 	case path == systemPath+"/power":
 		return b.power(request.ResetType)
 	case request.Image != nil && (patched || acted && path == b.drives()+"/2/in"):
