@@ -234,10 +234,6 @@ spec:
             - message: clusterRef cannot change; create another InfraEnv
               rule: has(self.clusterRef) == has(oldSelf.clusterRef) && (!has(self.clusterRef)
                 || self.clusterRef == oldSelf.clusterRef)
-            - message: a new InfraEnv cannot have both clusterRef and osImageVersion
-              optionalOldSelf: true
-              rule: oldSelf.hasValue() || !has(self.clusterRef) || !has(self.osImageVersion)
-                || size(self.osImageVersion) == 0
             - message: set ntpSources or additionalNTPSources, not both
               rule: '!has(self.ntpSources) || size(self.ntpSources) == 0 || !has(self.additionalNTPSources)
                 || size(self.additionalNTPSources) == 0'

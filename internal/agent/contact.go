@@ -97,11 +97,9 @@ func (b *boot) reportClock(ctx context.Context) {
 	default:
 		return
 	}
-	// Insisting would hold up a host whose image was revoked. The next scan tries again if that may help.
-	err := b.registerOnce(ctx, false)
-	if refusal, refused := errors.AsType[*hubclient.Refusal](err); refused && !refusal.Temporary() {
-		b.Logger.Warn("cannot tell the hub that the clock was set; reboot the host from a current image", "error", err)
-		b.update(func() { b.registration.clock, b.registration.sent = b.timing.clock().UTC(), time.Now() })
+	// Insisting would hold up a host whose image was revoked. The next scan tries again.
+	if err := b.registerOnce(ctx, false); err != nil {
+		b.Logger.Warn("cannot tell the hub that the clock was set", "error", err)
 	}
 }
 

@@ -13,6 +13,12 @@ import (
 // NoDiskMatches is given to an Agent as its disk, so that its spec is in error and nothing is written.
 const NoDiskMatches = "/dev/not-found-by-hints"
 
+// HasHints reports whether a machine says which disk to install.
+func HasHints(machine *metal3.BareMetalHost) bool {
+	hints := machine.Spec.RootDeviceHints
+	return hints != nil && *hints != (metal3.RootDeviceHints{})
+}
+
 func hexOf(wwn string) string {
 	wwn = strings.ToLower(strings.TrimSpace(wwn))
 	for _, prefix := range []string{"0x", "naa.", "eui."} {

@@ -83,7 +83,7 @@ func Steer(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Reco
 	if nodeLabels := withPrefix(notes, metal3.NodeLabelAnnotationPrefix); len(nodeLabels) > 0 {
 		spec.NodeLabels = nodeLabels
 	}
-	if hints := machine.Spec.RootDeviceHints; hints != nil && *hints != (metal3.RootDeviceHints{}) && !record.Committed() {
+	if hints := machine.Spec.RootDeviceHints; HasHints(machine) && !record.Committed() {
 		text, _ := json.Marshal(hints) // Strings and numbers always marshal.
 		// Once a disk has been offered, only new hints choose another: names swap between boots.
 		if record.Attempt == nil || agent.Annotations[hintsAnnotation] != digest(string(text)) || spec.InstallationDiskID == NoDiskMatches {

@@ -115,7 +115,7 @@ func (c *Clusters) Version(cluster Cluster) string {
 	return ""
 }
 
-var releaseTag = regexp.MustCompile(`:v?(\d+\.\d+(?:\.\d+)?)(?:-[\w.-]+)?$`)
+var releaseTag = regexp.MustCompile(`:v?(\d+\.\d+(?:\.\d+)?)(?:-[\w.-]+)?(?:@\w+:\w+)?$`)
 
 // Installed reports whether the cluster runs.
 func (c Cluster) Installed() bool {

@@ -27,9 +27,9 @@ func (s *site) backUpToFile() string {
 	return path
 }
 
-func (s *site) restoreFile(path string) {
+func (s *site) restoreFile(path string, flags ...string) {
 	s.t.Helper()
-	if out, err := s.Command(s.t.Context(), "restore", path).CombinedOutput(); err != nil {
+	if out, err := s.Command(s.t.Context(), append([]string{"restore", path}, flags...)...).CombinedOutput(); err != nil {
 		s.t.Fatalf("%v: %s", err, out)
 	}
 }
@@ -145,4 +145,15 @@ func TestRestoredReclaimAndCleanUpSpareANewerNode(t *testing.T) {
 	if s.awaitGone(agent); n.object() == nil || n.object().Spec.Unschedulable || n.reclaimPod() != nil {
 		t.Errorf("an old reclaim, or the deletion of its Agent, left the new Node as %v", n.object())
 	}
+}
+
+func TestAnInfraEnvThatWasGivenAVersionBesideItsClusterIsRestored(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{}))
+	s.add(rig.InfraEnvManifest("lab", "clusterRef: {name: edge}"))
+	s.edit(s.imageSays("lab", "MissingClusterDeployment"), "spec: {osImageVersion: '4.18'}")
+	file := s.backUpToFile()
+	s.Hub = ownHub(t, rig.Options{})
+	s.restoreFile(file, "--yes")
+	await(s, "lab", func(e *v1beta1.InfraEnv) bool { return e.Spec.OSImageVersion == "4.18" })
 }

@@ -50,7 +50,21 @@ func TestAnApprovedHostWaitsWhileItsBareMetalHostHasAMistake(t *testing.T) {
 	s.edit(corrected, "metadata: {annotations: {%srack: null}}", metal3.AgentLabelAnnotationPrefix)
 	s.remove(deleted)
 	hosts[0].isInstalledOn("sdb")
-	hosts[1].isInstalledOn("sda")
+	s.awaitGone(deleted)
+	hosts[1].says(v1beta1.ConditionSpecSynced, "False", "not-found-by-hints")
+	s.hintSecondDisk(1, "")
+	hosts[1].isInstalledOn("sdb")
+}
+
+func TestANewBareMetalHostWithAMistakeWithdrawsAnOffer(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	p := s.speaker(s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL), sim.Inventory(s.namespace, 0))
+	m := must.Get(p.register())(t)
+	m.install("os")
+	p.offer()
+	s.hintSecondDisk(0, mistake)
+	m.waits("a mistake in the BareMetalHost")
 }
 
 // The edit races with the controller that undoes it. An offer would be on record, however soon it was withdrawn.

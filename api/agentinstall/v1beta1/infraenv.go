@@ -23,7 +23,6 @@ type InfraEnv struct {
 // InfraEnvSpec holds everything that goes into the image.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.clusterRef) == has(oldSelf.clusterRef) && (!has(self.clusterRef) || self.clusterRef == oldSelf.clusterRef)",message="clusterRef cannot change; create another InfraEnv"
-// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || !has(self.clusterRef) || !has(self.osImageVersion) || size(self.osImageVersion) == 0",optionalOldSelf=true,message="a new InfraEnv cannot have both clusterRef and osImageVersion"
 // +kubebuilder:validation:XValidation:rule="!has(self.ntpSources) || size(self.ntpSources) == 0 || !has(self.additionalNTPSources) || size(self.additionalNTPSources) == 0",message="set ntpSources or additionalNTPSources, not both"
 type InfraEnvSpec struct {
 	// PullSecretRef names a Secret with the key .dockerconfigjson.

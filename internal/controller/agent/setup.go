@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -103,15 +104,22 @@ func (c *Controller) wakeProfile(profile *v1alpha1.InstallProfile) {
 	c.wakeClusters(c.Targets.ClustersOfProfile(key)...)
 }
 
-// wakeMachine ends the wait for a BareMetalHost that is put right, or deleted, with no change to its Agent.
+// wakeMachine begins or ends the wait for a BareMetalHost whose edit leaves its Agent unchanged.
 func (c *Controller) wakeMachine(before, after *metal3.BareMetalHost) {
-	if before == nil || after != nil && before.Generation == after.Generation && maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations) {
+	if before != nil && after != nil && before.Generation == after.Generation && maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations) {
 		return
 	}
-	c.wake(c.Hosts.OfHostImage(client.ObjectKeyFromObject(before)))
-	for _, mark := range rack.MarksOf(before) {
-		if agents := c.Hosts.WithMark(mark); len(agents) <= hoststore.MaxSharers {
-			c.wake(agents)
+	for _, machine := range []*metal3.BareMetalHost{before, after} {
+		if machine == nil {
+			continue
+		}
+		c.wake(c.Hosts.OfHostImage(client.ObjectKeyFromObject(machine)))
+		for _, mark := range rack.MarksOf(machine) {
+			agents := slices.DeleteFunc(c.Hosts.WithMark(mark), func(a *v1beta1.Agent) bool { return a.Namespace != machine.Namespace })
+			// Any other mark that several Agents have links none of them.
+			if len(agents) == 1 || machine.Spec.BootMACAddress != "" {
+				c.wake(agents)
+			}
 		}
 	}
 }

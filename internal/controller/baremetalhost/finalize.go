@@ -62,6 +62,10 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 		return client.IgnoreNotFound(c.client.Delete(ctx, agent))
 	}
 	delete(agent.Labels, v1beta1.BareMetalHostLabel)
+	// An install that waited for the hints must not now go to another disk.
+	if agent.Spec.Approved && rack.HasHints(m) && !h.Record.Committed() && c.unappliedOf(m, h) != "" {
+		agent.Spec.InstallationDiskID = rack.NoDiskMatches
+	}
 	return client.IgnoreNotFound(c.client.Patch(ctx, agent, client.MergeFrom(h.Agent)))
 }
 

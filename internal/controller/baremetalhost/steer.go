@@ -46,18 +46,24 @@ func (c *Controller) steer(ctx context.Context, m *machine, h *hoststore.Host) e
 // something else approves would otherwise be offered its default disk before the hints arrive.
 func (c *Controller) Unapplied(h *hoststore.Host) string {
 	for _, m := range c.machinesOf(h) {
-		if own, err := c.agentOf(m); err != nil || own == nil || own.Key() != h.Key() || m.DeletionTimestamp != nil {
-			continue
+		switch own, err := c.agentOf(m); {
+		case err != nil:
+			return fmt.Sprintf("The host waits for the BareMetalHost %s, which matches another Agent that cannot be read; delete that one.", m.Name)
+		case own != nil && own.Key() == h.Key():
+			return c.unappliedOf(m, h)
 		}
-		agent := h.Agent.DeepCopy()
-		if err := rack.Steer(m, agent, h.Record, c.infraEnvOf(m)); err != nil {
-			return fmt.Sprintf("The host waits for a mistake in the BareMetalHost %s to be put right: %v.", m.Name, err)
-		}
-		const profile = v1alpha1.InstallProfileAnnotation
-		if !equality.Semantic.DeepEqual(agent.Spec, h.Agent.Spec) || agent.Annotations[profile] != h.Agent.Annotations[profile] {
-			return fmt.Sprintf("The host waits for the settings of the BareMetalHost %s.", m.Name)
-		}
-		break
+	}
+	return ""
+}
+
+func (c *Controller) unappliedOf(m *machine, h *hoststore.Host) string {
+	agent := h.Agent.DeepCopy()
+	if err := rack.Steer(m, agent, h.Record, c.infraEnvOf(m)); err != nil {
+		return fmt.Sprintf("The host waits for a mistake in the BareMetalHost %s to be put right: %v.", m.Name, err)
+	}
+	const profile = v1alpha1.InstallProfileAnnotation
+	if !equality.Semantic.DeepEqual(agent.Spec, h.Agent.Spec) || agent.Annotations[profile] != h.Agent.Annotations[profile] {
+		return fmt.Sprintf("The host waits for the settings of the BareMetalHost %s.", m.Name)
 	}
 	return ""
 }
