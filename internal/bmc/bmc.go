@@ -4,6 +4,7 @@ package bmc
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -25,6 +26,12 @@ type Access struct {
 	Username, Password string
 	// Insecure accepts any certificate.
 	Insecure bool
+}
+
+// Fingerprint differs for any other access, and holds the password. Digests of it are stored, so its form is fixed.
+func (a Access) Fingerprint() []byte {
+	const form = "bmc.Access{Address:bmc.Address{IPMI:%t, VirtualMedia:%t, Host:%q, System:%q}, Username:%q, Password:%q, Insecure:%t}%s"
+	return fmt.Appendf(nil, form, a.IPMI, a.VirtualMedia, a.Host, a.System, a.Username, a.Password, a.Insecure, a.Privilege)
 }
 
 // State is what a BMC says now.

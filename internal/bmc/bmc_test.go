@@ -59,6 +59,16 @@ func TestAddresses(t *testing.T) {
 	}
 }
 
+func TestAFingerprintKeepsItsReleasedForm(t *testing.T) {
+	const released = `bmc.Access{Address:bmc.Address{IPMI:true, VirtualMedia:false, Host:"a:623", System:""}, Username:"root", Password:"p\"ü", Insecure:true}`
+	for address, same := range map[string]bool{"a": true, "a?privilegelevel=USER": false} {
+		access := bmc.Access{Address: must.Get(bmc.ParseAddress(address))(t), Username: "root", Password: `p"ü`, Insecure: true}
+		if got := string(access.Fingerprint()); (got == released) != same {
+			t.Errorf("%s gives %s", address, got)
+		}
+	}
+}
+
 func TestEachQuirkStillBootsAndEjects(t *testing.T) {
 	for name, quirks := range map[string]bmctest.Quirks{
 		"none": {}, "media under the manager": {MediaUnderManager: true}, "one stale ETag": {StaleETags: 1}, "ETags never match": {StaleETags: 2}, "no actions": {NoMediaActions: true},

@@ -16,8 +16,8 @@ import (
 var (
 	ipmiRefusal = regexp.MustCompile(`(?i)RAKP 2 HMAC is invalid|unauthorized name|invalid (user )?name|invalid role|invalid integrity check`)
 	ipmiSilence = regexp.MustCompile(`(?i)unable to establish|no response|timeout`)
-	// No session was made, or the BMC answered with a completion code.
-	ipmiDeclined = regexp.MustCompile(`(?i)unable to establish|power control to .* failed: `)
+	// ipmitool resends a command, so an answer such as "Node busy" may follow one that took effect. These cannot.
+	ipmiDeclined = regexp.MustCompile(`(?i)unable to establish|failed: (insufficient privilege|invalid command|invalid data field)`)
 	ipmiSerial   = regexp.MustCompile(`(?m)^ *(?:Product|Board|Chassis) Serial *: *(\S.*)$`)
 	ipmiGUID     = regexp.MustCompile(`(?m)^System GUID *: *([0-9a-fA-F-]{36})`)
 )
@@ -47,7 +47,7 @@ func (m *ipmi) run(words ...string) (string, error) {
 		return "", ErrCredentials
 	}
 	err = Unreachable{fmt.Errorf("the BMC %s did not do %q (%s); check its address, and that IPMI over LAN is on", m.access.Host, strings.Join(words, " "), usertext.Printable(lines[len(lines)-1], 200))}
-	if said := complaints.String(); ipmiDeclined.MatchString(said) && !strings.Contains(said, "failed: Timeout") {
+	if ipmiDeclined.MatchString(complaints.String()) {
 		err = noEffect{err}
 	}
 	return "", err

@@ -29,6 +29,7 @@ user 2 true "admin" "%s" admin 10 md5
 
 // The simulator runs this for each request to the chassis.
 const chassis = `cd "$(dirname "$0")"
+[ ! -e broken ] || exit 1
 if [ "$1" = get ]; then echo "$2:$(cat "$2" 2>/dev/null || echo 0)"; else echo "$3" >"$2"; echo "$2 $3" >>changes; fi
 `
 
@@ -61,5 +62,9 @@ func TestIPMIAgainstOpenIPMIsSimulator(t *testing.T) {
 	reader := must.Get(open(t, address+"?privilegelevel=USER", password))(t)
 	if err := reader.Set(bmc.Reset); !bmc.Declined(err) || !strings.Contains(err.Error(), "Insufficient privilege") {
 		t.Errorf("a reset with too little privilege gives %v", err)
+	}
+	must.Succeed(t, os.WriteFile(dir+"/broken", nil, 0o600))
+	if err := machine.Set(bmc.Reset); err == nil || bmc.Declined(err) {
+		t.Errorf("a reset that failed midway gives %v, or counts as having had no effect", err)
 	}
 }

@@ -56,6 +56,18 @@ func TestAnApprovedHostWaitsWhileItsBareMetalHostHasAMistake(t *testing.T) {
 	hosts[1].isInstalledOn("sdb")
 }
 
+func TestADeletedBareMetalHostLeavesItsDiskAndHoldsNothing(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	described := s.hintSecondDisk(0, "")
+	m := s.boot(s.infraEnv("lab", ""), 0)
+	m.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
+	s.edit(described, "metadata: {annotations: {%s}, finalizers: [%s, example.com/stuck]}", mistake, metal3.HostFinalizer)
+	s.remove(described)
+	m.install("os")
+	m.isInstalledOn("sdb")
+}
+
 func TestANewBareMetalHostWithAMistakeWithdrawsAnOffer(t *testing.T) {
 	s := newSite(t)
 	s.profile("os", "None", "")

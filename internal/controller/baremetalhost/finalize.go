@@ -63,8 +63,9 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 	}
 	delete(agent.Labels, v1beta1.BareMetalHostLabel)
 	// An install that waited for the hints must not now go to another disk.
-	if agent.Spec.Approved && rack.HasHints(m) && !h.Record.Committed() && c.unappliedOf(m, h) != "" {
-		agent.Spec.InstallationDiskID = rack.NoDiskMatches
+	if spec := &agent.Spec; unreadable == nil && spec.Approved && rack.HasHints(m) && !h.Record.Committed() && c.unappliedOf(m, h) != "" &&
+		spec.InstallationDiskID != rack.DiskByHints(m.Spec.RootDeviceHints, agent.Status.Inventory.Disks) {
+		spec.InstallationDiskID, spec.InstallationDiskPath = rack.NoDiskMatches, ""
 	}
 	return client.IgnoreNotFound(c.client.Patch(ctx, agent, client.MergeFrom(h.Agent)))
 }

@@ -53,7 +53,7 @@ func (c *Controller) accessOf(ctx context.Context, m *machine) (access bmc.Acces
 	}
 	access.Insecure = m.Spec.BMC.DisableCertificateVerification
 	// Keyed, so that the stored digest confirms no guess at the password.
-	return access, hex.EncodeToString(c.Images.Keys.Active().Derive("bmc", fmt.Appendf(nil, "%#v", access))[:8]), nil
+	return access, hex.EncodeToString(c.Images.Keys.Active().Derive("bmc", access.Fingerprint())[:8]), nil
 }
 
 func (c *Controller) contactOf(m *machine, digest string) *contact {

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
@@ -47,9 +48,10 @@ func (c *Controller) steer(ctx context.Context, m *machine, h *hoststore.Host) e
 func (c *Controller) Unapplied(h *hoststore.Host) string {
 	for _, m := range c.machinesOf(h) {
 		switch own, err := c.agentOf(m); {
-		case err != nil:
+		case m.DeletionTimestamp != nil && !controllerutil.ContainsFinalizer(m, metal3.HostFinalizer):
+		case err != nil && m.Spec.BootMACAddress != "":
 			return fmt.Sprintf("The host waits for the BareMetalHost %s, which matches another Agent that cannot be read; delete that one.", m.Name)
-		case own != nil && own.Key() == h.Key():
+		case err == nil && own != nil && own.Key() == h.Key():
 			return c.unappliedOf(m, h)
 		}
 	}
