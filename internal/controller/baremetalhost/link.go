@@ -23,7 +23,12 @@ func (c *Controller) machinesOf(h *hoststore.Host) (machines []*machine) {
 		}
 	}
 	for _, mark := range host.Marks(&h.Inventory) {
-		machines = append(machines, c.machines.Find(h.Agent.Namespace+"/"+mark)...)
+		marked := c.machines.Find(h.Agent.Namespace + "/" + mark)
+		// A whole fleet may share a placeholder, by which agentOf would link none of it.
+		if len(marked) > 1 {
+			marked = slices.DeleteFunc(marked, func(m *machine) bool { return m.Spec.BootMACAddress == "" })
+		}
+		machines = append(machines, marked...)
 	}
 	return machines
 }
