@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -109,7 +110,9 @@ type noEffect struct{ error }
 
 func (e noEffect) Unwrap() error { return e.error }
 
-// Declined reports whether a request surely had no effect.
+// Declined reports whether a request surely had no effect. A BMC, or a proxy before it, may answer 500, 502 or 504 after the deed.
 func Declined(err error) bool {
-	return statusOf(err) != 0 || errors.Is(err, ErrCredentials) || errors.As(err, &noEffect{})
+	status := statusOf(err)
+	refused := status != 0 && status < http.StatusInternalServerError || status == http.StatusNotImplemented || status == http.StatusServiceUnavailable
+	return refused || errors.Is(err, ErrCredentials) || errors.As(err, &noEffect{})
 }

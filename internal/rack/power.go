@@ -18,8 +18,8 @@ type Facts struct {
 	State   bmc.State
 	// Host is the record of the machine's Agent, or nil if it has none.
 	Host *host.Record
-	// InDiscovery is set if the agent has been heard from lately.
-	InDiscovery bool
+	// Contact is unknown, and not lost, for a while after the hub starts.
+	Contact host.Contact
 	// ImageURL is empty while the host has no image.
 	ImageURL     string
 	VirtualMedia bool
@@ -52,7 +52,7 @@ func Decide(f Facts) (Step, Record) {
 	record := f.Noted()
 	_, reboot := f.Machine.Annotations[metal3.RebootAnnotation]
 	// A host that has fallen silent in a write may be reset on request.
-	writing := f.Host != nil && f.Host.Busy() && (f.InDiscovery || !reboot)
+	writing := f.Host != nil && f.Host.Busy() && (f.Contact != host.ContactLost || !reboot)
 	start := new(bmc.On)
 	if f.State.On {
 		start = new(bmc.Reset)
@@ -76,7 +76,7 @@ func Decide(f Facts) (Step, Record) {
 		reason = unbinding(*f.Host)
 	}
 	// A machine that runs something unknown may be an install that a restored hub has never heard of.
-	runsDiscovery := f.InDiscovery && f.Host.Phase() != host.PhaseOffered || f.Host == nil && record.Mounted(f.State)
+	runsDiscovery := f.Contact == host.ContactRecent && f.Host.Phase() != host.PhaseOffered || f.Host == nil && record.Mounted(f.State)
 	first := record.Booted == "" && f.Host == nil
 	if f.State.On && !reboot && !first && reason == record.BootedFor && (image == record.Booted || record.Booted == "" || !runsDiscovery) {
 		return Step{}, record
@@ -109,7 +109,7 @@ func (f Facts) needsDiscovery(record Record) bool {
 // keepRunning is for a host that has a system. Only a person's request, or its being stuck in discovery, reboots it.
 func (f Facts) keepRunning(record Record, start *bmc.Power, reboot bool) (Step, Record) {
 	step := Step{Eject: record.Installed != "" && record.Mounted(f.State), Rebooted: reboot}
-	stuck := f.Host != nil && f.Host.Phase() == host.PhaseWritten && f.InDiscovery && f.Host.Attempt.BootID != f.Host.Boot.ID
+	stuck := f.Host != nil && f.Host.Phase() == host.PhaseWritten && f.Contact == host.ContactRecent && f.Host.Attempt.BootID != f.Host.Boot.ID
 	switch {
 	case stuck && record.SentToDisk != record.Installed:
 		step.Boot, step.Power, record.SentToDisk = bmc.Disk, start, record.Installed

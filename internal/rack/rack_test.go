@@ -22,7 +22,7 @@ func phase(p host.Phase) *host.Record {
 func TestWhatABMCIsTold(t *testing.T) {
 	annotate := func(name string) func(*Facts) { return func(f *Facts) { f.Machine.Annotations[name] = "" } }
 	installed := func(f *Facts) { f.Host = phase(host.PhaseDone); f.State.Media = "" }
-	writing := func(f *Facts) { f.Host, f.InDiscovery = phase(host.PhaseClaimed), true }
+	writing := func(f *Facts) { f.Host, f.Contact = phase(host.PhaseClaimed), host.ContactRecent }
 	newImage := func(f *Facts) { f.ImageURL = "new" }
 	off := func(f *Facts) { f.State.On = false }
 	type steps = []func(*Facts)
@@ -30,29 +30,30 @@ func TestWhatABMCIsTold(t *testing.T) {
 		changes steps
 		want    string
 	}{
-		"booting":                          {nil, ""},
-		"new, and running something else":  {steps{func(f *Facts) { f.Record = Record{} }}, "discover Cd reset"},
-		"new, with no drive":               {steps{off, func(f *Facts) { f.Record, f.VirtualMedia = Record{}, false }}, "discover Pxe on"},
-		"no image yet":                     {steps{off, func(f *Facts) { f.ImageURL = "" }}, ""},
-		"new image, never registered":      {steps{newImage}, "discover Cd reset"},
-		"new image, in discovery":          {steps{newImage, func(f *Facts) { f.Host, f.InDiscovery = &host.Record{}, true }}, "discover Cd reset"},
-		"new image, silent Agent":          {steps{newImage, func(f *Facts) { f.Host = &host.Record{} }}, ""},
-		"new image, restored from before":  {steps{newImage, func(f *Facts) { f.State.Media = "" }}, ""},
-		"new image, writing":               {steps{newImage, writing}, ""},
-		"new image, installed":             {steps{newImage, installed}, ""},
-		"new image, installed, Agent gone": {steps{newImage, func(f *Facts) { f.Record.Installed, f.State.Media = "a", "" }}, ""},
-		"record lost, installed":           {steps{installed, func(f *Facts) { f.Record = Record{} }}, ""},
-		"written":                          {steps{func(f *Facts) { f.Host = phase(host.PhaseWritten) }}, "eject"},
-		"written, back in discovery":       {steps{func(f *Facts) { f.Host, f.InDiscovery = phase(host.PhaseWritten), true; f.Host.Boot.ID = "c" }}, "eject Hdd reset"},
-		"installed, someone else's media":  {steps{installed, func(f *Facts) { f.State.Media = "theirs" }}, ""},
-		"installed, off":                   {steps{installed, off}, "on"},
-		"installed, reboot":                {steps{installed, annotate(metal3.RebootAnnotation)}, "reset"},
-		"installed, held":                  {steps{installed, annotate(metal3.RebootAnnotation + "/x")}, "shutdown"},
-		"writing, reboot":                  {steps{writing, annotate(metal3.RebootAnnotation)}, ""},
-		"silent in a write, reboot":        {steps{func(f *Facts) { f.Host = phase(host.PhaseClaimed) }, annotate(metal3.RebootAnnotation)}, "discover Cd reset"},
-		"writing, power lost":              {steps{writing, off}, "discover Cd on"},
-		"offline":                          {steps{func(f *Facts) { f.Machine.Spec.Online = false }}, "off"},
-		"offline, may not be turned off":   {steps{func(f *Facts) { f.Machine.Spec.Online, f.Machine.Spec.DisablePowerOff = false, true }}, ""},
+		"booting":                           {nil, ""},
+		"new, and running something else":   {steps{func(f *Facts) { f.Record = Record{} }}, "discover Cd reset"},
+		"new, with no drive":                {steps{off, func(f *Facts) { f.Record, f.VirtualMedia = Record{}, false }}, "discover Pxe on"},
+		"no image yet":                      {steps{off, func(f *Facts) { f.ImageURL = "" }}, ""},
+		"new image, never registered":       {steps{newImage}, "discover Cd reset"},
+		"new image, in discovery":           {steps{newImage, func(f *Facts) { f.Host, f.Contact = &host.Record{}, host.ContactRecent }}, "discover Cd reset"},
+		"new image, silent Agent":           {steps{newImage, func(f *Facts) { f.Host = &host.Record{} }}, ""},
+		"new image, restored from before":   {steps{newImage, func(f *Facts) { f.State.Media = "" }}, ""},
+		"new image, writing":                {steps{newImage, writing}, ""},
+		"new image, installed":              {steps{newImage, installed}, ""},
+		"new image, installed, Agent gone":  {steps{newImage, func(f *Facts) { f.Record.Installed, f.State.Media = "a", "" }}, ""},
+		"record lost, installed":            {steps{installed, func(f *Facts) { f.Record = Record{} }}, ""},
+		"written":                           {steps{func(f *Facts) { f.Host = phase(host.PhaseWritten) }}, "eject"},
+		"written, back in discovery":        {steps{writing, func(f *Facts) { f.Host.Attempt.Phase, f.Host.Boot.ID = host.PhaseWritten, "c" }}, "eject Hdd reset"},
+		"installed, someone else's media":   {steps{installed, func(f *Facts) { f.State.Media = "theirs" }}, ""},
+		"installed, off":                    {steps{installed, off}, "on"},
+		"installed, reboot":                 {steps{installed, annotate(metal3.RebootAnnotation)}, "reset"},
+		"installed, held":                   {steps{installed, annotate(metal3.RebootAnnotation + "/x")}, "shutdown"},
+		"writing, reboot":                   {steps{writing, annotate(metal3.RebootAnnotation)}, ""},
+		"silent in a write, reboot":         {steps{writing, func(f *Facts) { f.Contact = host.ContactLost }, annotate(metal3.RebootAnnotation)}, "discover Cd reset"},
+		"writing, reboot, hub just started": {steps{writing, func(f *Facts) { f.Contact = host.ContactUnknown }, annotate(metal3.RebootAnnotation)}, ""},
+		"writing, power lost":               {steps{writing, off}, "discover Cd on"},
+		"offline":                           {steps{func(f *Facts) { f.Machine.Spec.Online = false }}, "off"},
+		"offline, may not be turned off":    {steps{func(f *Facts) { f.Machine.Spec.Online, f.Machine.Spec.DisablePowerOff = false, true }}, ""},
 		"unbound": {steps{func(f *Facts) {
 			f.Record.Installed, f.Host = "a", &host.Record{AwaitsDiscovery: true, Released: []string{"a"}}
 		}}, "discover Cd reset"},

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -161,6 +162,23 @@ func TestWrongPasswordIsNotRetriedAndADeadBMCsHostCanGo(t *testing.T) {
 		s.awaitGone(m)
 	}
 	s.awaitGone(&hostImage{ObjectMeta: refused.ObjectMeta})
+}
+
+func TestAResetThatMayHaveWorkedIsNotRepeated(t *testing.T) {
+	s := newSite(t)
+	v := s.server(0, bmctest.Quirks{FailsAfterPower: true})
+	s.importSite([]*server{v})
+	v.says("it answered 500")
+	v.says("OK", metal3.ReasonMediaMounted)
+	must.Get(s.rackwake("power", "cycle", v.name, "--yes"))(t)
+	v.says("it answered 500")
+	v.says("OK")
+	v.hasBooted("Cd", "Cd")
+	eventually(t, "an event tells", func() bool {
+		var events corev1.EventList
+		must.Succeed(t, s.List(t.Context(), &events, client.InNamespace(s.namespace)))
+		return slices.ContainsFunc(events.Items, func(e corev1.Event) bool { return e.Reason == "ResetUncertain" })
+	})
 }
 
 func TestHangingBMCsDelayNoOther(t *testing.T) {

@@ -35,6 +35,8 @@ type Quirks struct {
 	BootInSettings bool
 	// USBDrive is a Supermicro's, which boots only as UsbCd.
 	USBDrive bool
+	// FailsAfterPower changes the power, and then answers 500.
+	FailsAfterPower bool
 	// Hangs makes it never answer.
 	Hangs bool
 }
@@ -137,12 +139,16 @@ func (b *BMC) serve(w http.ResponseWriter, r *http.Request) {
 		b.version++
 		status, answer = http.StatusPreconditionFailed, "the resource has changed"
 	case r.Method != http.MethodGet:
-		if answer = b.change(path, request); answer == "" {
+		switch answer = b.change(path, request); {
+		case answer != "":
+			status = http.StatusBadRequest
+		case b.quirks.FailsAfterPower && request.ResetType != "":
+			status, answer = http.StatusInternalServerError, "something went wrong"
+		default:
 			b.version++
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
-		status = http.StatusBadRequest
 	}
 	w.WriteHeader(status)
 	_, _ = fmt.Fprintf(w, `{"error":{"code":"Base.1.0.GeneralError","message":%q}}`, answer)

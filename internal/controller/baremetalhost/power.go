@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -219,6 +220,8 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 			m.Annotations[metal3.RebootAnnotation] = asked
 		}
 		return failure, nil
+	} else if failure != nil && *step.Power == bmc.Reset {
+		c.events.Eventf(m, nil, corev1.EventTypeWarning, "ResetUncertain", "Reset", "The reset may have worked, so it is not repeated; if the machine did not restart, run \"rackwake power cycle\": %v", failure)
 	}
 	facts.Record, seen.state.On, seen.turn, seen.next = next, true, time.Time{}, time.Now().Add(settleTime)
 	return failure, nil

@@ -52,8 +52,8 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 		return nil
 	}
 	if facts.Record = record; h != nil {
-		heard, _ := c.Hosts.Contact(h, time.Now())
-		facts.Host, facts.InDiscovery = &h.Record, heard == host.ContactRecent
+		facts.Host = &h.Record
+		facts.Contact, _ = c.Hosts.Contact(h, time.Now()) // The BMC's poll brings the next look.
 	}
 	facts.Record = facts.Noted()
 	var waitsFor string
