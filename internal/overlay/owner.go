@@ -111,7 +111,13 @@ func (o *Owners) Find(handle token.Handle) (Owner, bool) {
 		return owner, true
 	}
 	owner.InfraEnv = o.InfraEnvs.Get(client.ObjectKey{Namespace: owner.HostImage.Namespace, Name: name})
-	return owner, owner.InfraEnv != nil && owner.InfraEnv.DeletionTimestamp == nil
+	return owner, owner.InfraEnv != nil && owner.InfraEnv.DeletionTimestamp == nil && !Outlived(owner.HostImage, owner.InfraEnv)
+}
+
+// Outlived reports whether a host's image was made under an ID that its InfraEnv no longer has.
+func Outlived(image *metal3.PreprovisioningImage, env *v1beta1.InfraEnv) bool {
+	noted := image.Annotations[v1alpha1.InfraEnvIDAnnotation]
+	return noted != "" && noted != env.Annotations[v1alpha1.IDAnnotation]
 }
 
 // InfraEnvsOf returns the InfraEnv whose image a Secret holds, if it holds one.

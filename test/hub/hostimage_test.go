@@ -50,6 +50,16 @@ func ignitionURL(imageURL string) string {
 	return imageURL[:strings.LastIndex(imageURL, "/")] + "/discovery.ign"
 }
 
+// ownImage makes an image for one host of the InfraEnv "lab", in the form that boot takes.
+func (s *site) ownImage(name string) *v1beta1.InfraEnv {
+	s.t.Helper()
+	s.add(hostImageManifest(name, "labels: {"+v1beta1.InfraEnvLabel+": lab}", "acceptFormats: [iso]"))
+	own := &v1beta1.InfraEnv{}
+	own.Status.ISODownloadURL = s.hostImageSays(name, "Ready=True").Status.ImageURL
+	own.Status.BootArtifacts.DiscoveryIgnitionURL = ignitionURL(own.Status.ISODownloadURL)
+	return own
+}
+
 func TestHostImageIsReplacedInTheOrderThatMetal3Needs(t *testing.T) {
 	s := newSite(t)
 	s.add(hostImageManifest("node-7", "finalizers: [example.test/hold]", "architecture: amd64, acceptFormats: [initrd, iso], networkDataName: net"))
@@ -173,6 +183,37 @@ func TestHostImageEnrolsOneMachineWithItsOwnNetwork(t *testing.T) {
 		_, err := s.speaker(m.config, m.inventory).register()
 		return strings.Contains(fmt.Sprint(err), "no longer valid")
 	})
+}
+
+func TestRevokingAnInfraEnvRevokesItsHostsImages(t *testing.T) {
+	for name, revoke := range map[string]func(*site, *v1beta1.InfraEnv){
+		"a new ID": func(s *site, env *v1beta1.InfraEnv) {
+			s.edit(env, "metadata: {annotations: {rackwake.dev/id: after-the-leak}}")
+		},
+		"a new object": func(s *site, env *v1beta1.InfraEnv) { s.remove(env); s.awaitGone(env); s.infraEnv("lab", "") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			env := s.infraEnv("lab", "")
+			leaked := s.ownImage("node").Status
+			config, inventory := s.bootConfig(leaked.BootArtifacts.DiscoveryIgnitionURL), sim.Inventory(s.namespace, 0)
+			isRevoked := func() {
+				t.Helper()
+				_, err := s.speaker(config, inventory).register()
+				if status := s.fetch(leaked.ISODownloadURL).Status; status == http.StatusOK || !strings.Contains(fmt.Sprint(err), "no longer valid") {
+					t.Errorf("the leaked URL gives %d, and its token %v", status, err)
+				}
+			}
+			revoke(s, env)
+			s.imageOtherThan("lab", env.Status.ISODownloadURL)
+			isRevoked()
+			fresh := await(s, "node", func(i *hostImage) bool {
+				return i.Status.ImageURL != leaked.ISODownloadURL && strings.Contains(verdict(i), "Ready=True")
+			})
+			isRevoked()
+			must.Get(s.speaker(s.bootConfig(ignitionURL(fresh.Status.ImageURL)), inventory).register())(t)
+		})
+	}
 }
 
 func TestHostImageOnARamdiskCarriesTheBasesOverride(t *testing.T) {

@@ -73,6 +73,8 @@ const (
 	SerialAnnotation = "rackwake.dev/serial"
 	// MachineAnnotation names the BareMetalHost for which the hub made a PreprovisioningImage.
 	MachineAnnotation = "rackwake.dev/bare-metal-host"
+	// InfraEnvIDAnnotation is the ID that an image's InfraEnv had when the image got its own. Revoking the one revokes the other.
+	InfraEnvIDAnnotation = "rackwake.dev/infraenv-id"
 	// PinnedMarksAnnotation lists MACs, serial numbers and UUIDs, one of which the image's host must have.
 	PinnedMarksAnnotation = "rackwake.dev/pinned-marks"
 )

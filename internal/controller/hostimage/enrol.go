@@ -15,6 +15,7 @@ import (
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/arch"
+	"github.com/rackwake/rackwake/internal/overlay"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
@@ -61,6 +62,9 @@ func (c *Controller) fromInfraEnv(ctx context.Context, p *pass, request *Request
 			return false, nil
 		}
 	}
+	if ok, err := c.followID(ctx, p, env); !ok {
+		return false, err
+	}
 	host, err := c.hostOf(ctx, i)
 	request.Marks = append(usertext.List(i.Annotations[v1alpha1.PinnedMarksAnnotation]), host.bootMAC())
 	if mac := host.bootMAC(); mac != "" && i.Annotations[v1alpha1.PinnedMACAnnotation] != mac {
@@ -68,4 +72,22 @@ func (c *Controller) fromInfraEnv(ctx context.Context, p *pass, request *Request
 		delete(i.Annotations, v1alpha1.PinnedHostAnnotation)
 	}
 	return err == nil, err
+}
+
+// followID gives up the image's ID once its InfraEnv has another. It reports false until that is certain.
+func (c *Controller) followID(ctx context.Context, p *pass, env *v1beta1.InfraEnv) (bool, error) {
+	i, id := p.Object, env.Annotations[v1alpha1.IDAnnotation]
+	if id == "" {
+		return false, nil
+	}
+	if overlay.Outlived(i, env) {
+		// A restore may have brought the image to the cache before its InfraEnv, and its URL is still mounted.
+		live := &v1beta1.InfraEnv{}
+		if err := c.live.Get(ctx, client.ObjectKeyFromObject(env), live); err != nil || live.Annotations[v1alpha1.IDAnnotation] != id {
+			return false, client.IgnoreNotFound(err)
+		}
+		delete(i.Annotations, v1alpha1.IDAnnotation)
+	}
+	metav1.SetMetaDataAnnotation(&i.ObjectMeta, v1alpha1.InfraEnvIDAnnotation, id)
+	return true, nil
 }

@@ -63,7 +63,7 @@ func (s *Server) pin(ctx context.Context, image *metal3.PreprovisioningImage, ar
 	marks := usertext.List(image.Annotations[v1alpha1.PinnedMarksAnnotation])
 	marked := len(marks) == 0 || slices.ContainsFunc(arrival.Marks(), func(mark string) bool { return slices.Contains(marks, mark) })
 	if !marked || mac != "" && !slices.Contains(macs, mac) || hostID != "" && hostID != arrival.HostID {
-		return host.Refusal("this image belongs to another machine; boot this host from its own PreprovisioningImage")
+		return host.Refusal("this image belongs to another machine; boot this host from its own PreprovisioningImage, or if the mainboard was changed, remove the image's annotations rackwake.dev/pinned-*")
 	}
 	if mac == "" {
 		mac = macs[max(slices.IndexFunc(macs, func(own string) bool { return slices.Contains(marks, own) }), 0)]
