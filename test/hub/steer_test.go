@@ -8,6 +8,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/must"
@@ -63,9 +64,26 @@ func TestADeletedBareMetalHostLeavesItsDiskAndHoldsNothing(t *testing.T) {
 	m := s.boot(s.infraEnv("lab", ""), 0)
 	m.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
 	s.edit(described, "metadata: {annotations: {%s}, finalizers: [%s, example.com/stuck]}", mistake, metal3.HostFinalizer)
-	s.remove(described)
 	m.install("os")
+	m.waits("a mistake in the BareMetalHost")
+	s.remove(described)
 	m.isInstalledOn("sdb")
+}
+
+func TestAHostWaitsForTheBareMetalHostOfItsImageThatMatchesAnUnreadableAgent(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	env := s.infraEnv("lab", "")
+	old := s.boot(env, 0)
+	old.reaches(v1beta1.StateKnownUnbound)
+	old.powerOff()
+	old.edit("metadata: {annotations: {%s: '{\"version\": 99}'}}", v1alpha1.RecordAnnotation)
+	s.add(fmt.Sprintf(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: node, labels: {%s: lab}, annotations: {%s: %q}},
+		spec: {online: true, rootDeviceHints: {deviceName: /dev/sdb}}}`, v1beta1.InfraEnvLabel, v1alpha1.SerialAnnotation, old.inventory.SystemVendor.SerialNumber))
+	await(s, "node", func(m *bareMetalHost) bool { return m.Status.ErrorMessage != "" })
+	m := s.boot(s.ownImage("node"), 1)
+	m.install("os")
+	m.waits("another Agent that cannot be read")
 }
 
 func TestANewBareMetalHostWithAMistakeWithdrawsAnOffer(t *testing.T) {

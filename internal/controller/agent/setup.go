@@ -106,7 +106,8 @@ func (c *Controller) wakeProfile(profile *v1alpha1.InstallProfile) {
 
 // wakeMachine begins or ends the wait for a BareMetalHost whose edit leaves its Agent unchanged.
 func (c *Controller) wakeMachine(before, after *metal3.BareMetalHost) {
-	if before != nil && after != nil && before.Generation == after.Generation && maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations) {
+	if before != nil && after != nil && before.Generation == after.Generation && slices.Equal(before.Finalizers, after.Finalizers) &&
+		maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations) {
 		return
 	}
 	for _, machine := range []*metal3.BareMetalHost{before, after} {

@@ -15,9 +15,14 @@ import (
 	"github.com/rackwake/rackwake/internal/rack"
 )
 
+// namedMachines returns the names that an Agent's label and image give, which may be empty.
+func namedMachines(h *hoststore.Host) []string {
+	return []string{h.Agent.Labels[v1beta1.BareMetalHostLabel], h.Record.Boot.HostImage}
+}
+
 // machinesOf returns the BareMetalHosts that may be an Agent's.
 func (c *Controller) machinesOf(h *hoststore.Host) (machines []*machine) {
-	for _, name := range []string{h.Agent.Labels[v1beta1.BareMetalHostLabel], h.Record.Boot.HostImage} {
+	for _, name := range namedMachines(h) {
 		if m := c.machines.Get(client.ObjectKey{Namespace: h.Agent.Namespace, Name: name}); m != nil {
 			machines = append(machines, m)
 		}

@@ -3,6 +3,7 @@ package baremetalhost
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -49,7 +50,7 @@ func (c *Controller) Unapplied(h *hoststore.Host) string {
 	for _, m := range c.machinesOf(h) {
 		switch own, err := c.agentOf(m); {
 		case m.DeletionTimestamp != nil && !controllerutil.ContainsFinalizer(m, metal3.HostFinalizer):
-		case err != nil && m.Spec.BootMACAddress != "":
+		case err != nil && (m.Spec.BootMACAddress != "" || slices.Contains(namedMachines(h), m.Name)):
 			return fmt.Sprintf("The host waits for the BareMetalHost %s, which matches another Agent that cannot be read; delete that one.", m.Name)
 		case err == nil && own != nil && own.Key() == h.Key():
 			return c.unappliedOf(m, h)
