@@ -32,6 +32,8 @@ type Facts struct {
 	Target    Target
 	// FixedCluster is the clusterRef of the host's InfraEnv.
 	FixedCluster string
+	// BootNeedsApproval is set if the host's latest boot does not inherit the approval of the one before.
+	BootNeedsApproval bool
 	// NameTakenBy names another holder of the host's name in its cluster.
 	NameTakenBy string
 	// ClusterLeaving is set if the cluster that the host is bound to is absent or being deleted.
@@ -79,6 +81,8 @@ type Profile struct {
 type Outcome struct {
 	Record Record
 	Status v1beta1.AgentStatus
+	// Approved is the Agent's spec.approved, which a decision may withdraw.
+	Approved bool
 	// Recheck is when the passing of time alone will change the outcome; 0 is never.
 	Recheck time.Duration
 }
@@ -118,7 +122,7 @@ func Decide(facts Facts) Outcome {
 		d.offer()
 	}
 	status := d.status()
-	return Outcome{Record: d.Record, Status: status, Recheck: d.recheck}
+	return Outcome{Record: d.Record, Status: status, Approved: d.Agent.Spec.Approved, Recheck: d.recheck}
 }
 
 // backInDiscovery reports whether an installed host is running the agent again.
@@ -150,6 +154,11 @@ func (d *decision) releaseOnRequest() {
 func (d *decision) release() {
 	if d.Record.Committed() {
 		d.Record.UnboundAt = stored(d.Now)
+		// Nobody was asked about a boot that came while the host was installed.
+		if d.BootNeedsApproval && d.Record.Boot.ID != d.Record.Attempt.BootID {
+			d.Agent = d.Agent.DeepCopy()
+			d.Agent.Spec.Approved = false
+		}
 	}
 	d.Record.release()
 }

@@ -223,8 +223,13 @@ func (r Record) Underway() bool { return r.Phase() == PhaseClaimed || r.Phase() 
 // MayApproveByRule reports whether this boot may be approved without a person. One
 // from shared media may be an imitation. The InfraEnv may be nil.
 func (r Record) MayApproveByRule(env *v1beta1.InfraEnv) bool {
-	strict := env == nil || env.Annotations[v1alpha1.ReapproveAnnotation] == "true"
-	return r.Boot.HostImage != "" || !r.HadOwnImage && !strict
+	return r.Boot.HostImage != "" || env != nil && r.InheritsApproval(env)
+}
+
+// InheritsApproval reports whether this boot has the approval of the one before. The InfraEnv may be nil.
+func (r Record) InheritsApproval(env *v1beta1.InfraEnv) bool {
+	strict := env != nil && env.Annotations[v1alpha1.ReapproveAnnotation] == "true"
+	return !strict && (r.Boot.HostImage != "" || !r.HadOwnImage)
 }
 
 // MayNeedKey reports whether retiring a key of the hub's could cut the host off.

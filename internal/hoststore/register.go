@@ -234,8 +234,8 @@ func (s *Store) welcomeBack(ctx context.Context, known *v1beta1.Agent, a *Arriva
 	case boot.ID != a.BootID:
 		h.Record = h.Record.Rebooted(a.boot(now), &h.Inventory, now)
 		h.followInfraEnv(a)
-		// Whoever holds shared media must not inherit the approval of a host that had its own image.
-		if boot.HostImage != "" && a.HostImage == "" && !h.Record.Committed() {
+		// An installed host keeps its approval until the install is given up.
+		if !h.Record.Committed() && !h.Record.InheritsApproval(a.infraEnv) {
 			h.Agent.Spec.Approved = false
 		}
 	case boot.SecretHash != a.SecretHash:
@@ -257,9 +257,6 @@ func (h *Host) followInfraEnv(a *Arrival) {
 		h.enrol(a)
 	}
 	h.Record.InfraEnv = a.infraEnv.Name
-	if a.infraEnv.Annotations[v1alpha1.ReapproveAnnotation] == "true" {
-		h.Agent.Spec.Approved = false
-	}
 }
 
 // AwaitBoot keeps the host's first poll from meeting a cache that does not know it yet, or has no state to tell.

@@ -64,6 +64,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 		cluster, _ := c.Targets.Clusters.Find(kube.ParseKey(bound))
 		facts.ClusterLeaving = cluster.Leaving()
 	}
+	facts.BootNeedsApproval = !h.Record.InheritsApproval(resolved.InfraEnv)
 	facts.Reclaims, facts.DuplicateOf = c.reclaims(h), c.duplicateOf(h)
 	if facts.NameTakenBy, err = c.nameTakenBy(ctx, h, resolved); err != nil {
 		return err
@@ -79,7 +80,7 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	if err != nil {
 		return err
 	}
-	h.Record, agent.Status = outcome.Record, outcome.Status
+	h.Record, agent.Status, agent.Spec.Approved = outcome.Record, outcome.Status, outcome.Approved
 	c.Links.Fill(agent, h.Record)
 	for _, wait := range []time.Duration{outcome.Recheck, undecided, resolved.Retry} {
 		p.RecheckIn(wait)
