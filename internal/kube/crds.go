@@ -4,14 +4,16 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"log/slog"
+	"maps"
 	"time"
 
 	"github.com/coreos/go-semver/semver"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
@@ -28,6 +30,9 @@ const digestAnnotation = "rackwake.dev/crd-digest"
 // releaseAnnotation says which release wrote that text.
 const releaseAnnotation = "rackwake.dev/crd-release"
 
+// versionsAnnotation is a digest of spec.versions. "kubectl apply" of someone else's CRD replaces those, and keeps our annotations.
+const versionsAnnotation = "rackwake.dev/crd-versions"
+
 const servedTimeout = 2 * time.Minute
 
 // CRDs returns our definitions, marked as ours.
@@ -42,14 +47,32 @@ func CRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 		if err := yaml.UnmarshalStrict(document, definitions[i]); err != nil {
 			return nil, err
 		}
-		sum := sha256.Sum256(document)
-		definitions[i].Annotations = map[string]string{digestAnnotation: hex.EncodeToString(sum[:8]), releaseAnnotation: version.Version}
+		versions, err := versionsDigest(definitions[i])
+		if err != nil {
+			return nil, err
+		}
+		definitions[i].Annotations = map[string]string{digestAnnotation: shortDigest(document), releaseAnnotation: version.Version, versionsAnnotation: versions}
 	}
 	return definitions, nil
 }
 
+func shortDigest(text []byte) string {
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
+}
+
+// versionsDigest goes through maps, whose keys are written in order, so that it is the same for every release and server.
+func versionsDigest(definition *apiextensionsv1.CustomResourceDefinition) (string, error) {
+	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&definition.Spec)
+	if err != nil {
+		return "", err
+	}
+	text, err := json.Marshal(spec["versions"])
+	return shortDigest(text), err
+}
+
 // InstallCRDs creates or updates our CRDs and waits until they are served.
-// One that someone else or a newer release installed is left as it is.
+// One that someone else installed or changed, or that a newer release wrote, is left as it is.
 func InstallCRDs(ctx context.Context, c client.Client, log *slog.Logger) error {
 	definitions, err := CRDs()
 	if err != nil {
@@ -85,19 +108,30 @@ func installCRD(ctx context.Context, c client.Client, wanted *apiextensionsv1.Cu
 	} else if err != nil {
 		return err
 	}
-	switch digest := wanted.Annotations[digestAnnotation]; found.Annotations[digestAnnotation] {
-	case "":
+	versions, err := versionsDigest(found)
+	if err != nil {
+		return err
+	}
+	// The first release noted no versions.
+	switch digest, written := found.Annotations[digestAnnotation], found.Annotations[versionsAnnotation]; {
+	case digest == "":
 		log.Info("using a CRD that someone else installed", "name", found.Name)
-	case digest:
-	default:
+	case written != "" && written != versions:
+		log.Warn(`someone else has changed this CRD, so it is not upgraded; to take it back, run "rackwake crds GROUP | kubectl replace -f -"`, "name", found.Name)
+	case digest == wanted.Annotations[digestAnnotation] && written == "":
+		// An account that may not change CRDs will not upgrade this one either.
+		found.Annotations[versionsAnnotation] = wanted.Annotations[versionsAnnotation]
+		if err := c.Update(ctx, found); !apierrors.IsForbidden(err) {
+			return err
+		}
+	case digest != wanted.Annotations[digestAnnotation]:
 		// An old replica may restart during a rollout, and its schema would prune the new fields.
 		if release, err := semver.NewVersion(found.Annotations[releaseAnnotation]); err == nil && semver.New(version.Version).LessThan(*release) {
 			log.Info("using the CRD of a newer release", "name", found.Name, "release", release.String())
 			return nil
 		}
 		found.Spec = wanted.Spec
-		metav1.SetMetaDataAnnotation(&found.ObjectMeta, releaseAnnotation, version.Version)
-		metav1.SetMetaDataAnnotation(&found.ObjectMeta, digestAnnotation, digest)
+		maps.Copy(found.Annotations, wanted.Annotations)
 		return c.Update(ctx, found)
 	}
 	return nil

@@ -34,9 +34,18 @@ func TestReplicasRestartUnderTheChart(t *testing.T) {
 		definitions[release] = &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name + ".rackwake.dev"}}
 		must.Succeed(t, s.Edit(t.Context(), definitions[release], "metadata: {annotations: {rackwake.dev/crd-digest: other, rackwake.dev/crd-release: "+release+"}}"))
 	}
+	theirs := &apiextensionsv1.CustomResourceDefinition{}
+	must.Succeed(t, s.Get(t.Context(), client.ObjectKey{Name: "baremetalhosts.metal3.io"}, theirs))
+	theirs.Annotations["rackwake.dev/crd-digest"], theirs.Spec.Versions[0].Schema.OpenAPIV3Schema.Description = "older", "Applied over ours."
+	must.Succeed(t, s.Update(t.Context(), theirs))
 	must.Succeed(t, s.Stop())
 	s.as(c, "admin").run("pause")
 	must.Succeed(t, s.Resume(t.Context()))
+	// Every other CRD must come back from the server as it was written, or it would never be upgraded.
+	if must.Succeed(t, s.Get(t.Context(), client.ObjectKeyFromObject(theirs), theirs)); theirs.Spec.Versions[0].Schema.OpenAPIV3Schema.Description != "Applied over ours." ||
+		strings.Count(s.log(), "someone else has changed this CRD") != 1 {
+		t.Errorf("someone else's schema was overwritten, or one of ours was taken for theirs:\n%s", s.log())
+	}
 	for release, want := range map[string]string{"99.0.0": "99.0.0", "0.0.9": version.Version} {
 		crd := definitions[release]
 		must.Succeed(t, s.Get(t.Context(), client.ObjectKeyFromObject(crd), crd))
