@@ -15,7 +15,9 @@ import (
 
 // meetPeers does nothing for a hub that is alone by design.
 func (h *hub) meetPeers(ctx context.Context) error {
-	h.replica = &peers.Replica{Namespace: h.Namespace, ServerName: h.listeners.host, CA: h.ca, Live: h.live, Keys: h.keys, Presence: h.hosts.Presence, Log: h.Log}
+	h.replica = &peers.Replica{
+		Namespace: h.Namespace, ServerName: h.listeners.host, CA: h.ca, Live: h.live, Keys: h.keys, Presence: h.hosts.Presence, ImageReads: h.images.Overlays, Log: h.Log,
+	}
 	if !h.LeaderElection {
 		return nil
 	}

@@ -46,14 +46,15 @@ type Store struct {
 	live    client.Client
 	// opened maps a Secret's key to its *Stored.
 	opened sync.Map
+	// read maps a Secret's key to an *atomic.Int64: when its image was last asked for, in Unix seconds.
+	read sync.Map
 }
 
 // Stored is an image that has been asked for.
 type Stored struct {
 	*discovery.Image
 	// View caches the ISO, which would otherwise be laid out for each range.
-	View     atomic.Pointer[iso.View]
-	lastUsed atomic.Int64
+	View atomic.Pointer[iso.View]
 }
 
 // NewStore takes a client that reads past the cache.
@@ -71,6 +72,7 @@ func NewStore(ctx context.Context, informers cache.Informers, live client.Client
 	return s, secrets.OnChange(func(before, after *corev1.Secret) {
 		if after == nil {
 			s.opened.Delete(client.ObjectKeyFromObject(before))
+			s.read.Delete(client.ObjectKeyFromObject(before))
 		}
 	})
 }
@@ -104,15 +106,8 @@ func (s *Store) Open(namespace string, claims token.Claims) (*Stored, error) {
 		}
 		entry, _ = s.opened.LoadOrStore(key, &Stored{Image: image})
 	}
-	stored := entry.(*Stored)
-	stored.lastUsed.Store(time.Now().Unix())
-	return stored, nil
-}
-
-// WasRead reports whether this replica has served any of an image.
-func (s *Store) WasRead(namespace string, claims token.Claims) bool {
-	_, read := s.opened.Load(keyOf(namespace, claims))
-	return read
+	s.Touch(key, time.Now())
+	return entry.(*Stored), nil
 }
 
 // Put stores an image, and returns once this replica can serve it.
@@ -165,11 +160,7 @@ func (s *Store) Prune(ctx context.Context, owner client.Object, current token.Cl
 			at = now
 			failure = errors.Join(failure, s.mark(ctx, secret, `"`+now.UTC().Format(time.RFC3339Nano)+`"`))
 		}
-		old := replaced{Secret: secret, at: at}
-		if entry, ok := s.opened.Load(key); ok {
-			old.used = entry.(*Stored).lastUsed.Load()
-		}
-		kept = append(kept, old)
+		kept = append(kept, replaced{Secret: secret, at: at, used: s.lastRead(key)})
 	}
 	slices.SortFunc(kept, func(a, b replaced) int { return cmp.Or(cmp.Compare(b.used, a.used), b.at.Compare(a.at)) })
 	var next time.Duration

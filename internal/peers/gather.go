@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	seenPath                      = "/peers/v1/seen"
+	seenPath, readPath            = "/peers/v1/seen", "/peers/v1/read"
 	gatherInterval, gatherTimeout = 2 * time.Second, 5 * time.Second
 	maxAnswerBytes                = 32 << 20
 )
@@ -31,9 +31,20 @@ const (
 // ages maps namespace/name to milliseconds of silence. Ages need no common clock.
 type ages map[string]int64
 
-// Mount adds the route that the leader asks.
+// Sightings remember when something was last met.
+type Sightings interface {
+	Touch(key client.ObjectKey, at time.Time)
+	Since(moment time.Time) map[client.ObjectKey]time.Time
+}
+
+// Mount adds the routes that the leader asks.
 func (r *Replica) Mount(mux *http.ServeMux) {
-	mux.HandleFunc("GET "+seenPath, func(w http.ResponseWriter, request *http.Request) {
+	mux.HandleFunc("GET "+seenPath, r.tell(r.Presence))
+	mux.HandleFunc("GET "+readPath, r.tell(r.ImageReads))
+}
+
+func (r *Replica) tell(sightings Sightings) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
 		bearer, _ := strings.CutPrefix(request.Header.Get("Authorization"), "Bearer ")
 		if _, err := r.Keys.Verify(token.Peer, bearer); err != nil {
 			http.Error(w, "only the hub's replicas may ask", http.StatusUnauthorized)
@@ -45,11 +56,11 @@ func (r *Replica) Mount(mux *http.ServeMux) {
 			return
 		}
 		answer, now := ages{}, time.Now()
-		for key, at := range r.Presence.Since(now.Add(-within)) {
+		for key, at := range sightings.Since(now.Add(-within)) {
 			answer[key.String()] = now.Sub(at).Milliseconds()
 		}
 		_ = json.NewEncoder(w).Encode(answer) // A leader that has gone needs no answer.
-	})
+	}
 }
 
 // peer is what the leader knows of another replica, by its own clock.
@@ -117,7 +128,18 @@ func (r *Replica) gatherOnce(ctx context.Context, web *http.Client, known map[st
 func (r *Replica) ask(ctx context.Context, web *http.Client, address string, other *peer) error {
 	began := time.Now()
 	within := min(began.Sub(other.gathered), host.SilenceLimit) + gatherTimeout
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("https://%s%s?within=%dms", address, seenPath, within.Milliseconds()), nil)
+	if err := r.copyFrom(ctx, web, address, seenPath, within, r.Presence); err != nil {
+		return err
+	}
+	// A replica of the first release has no such route, and hosts are judged without it.
+	_ = r.copyFrom(ctx, web, address, readPath, within, r.ImageReads)
+	other.gathered = began
+	return nil
+}
+
+func (r *Replica) copyFrom(ctx context.Context, web *http.Client, address, path string, within time.Duration, to Sightings) error {
+	began := time.Now()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("https://%s%s?within=%dms", address, path, within.Milliseconds()), nil)
 	if err != nil {
 		return err
 	}
@@ -135,9 +157,8 @@ func (r *Replica) ask(ctx context.Context, web *http.Client, address string, oth
 		return fmt.Errorf("the answer of the replica %s: %w", address, err)
 	}
 	for name, age := range answer {
-		r.Presence.Touch(kube.ParseKey(name), began.Add(-time.Duration(age)*time.Millisecond))
+		to.Touch(kube.ParseKey(name), began.Add(-time.Duration(age)*time.Millisecond))
 	}
-	other.gathered = began
 	return nil
 }
 

@@ -1,5 +1,5 @@
 // Package peers lets the replicas of a hub find each other, so that the leader
-// hears of the hosts that speak to the others.
+// hears of the hosts that speak to the others, and of the images that they serve.
 package peers
 
 import (
@@ -38,6 +38,7 @@ type Replica struct {
 	Live       client.Client
 	Keys       *keyring.Ring
 	Presence   *presence.Table
+	ImageReads Sightings
 	Log        *slog.Logger
 
 	renewed atomic.Pointer[time.Time]

@@ -21,6 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/keyring"
@@ -216,12 +218,17 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 	}
 }
 
-func TestLeaderTellsAFollowersLivingHostFromItsSilentOne(t *testing.T) {
+func TestLeaderKnowsWhichImagesAFollowerServedAndWhichOfItsHostsLive(t *testing.T) {
 	t.Parallel()
 	leader, follower := awaitLeader(t, startReplicas(t, ownCluster(t)))
 	follower.service.Point(follower.address)
 	s := siteOn(t, leader.Hub)
 	env := s.infraEnv("lab", "")
+	v := s.server(2, bmctest.Quirks{})
+	s.importSite([]*server{v})
+	v.says(metal3.ReasonMediaMounted)
+	s.fetch(follower.direct(v.Seen().Image))
+	v.says(metal3.ReasonImageFetched)
 	// The living host comes first, so that it would be the first to run out of time.
 	living := s.boot(env, 0)
 	before := v1beta1.FindCondition(living.reaches(v1beta1.StateKnownUnbound).Status.Conditions, v1beta1.ConditionConnected)
@@ -244,7 +251,7 @@ func TestLeaderHearsOfItsPeersHostsAndJudgesNoneWhileAPeerIsMute(t *testing.T) {
 	newReplica := func(address net.Addr) *peers.Replica {
 		return &peers.Replica{
 			Address: fmt.Sprint(address), Namespace: s.namespace, ServerName: "hub.example.test", CA: func() string { return keys.Active().CA },
-			Live: s, Keys: keys, Presence: presence.New(limit, time.Now().Add(-time.Hour)), Log: log,
+			Live: s, Keys: keys, Presence: presence.New(limit, time.Now().Add(-time.Hour)), ImageReads: presence.New(limit, time.Now()), Log: log,
 		}
 	}
 	leader, follower, mux := newReplica(nil), newReplica(listener.Addr()), http.NewServeMux()
