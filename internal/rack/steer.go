@@ -12,6 +12,7 @@ import (
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
@@ -91,6 +92,14 @@ func Steer(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Reco
 			metav1.SetMetaDataAnnotation(&agent.ObjectMeta, hintsAnnotation, digest(string(text)))
 		}
 	}
-	spec.Approved = spec.Approved || record.MayApproveByRule(env)
+	spec.Approved = spec.Approved || record.MayApproveByRule(env) && (record.Boot.HostImage != "" || !hasImageMounted(machine))
 	return nil
+}
+
+// hasImageMounted reports whether the hub has booted a machine from a drive. A host that comes
+// from shared media with its MAC is then an imitation. A site's own iPXE may serve any image.
+func hasImageMounted(machine *metal3.BareMetalHost) bool {
+	record, _ := RecordOf(machine) // An unreadable one has booted nothing.
+	address, err := bmc.ParseAddress(machine.Spec.BMC.Address)
+	return err == nil && address.VirtualMedia && record.Booted != ""
 }

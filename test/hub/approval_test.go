@@ -3,9 +3,14 @@ package hub_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/bmc/bmctest"
+	"github.com/rackwake/rackwake/internal/wire"
 )
 
 // eachGuard runs a test under both settings that keep shared media from inheriting an approval.
@@ -47,6 +52,31 @@ func TestEveryBootFromSharedMediaLosesAGuardedHostsApproval(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestSharedMediaAndAMACDoNotGetTheApprovalOfAMachineWhoseImageIsMounted(t *testing.T) {
+	s := newSite(t)
+	v := s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{v})
+	v.says(metal3.ReasonMediaMounted)
+	imitate := func(number int) *machine {
+		return s.boot(s.imageOtherThan("site", ""), number, func(i *wire.Inventory) { i.Interfaces = sim.Inventory(s.namespace, 0).Interfaces })
+	}
+	early := imitate(1)
+	if early.await(func(a *v1beta1.Agent) bool { return a.Labels[v1beta1.BareMetalHostLabel] == v.name }).Spec.Approved {
+		t.Error("the imitation is approved")
+	}
+	own := &v1beta1.InfraEnv{}
+	own.Status.BootArtifacts.DiscoveryIgnitionURL = ignitionURL(v.Seen().Image)
+	genuine := s.boot(own, 0)
+	genuine.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
+	time.Sleep(time.Second) // Agents are told apart by the second of their creation.
+	late := imitate(2)
+	late.reaches(v1beta1.StateKnownUnbound)
+	s.edit(v.says(), "metadata: {annotations: {%s: renamed}}", metal3.HostnameAnnotation)
+	if genuine.await(func(a *v1beta1.Agent) bool { return a.Spec.Hostname == "renamed" }); late.agent().Spec.Approved {
+		t.Error("the later imitation is approved")
+	}
 }
 
 func TestABootOfAnInstalledHostGetsNoInstallUntilAPersonApprovesIt(t *testing.T) {
