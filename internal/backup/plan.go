@@ -34,6 +34,8 @@ var infraEnvKind = v1beta1.GroupVersion.WithKind("InfraEnv")
 type Restore struct {
 	// Warnings are sentences on what will not carry over.
 	Warnings []string
+	// Caution, if set, is a sentence on machines whose power the restored hub will cut.
+	Caution string
 	// Keys are the IDs of the keys that will come back. Nothing tells one that was retired from one that was lost.
 	Keys []string
 	// OldSigner and NewSigner are the IDs of the key that signs, if the restore changes which does.
@@ -72,7 +74,7 @@ func Plan(ctx context.Context, c client.Client, b *Backup, namespace string) (*R
 		return nil, err
 	}
 	r.compareHubs()
-	if err := errors.Join(r.checkDeletions(found), r.checkPause(ctx)); err != nil {
+	if err := errors.Join(r.checkDeletions(found), r.checkPause(ctx), r.checkPower()); err != nil {
 		return nil, err
 	}
 	return r, r.chooseSigner(ctx)

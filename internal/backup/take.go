@@ -139,6 +139,9 @@ func (s *snapshot) list(ctx context.Context, kind schema.GroupVersionKind, wante
 
 // keep drops the status, which the hub derives, and what only this API server can use.
 func (s *snapshot) keep(o *unstructured.Unstructured) error {
+	if err := keepMetal3Status(o); err != nil {
+		return err
+	}
 	delete(o.Object, "status")
 	o.SetResourceVersion("")
 	o.SetGeneration(0)

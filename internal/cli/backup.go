@@ -70,11 +70,15 @@ func restoreCommand() *cobra.Command {
 		if plan.NewURLs {
 			lines = append(lines, "The backup's key does not sign here, so its images get new URLs, and machines that wait in discovery under a BMC are rebooted.")
 		}
-		lines = append(lines, plan.Warnings...)
+		if lines = append(lines, plan.Warnings...); plan.Caution != "" {
+			lines = append(lines, plan.Caution)
+		}
 		for i := range lines {
 			lines[i] = usertext.Printable(lines[i], 2000)
 		}
-		if given, err := leave.given(command, lines, len(plan.Warnings) > 0); !given {
+		// Any fleet with a spare that is off has the caution, so it stops no script.
+		ask := len(plan.Warnings) > 0 || plan.Caution != "" && isTerminal(command.InOrStdin())
+		if given, err := leave.given(command, lines, ask); !given {
 			return err
 		}
 		if err := plan.Apply(command.Context()); err != nil {

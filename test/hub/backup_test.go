@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/backup"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/must"
@@ -58,6 +59,28 @@ func (s *site) restoreUpTo(path, kind string) {
 	if err := plan.Apply(t.Context()); !errors.Is(err, errInterrupted) {
 		t.Fatalf("the restore ended with %v", err)
 	}
+}
+
+func TestRestoreTellsOfMachinesThatItWouldStopAndKeepsMetal3sStatus(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{Args: []string{"--power-on-interval", "1h"}}))
+	started, waiting := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{})
+	s.importSite([]*server{started})
+	started.says(metal3.ReasonMediaMounted)
+	s.importSite([]*server{started, waiting})
+	waiting.says("waits for its turn")
+	s.add(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: theirs, finalizers: [` + metal3.OperatorFinalizer + `]},
+		spec: {online: false, bmc: {address: "ipmi://127.0.0.1:9", credentialsName: x}}}`)
+	theirs := await(s, "theirs", func(*bareMetalHost) bool { return true })
+	must.Succeed(t, s.Status().Patch(t.Context(), theirs, client.RawPatch(client.Merge.Type(), []byte(`{"status":{"provisioning":{"state":"provisioned"}}}`))))
+	file := s.backUpToFile()
+
+	s.Process.Kill()
+	s.Hub = ownHub(t, rig.Options{})
+	s.prints(0, "pause")
+	told := must.Get(s.Command(t.Context(), "restore", file, "--yes").Output())(t)
+	must.Contain(t, string(told), "reset or power off 1 machine,", waiting.name)
+	must.Contain(t, await(s, "theirs", func(*bareMetalHost) bool { return true }).Annotations[metal3.StatusAnnotation], `"state":"provisioned"`)
 }
 
 func TestRestoreKeepsHeldUnbindsReclaimsAndMountedImages(t *testing.T) {

@@ -4,6 +4,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Metal3's own names on a BareMetalHost.
 const (
+	// StatusAnnotation is a status as JSON, which Metal3's operator gives to a host that has none.
+	StatusAnnotation = "baremetalhost.metal3.io/status"
 	// OperatorFinalizer shows that Metal3's operator manages the host.
 	OperatorFinalizer = "baremetalhost.metal3.io"
 	// RebootAnnotation asks for one power cycle. With /NAME added, it holds the host off until it is removed.

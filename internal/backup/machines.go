@@ -1,0 +1,81 @@
+package backup
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/bmc"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/rack"
+	"github.com/rackwake/rackwake/internal/usertext"
+)
+
+const machineKind = "BareMetalHost"
+
+// maxStatusBytes leaves room among an object's annotations, which may take 256 KiB.
+const maxStatusBytes = 128 << 10
+
+// keepMetal3Status saves the one status that nothing derives again. Without it, Metal3 would inspect and provision the machine anew.
+func keepMetal3Status(o *unstructured.Unstructured) error {
+	status, _ := o.Object["status"].(map[string]any)
+	if o.GetKind() != machineKind || len(status) == 0 || !slices.Contains(o.GetFinalizers(), metal3.OperatorFinalizer) {
+		return nil
+	}
+	text, err := json.Marshal(status)
+	if len(text) > maxStatusBytes {
+		delete(status, "hardware")
+		text, err = json.Marshal(status)
+	}
+	if err != nil {
+		return err
+	}
+	return unstructured.SetNestedField(o.Object, string(text), "metadata", "annotations", metal3.StatusAnnotation)
+}
+
+// checkPower looks for machines that the backup still owes a reset or a stop, and that may have gone into service since.
+func (r *Restore) checkPower() error {
+	records := map[client.ObjectKey]*host.Record{}
+	for _, o := range r.backup.Objects {
+		if name := o.Labels[v1beta1.BareMetalHostLabel]; o.Kind == "Agent" && name != "" {
+			if record, err := host.DecodeRecord(o.Annotations[v1alpha1.RecordAnnotation]); err == nil {
+				records[client.ObjectKey{Namespace: o.Namespace, Name: name}] = &record
+			}
+		}
+	}
+	var owed []*Object
+	for _, o := range r.Missing {
+		if o.Kind != machineKind {
+			continue
+		}
+		machine := &metal3.BareMetalHost{}
+		if err := o.into(machine); err != nil {
+			return err
+		}
+		if wouldBeStopped(machine, records[client.ObjectKeyFromObject(o)]) {
+			owed = append(owed, o)
+		}
+	}
+	if len(owed) > 0 {
+		r.Caution = fmt.Sprintf(`If they are running, the hub will reset or power off %s, such as the %s. If any has gone into service since the backup, run "rackwake pause" first.`,
+			usertext.Count(len(owed), "machine"), owed[0])
+	}
+	return nil
+}
+
+func wouldBeStopped(machine *metal3.BareMetalHost, agent *host.Record) bool {
+	record, unreadable := rack.RecordOf(machine)
+	_, paused := machine.Annotations[metal3.PausedAnnotation]
+	_, detached := machine.Annotations[metal3.DetachedAnnotation]
+	if unreadable != nil || paused || detached || machine.Spec.BMC.Address == "" || slices.Contains(machine.Finalizers, metal3.OperatorFinalizer) {
+		return false
+	}
+	step, _ := rack.Decide(rack.Facts{Machine: machine, Record: record, Host: agent, State: bmc.State{On: true}, ImageURL: "any"})
+	return step.Power != nil
+}
