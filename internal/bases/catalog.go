@@ -4,6 +4,7 @@ package bases
 
 import (
 	"context"
+	"debug/buildinfo"
 	"debug/elf"
 	"fmt"
 	"maps"
@@ -83,6 +84,15 @@ func (c *Catalog) AddAgent(path string) error {
 	names := map[elf.Machine]string{elf.EM_X86_64: arch.X86_64, elf.EM_AARCH64: arch.AArch64, elf.EM_PPC64: arch.PPC64LE, elf.EM_S390: arch.S390X}
 	c.agents[names[program.Machine]], err = c.importFile(path)
 	return err
+}
+
+// IsAgent reports whether a stored file is the agent of any release.
+func (c *Catalog) IsAgent(digest string) bool {
+	path, err := c.Blobs.Path(digest)
+	if err == nil {
+		_, err = buildinfo.ReadFile(path)
+	}
+	return err == nil
 }
 
 func (c *Catalog) importFile(path string) (string, error) {

@@ -117,7 +117,8 @@ func (h *hub) pruneBlobs(ctx context.Context) error {
 		case <-time.After(time.Hour):
 		}
 		current, served := h.images.Bases.Digests(), h.images.Overlays.Digests()
-		wanted := func(digest string) bool { return current[digest] || served[digest] }
+		// A copy of a CoreOS image fetches the agent that it was made with, however old it is.
+		wanted := func(digest string) bool { return current[digest] || served[digest] || h.images.Bases.IsAgent(digest) }
 		if err := h.images.Bases.Blobs.Prune(wanted, time.Now().Add(-overlay.KeepFor)); err != nil {
 			h.Log.Warn("cannot remove unused images", "error", err)
 		}
