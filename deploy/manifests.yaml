@@ -59,7 +59,6 @@ rules:
   - agent-install.openshift.io
   resources:
   - agentclassifications
-  - infraenvs
   verbs:
   - list
   - patch
@@ -79,6 +78,15 @@ rules:
   verbs:
   - create
   - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - agent-install.openshift.io
+  resources:
+  - infraenvs
+  verbs:
   - get
   - list
   - patch

@@ -72,6 +72,7 @@ func TestChart(t *testing.T) {
 	s := chartHub(t, c, nil, usersOf("admin", "approver", "viewer")...)
 	installAsUsers(s, c)
 	checkRights(t, c)
+	revokeAHostsImage(s, c)
 	runEveryController(s, c)
 
 	// A release with other CRDs updates them under the same account.
@@ -154,6 +155,21 @@ func checkRights(t *testing.T, c *cluster.Cluster) {
 	}
 }
 
+func revokeAHostsImage(s *site, c *cluster.Cluster) {
+	s.add(`
+apiVersion: metal3.io/v1alpha1
+kind: PreprovisioningImage
+metadata: {name: own, labels: {infraenvs.agent-install.openshift.io: lab}}
+spec: {architecture: x86_64, acceptFormats: [iso]}`)
+	url := func() string {
+		return rig.Kubectl(s.t, c.KubeconfigPath(), "", "get", "ppimg/own", "-n", namespace, "-o", "jsonpath={.status.imageUrl}")
+	}
+	var leaked string
+	eventually(s.t, "the host's image is ready", func() bool { leaked = url(); return leaked != "" })
+	rig.Kubectl(s.t, c.KubeconfigPath(), "", "annotate", "--overwrite", "infraenv/lab", "-n", namespace, "rackwake.dev/id=after-the-leak")
+	eventually(s.t, "the host's image is replaced", func() bool { return url() != leaked })
+}
+
 // runEveryController takes an object of each kind from its first status to its deletion.
 func runEveryController(s *site, c *cluster.Cluster) {
 	t := s.t
@@ -172,11 +188,6 @@ apiVersion: metal3.io/v1alpha1
 kind: BareMetalHost
 metadata: {name: machine, labels: {infraenvs.agent-install.openshift.io: lab}}
 spec: {online: false, bootMACAddress: "52:54:00:00:00:01"}
----
-apiVersion: metal3.io/v1alpha1
-kind: PreprovisioningImage
-metadata: {name: own, labels: {infraenvs.agent-install.openshift.io: lab}}
-spec: {architecture: x86_64, acceptFormats: [iso]}
 ---
 apiVersion: hco.kubevirt.io/v1
 kind: HyperConverged

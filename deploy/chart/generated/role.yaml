@@ -35,7 +35,6 @@ rules:
   - agent-install.openshift.io
   resources:
   - agentclassifications
-  - infraenvs
   verbs:
   - list
   - patch
@@ -55,6 +54,15 @@ rules:
   verbs:
   - create
   - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - agent-install.openshift.io
+  resources:
+  - infraenvs
+  verbs:
   - get
   - list
   - patch
