@@ -12,6 +12,9 @@ import (
 // cephLabels are the offsets at which Ceph keeps spare copies of its label.
 var cephLabels = []int64{1 << 30, 10 << 30, 100 << 30, 1000 << 30}
 
+// cephReach also covers a label inside a logical volume, which begins a MiB or a few into its disk.
+const cephReach = 8 * disk.MiB
+
 // Eraser holds every disk of an erasure, and has changed none yet.
 type Eraser struct {
 	erasure wire.Erasure
@@ -76,8 +79,8 @@ func (h *held) clearSignatures() error {
 	areas := append(h.oldPartitions(), disk.Partition{Size: size})
 	for _, area := range areas {
 		for _, offset := range cephLabels {
-			if at := area.Start + offset; offset < area.Size && at+disk.MiB <= size {
-				if err := h.device.Zero(at, disk.MiB); err != nil {
+			if at := area.Start + offset; offset < area.Size && at < size {
+				if err := h.device.Zero(at, min(cephReach, size-at)); err != nil {
 					return err
 				}
 			}

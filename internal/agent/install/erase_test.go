@@ -56,6 +56,19 @@ func TestEraseMethods(t *testing.T) {
 	}
 }
 
+func TestSignaturesTakesCephsSpareLabelsAlsoInsideAVolume(t *testing.T) {
+	const spare, label = 1 << 30, "bluestore block device"
+	target := &memDisk{data: make([]byte, spare+5*disk.MiB), sectorSize: 512}
+	for _, volumeStart := range []int{0, disk.MiB, 4 * disk.MiB} {
+		copy(target.data[spare+volumeStart:], label)
+	}
+	h, offer := setup(t, target, wire.OSImage{})
+	must.Get(erase(t, h, wire.Erasure{ID: "one", Method: wire.EraseSignatures, Disks: []wire.DiskPin{offer.Disk}}))(t)
+	if !disk.IsZero(target.data[spare:]) {
+		t.Error("a label is left")
+	}
+}
+
 func TestOneDoubtfulDiskStopsTheWholeErasure(t *testing.T) {
 	for want, spoil := range map[string]func(*wire.Erasure){
 		"no longer in this host": func(e *wire.Erasure) { e.Disks[1].Serial = "c" },
