@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"time"
 
@@ -107,5 +108,12 @@ func (s *Store) Log(subject Subject) ([]byte, error) {
 
 // Check finds a store that cannot be written.
 func (s *Store) Check() error {
-	return s.write(Subject{Kind: "check"}.handle().String()+timelineSuffix, nil)
+	if err := s.write(Subject{Kind: "check"}.handle().String()+timelineSuffix, nil); err != nil {
+		return err
+	}
+	// AWS says that an object is absent only to those who may list its bucket.
+	if _, err := s.read(Subject{Kind: "absent"}.handle().String() + timelineSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; in S3 the hub needs s3:GetObject and s3:ListBucket too", err)
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -73,14 +74,19 @@ func (b *browser) photograph(name string) {
 	}
 }
 
-func TestBrowserSeesAHostArriveApprovesItAndWatchesItInstall(t *testing.T) {
-	t.Parallel()
-	b, s := newBrowser(t), &site{Hub: ownHub(t, rig.Options{}), t: t, namespace: "default"}
-	var link string
-	eventually(t, "the link is printed", func() bool {
+func (s *site) pageLink() (link string) {
+	s.t.Helper()
+	eventually(s.t, "the link is printed", func() bool {
 		link = regexp.MustCompile(`http://\S+#token=\w+`).FindString(s.Process.LogTail())
 		return link != ""
 	})
+	return link
+}
+
+func TestBrowserSeesAHostArriveApprovesItAndWatchesItInstall(t *testing.T) {
+	t.Parallel()
+	b, s := newBrowser(t), &site{Hub: ownHub(t, rig.Options{}), t: t, namespace: "default"}
+	link := s.pageLink()
 	b.do(chromedp.Navigate(s.AdminURL), chromedp.SendKeys(chromedp.CSS("input"), "wrong\r"))
 	b.sees("That token is not valid")
 	b.photograph("sign-in")
@@ -134,6 +140,17 @@ func TestBrowserSeesAHostArriveApprovesItAndWatchesItInstall(t *testing.T) {
 	if !ask(b, chromedp.Evaluate[bool]("window.sameLoad === true && !window.ran")) {
 		t.Error("the page was reloaded, or a host's name ran as a script")
 	}
+}
+
+func TestHostsPageWorksWhileTheRecordStoreHangs(t *testing.T) {
+	t.Parallel()
+	store := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-t.Context().Done() }))
+	t.Cleanup(store.Close)
+	b, s := newBrowser(t), siteOn(t, ownHub(t, rig.Options{Args: []string{"--record-store", "s3://records", "--s3-endpoint", store.URL}}))
+	s.boot(s.infraEnv("lab", ""), 0, func(i *wire.Inventory) { i.Hostname = "node-1" })
+	b.do(chromedp.Navigate(s.pageLink()))
+	b.click("table", "node-1")
+	b.sees("Nobody has said what it is for", "Approve", "The record store does not answer")
 }
 
 func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {

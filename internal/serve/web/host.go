@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,6 +29,8 @@ type hostView struct {
 	HasLog    bool                       `json:"hasLog"`
 	Checks    []v1beta1.ValidationResult `json:"checks"`
 	Timeline  []timeline.Entry           `json:"timeline"`
+	// TimelineError says why there is no timeline.
+	TimelineError string `json:"timelineError,omitempty"`
 	// Clusters and Profiles are what the host can be bound to.
 	Clusters []string `json:"clusters"`
 	Profiles []string `json:"profiles"`
@@ -58,8 +61,8 @@ func (s *Server) host(ctx context.Context, u user, r *http.Request) (*hostView, 
 	slices.SortFunc(view.Checks, func(a, b v1beta1.ValidationResult) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.ID, b.ID))
 	})
-	if view.Timeline, err = s.Timelines.Entries(subject); view.Bound {
-		return view, err
+	if view.Timeline, view.TimelineError = s.timelineOf(subject); view.Bound {
+		return view, nil
 	}
 	// What the user may not list is simply not offered.
 	if clusters := (hivev1.ClusterDeploymentList{}); u.List(ctx, &clusters, client.InNamespace(subject.Namespace)) == nil {
@@ -72,7 +75,31 @@ func (s *Server) host(ctx context.Context, u user, r *http.Request) (*hostView, 
 			view.Profiles = append(view.Profiles, profile.Name)
 		}
 	}
-	return view, err
+	return view, nil
+}
+
+// timelineWait keeps a record store that hangs from holding up the rest of a host's page.
+const timelineWait = 3 * time.Second
+
+func (s *Server) timelineOf(subject timeline.Subject) (entries []timeline.Entry, failure string) {
+	type answer struct {
+		entries []timeline.Entry
+		err     error
+	}
+	answers := make(chan answer, 1)
+	go func() {
+		entries, err := s.Timelines.Entries(subject)
+		answers <- answer{entries, err}
+	}()
+	select {
+	case got := <-answers:
+		if got.err != nil {
+			return nil, "The record store cannot be read: " + got.err.Error()
+		}
+		return got.entries, ""
+	case <-time.After(timelineWait):
+		return nil, "The record store does not answer."
+	}
 }
 
 func (s *Server) log(ctx context.Context, u user, r *http.Request) (string, error) {

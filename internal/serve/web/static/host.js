@@ -33,7 +33,7 @@ export function hostPage(main, key) {
     ]);
     redraw(left, [view.inventory, view.target], () => present && hardware(view));
     redraw(checks, view.checks, all => all && checkList(all));
-    redraw(events, view.timeline, entries => entries?.length > 0 && timeline(entries));
+    redraw(events, [view.timeline, view.timelineError], ([entries, failure]) => failure ? card('Timeline', h('p.error', {}, failure)) : entries?.length > 0 && timeline(entries));
     redraw(log, view.hasLog, has => has && h('details.card', {
       async ontoggle({target}) {
         target.lastChild.textContent = await api(path + '/log').catch(failure => failure.message) || 'The hub no longer has it.';
