@@ -64,14 +64,7 @@ func (h *Host) Plan(ctx context.Context, c client.Reader, change Change) (*Plan,
 		p.agent.Spec.Approved = true
 		p.say("Approve %s: %s.", h.Title(), host.Fingerprint(&h.Inventory))
 	}
-	return p, p.showDisk(p.lacksCluster(ctx, c))
-}
-
-// lacksCluster is false for a profile that cannot be read, so that the plan then warns of an install.
-func (p *Plan) lacksCluster(ctx context.Context, c client.Reader) bool {
-	key, profile := client.ObjectKey{Namespace: p.agent.Namespace, Name: p.agent.Annotations[v1alpha1.InstallProfileAnnotation]}, &v1alpha1.InstallProfile{}
-	hasCluster := host.WantedCluster(p.agent) != "" || p.machine != nil && p.machine.Annotations[metal3.ClusterAnnotation] != ""
-	return key.Name != "" && !hasCluster && !p.host.Record.Committed() && c.Get(ctx, key, profile) == nil && profile.Spec.Join != v1alpha1.JoinNone
+	return p, p.showDisk(p.profile(ctx, c))
 }
 
 func (p *Plan) say(format string, args ...any) {
@@ -135,37 +128,6 @@ func (p *Plan) name() error {
 		p.agent.Spec.Hostname = name
 		p.steer(metal3.HostnameAnnotation, name)
 		p.say("Name it %s.", name)
-	}
-	return nil
-}
-
-// showDisk also pins the disk that it shows, so that no other can be chosen after the yes.
-// That holds for a host that lacks a cluster too, since an edit of its profile can start the install.
-func (p *Plan) showDisk(lacksCluster bool) (err error) {
-	spec, disk := &p.agent.Spec, p.host.Disk()
-	if p.change.Disk != "" {
-		if disk, err = p.host.FindDisk(p.change.Disk); err != nil {
-			return err
-		}
-		if p.machine != nil && p.machine.Spec.RootDeviceHints != nil {
-			return fmt.Errorf("the BareMetalHost %s chooses the disk; edit its spec.rootDeviceHints", p.machine.Name)
-		}
-	}
-	bound := host.WantedCluster(p.agent) != "" || p.agent.Annotations[v1alpha1.InstallProfileAnnotation] != ""
-	if p.Dangerous = bound && spec.Approved && !p.host.Record.Committed(); disk == nil && p.Dangerous {
-		return fmt.Errorf("%s has no disk to install to; see \"rackwake why %s\"", p.host.Title(), p.host.ID())
-	}
-	if p.Dangerous || p.change.Disk != "" {
-		spec.InstallationDiskID, spec.InstallationDiskPath = disk.ID, ""
-	}
-	opening := "This starts an install, which"
-	if lacksCluster {
-		p.say("Its profile joins a cluster, so nothing starts until it is bound to one, or the profile gets join: None.")
-		opening = "The install then"
-	}
-	if p.Dangerous {
-		p.say("%s ERASES this disk of %s:", opening, p.host.Title())
-		p.Lines = append(p.Lines, DescribeDisk(disk)...)
 	}
 	return nil
 }

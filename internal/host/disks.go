@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -94,6 +96,13 @@ func (s disks) choose(wish string, attempt *Attempt, previousID string) (*wire.D
 		}
 	}
 	return best, nil
+}
+
+// DiskUnder returns the disk that the Agent would get once it is bound under a profile, or nil if none is eligible.
+func DiskUnder(profile v1alpha1.InstallProfileSpec, agent *v1beta1.Agent, record Record, inventory *wire.Inventory) (*wire.Disk, *Fault) {
+	wishes := WishesOf(agent)
+	all := disks{all: inventory.Disks, minBytes: RequirementsOf(profile, wishes.effectiveRole()).DiskBytes}
+	return all.choose(wishes.Disk, record.Attempt, agent.Status.InstallationDiskID)
 }
 
 func (s disks) require(d *wire.Disk) (*wire.Disk, *Fault) {

@@ -66,6 +66,9 @@ func (r *Record) settleFromDisk(inventory *wire.Inventory, now time.Time) {
 	disk := disks{all: inventory.Disks}.find(attempt.Disk.Identifies)
 	ours := disk != nil && disk.Receipt != nil && disk.Receipt.Attempt == attempt.ID
 	switch {
+	case ours && disk.Receipt.Complete && !disk.Bootable:
+		// A finished receipt is never overwritten unasked.
+		r.fail(PhaseLost, fmt.Sprintf("the host restarted just before the partition table of %s was written, so it cannot boot", attempt.Disk.ID), now)
 	case ours && disk.Receipt.Complete:
 		attempt.Phase = PhaseWritten
 		attempt.enter(wire.StageRebooting, "", now)

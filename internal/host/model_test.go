@@ -107,7 +107,7 @@ func (m *model) work() {
 		m.begin(offer, disk)
 	default:
 		disk.Receipt, disk.TableDigest = &wire.Receipt{Attempt: offer.Attempt, Complete: true}, "of-"+offer.Attempt
-		m.completed = append(m.completed, offer.Attempt)
+		disk.Bootable, m.completed = true, append(m.completed, offer.Attempt)
 		report(wire.StageRebooting)
 	}
 }

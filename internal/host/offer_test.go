@@ -23,3 +23,14 @@ func TestStoredPlanOutlastsARotationButNotAnEdit(t *testing.T) {
 		t.Errorf("an edit led to %+v", w.Record.Attempt)
 	}
 }
+
+func TestAReceiptWithNoPartitionTableIsNoInstall(t *testing.T) {
+	for bootable, want := range map[bool]Phase{true: PhaseWritten, false: PhaseLost} {
+		w := newWorld(t).bind().approve().claim()
+		disk := &w.Inventory.Disks[0]
+		disk.Receipt, disk.Bootable = &wire.Receipt{Attempt: w.Record.Attempt.ID, Complete: true}, bootable
+		if got := w.reboot().Record.Phase(); got != want {
+			t.Errorf("bootable %t gives the phase %s", bootable, got)
+		}
+	}
+}

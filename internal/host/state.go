@@ -104,12 +104,18 @@ func (d *decision) nextStep() string {
 	if d.disk == nil {
 		return step
 	}
-	return fmt.Sprintf("%s An install erases %s (%s; %s).", strings.TrimSpace(step), d.disk.ID, gigabytes(d.disk.SizeBytes), DescribeContents(d.disk))
+	step = fmt.Sprintf("%s An install erases %s (%s; %s).", strings.TrimSpace(step), d.disk.ID, gigabytes(d.disk.SizeBytes), DescribeContents(d.disk))
+	larger := func(other *wire.Disk) bool { return other.SizeBytes > d.disk.SizeBytes && d.disks.eligible(other) }
+	if !d.Record.Binding.Bound() && d.wishes.Disk == "" && d.disks.find(larger) != nil {
+		step += " One that needs more room erases a larger disk, unless a disk is named."
+	}
+	return step
 }
 
 func (d *decision) installState() (v1beta1.HostState, string) {
 	attempt := d.Record.Attempt
 	release := fmt.Sprintf("annotate the Agent with %s=%s", v1alpha1.ReleaseAttemptAnnotation, attempt.ID)
+	strayed := fmt.Sprintf("The host is installed but booted the discovery image. Boot it from %s; or, to install again, %s.", attempt.Disk.ID, release)
 	switch attempt.Phase {
 	case PhaseFailed:
 		return v1beta1.StateError, fmt.Sprintf("%s The install starts again when its profile or disk is changed; to retry as it is, %s.", sentence(attempt.Info), release)
@@ -117,12 +123,15 @@ func (d *decision) installState() (v1beta1.HostState, string) {
 		return v1beta1.StateError, fmt.Sprintf("%s Check the disk; to install again, %s.", sentence(attempt.Info), release)
 	case PhaseWritten, PhaseDone:
 		if d.backInDiscovery() && (attempt.Phase == PhaseWritten || d.Record.Binding.Cluster != "") {
-			return v1beta1.StateInstallingPendingUserAction, fmt.Sprintf("The host is installed but booted the discovery image. Boot it from %s; or, to install again, %s.", attempt.Disk.ID, release)
+			return v1beta1.StateInstallingPendingUserAction, strayed
 		}
 	}
 	if attempt.Phase == PhaseDone {
 		if d.Record.Binding.Cluster != "" {
 			return v1beta1.StateAddedToExistingCluster, withInfo(fmt.Sprintf("The host has joined %s as the Node %s", d.Record.Binding.Cluster, attempt.Plan.NodeName), attempt.Info)
+		}
+		if d.backInDiscovery() {
+			return v1beta1.StateInstalled, strayed
 		}
 		return v1beta1.StateInstalled, "The installed system has booted and called home."
 	}

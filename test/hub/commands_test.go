@@ -235,6 +235,16 @@ func TestAProfileThatJoinsStartsNothingWithoutACluster(t *testing.T) {
 	s.prints(1, "bind --cluster edge "+m.name, "This starts an install", "nothing was changed")
 }
 
+func TestInstallPinsADiskThatItsProfileTakes(t *testing.T) {
+	s := newSite(t)
+	m := s.boot(s.infraEnv("lab", ""), 0)
+	must.Contain(t, m.reaches(v1beta1.StateKnownUnbound).Status.DebugInfo.StateInfo, "erases "+m.inventory.Disks[0].ID, "a larger disk")
+	s.profile("large", "None", "requirements: {disk: 1T}")
+	s.prints(1, "install --yes --profile large --disk sda "+m.name, "too small", "name one of: "+m.inventory.Disks[1].ID)
+	s.prints(0, "install --yes --profile large "+m.name, m.inventory.Disks[1].Serial)
+	m.isInstalledOn("sdb")
+}
+
 func TestProfileCreateSaysWhatASecondRunDropsAndRefusesLargeUserData(t *testing.T) {
 	s, file := newSite(t), filepath.Join(t.TempDir(), "user-data")
 	create := "profile create os --image http://127.0.0.1/os --sha256 " + strings.Repeat("0", 64)

@@ -60,6 +60,9 @@ func TestInstalledHostThatBootsDiscoveryKeepsItsDiskUntilUnbound(t *testing.T) {
 	if state := m.agent().Status.DebugInfo.State; state != v1beta1.StateInstalled || !slices.Equal(m.receipts(), first) {
 		t.Fatalf("after a second boot the host is %s with receipts %v, not %v", state, m.receipts(), first)
 	}
+	m.await(func(a *v1beta1.Agent) bool {
+		return holdsAll(a.Status.DebugInfo.StateInfo, []string{"booted the discovery image", first[0]})
+	})
 	m.edit("metadata: {annotations: {rackwake.dev/install-profile: null}}")
 	m.reaches(v1beta1.StateKnownUnbound)
 	if !slices.Equal(m.receipts(), first) {
