@@ -13,6 +13,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/rackwake/rackwake/internal/netconfig"
 	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -110,9 +111,18 @@ func (in *Input) CloudInit(secrets Secrets) ([]wire.File, error) {
 		message.add("text/cloud-config", "rackwake-trust", append([]byte(cloudConfigHeader+"\n"), config...))
 	}
 	// Scripts run in the order of their names, and the user's may install kubeadm.
-	message.add("text/x-shellscript", "zz-rackwake", []byte(in.script(secrets)))
+	message.add("text/x-shellscript", "00-rackwake", []byte(in.resumer()))
+	message.add("text/x-shellscript", scriptName, []byte(in.script(secrets)+endResuming))
 	fmt.Fprintf(message, "\n--%s--\n", message.boundary)
-	return append([]wire.File{{Name: "meta-data", Content: meta}, {Name: "user-data", Content: message.Bytes()}}, in.Network...), nil
+	return append([]wire.File{{Name: "meta-data", Content: meta}, {Name: "user-data", Content: message.Bytes()}}, in.networkConfig()...), nil
+}
+
+// networkConfig does not leave DHCP to cloud-init, which would use the first card alone, under another client ID than discovery's.
+func (in *Input) networkConfig() []wire.File {
+	if leased := netconfig.Leased(in.Cards); len(in.Network) == 0 && leased != nil {
+		return []wire.File{leased.CloudInit()}
+	}
+	return in.Network
 }
 
 func splitPEM(bundle string) []string {

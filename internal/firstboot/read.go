@@ -10,7 +10,7 @@ var callHomeLines = regexp.MustCompile(`(?m)^url='?([^'\n]+)'?\ntoken='?([^'\n]+
 
 // ScriptIn returns our script from the user-data that CloudInit made, for whatever stands in for a first boot.
 func ScriptIn(userData []byte) []byte {
-	_, rest, _ := bytes.Cut(userData, []byte(`filename="zz-rackwake"`))
+	_, rest, _ := bytes.Cut(userData, []byte(`filename="`+scriptName+`"`))
 	encoded, _, _ := bytes.Cut(rest, []byte("--"))
 	script, _ := base64.StdEncoding.DecodeString(string(encoded)) // Anything else holds no script.
 	return script

@@ -39,6 +39,7 @@ func diskName(agent *v1beta1.Agent, serial string) string {
 }
 
 // The network is first in the boot order throughout, so only the hub's answer sends the host to its disk.
+// Only the second card leads to the hub, and the user data ends the first boot before it has called home.
 func TestNetworkBootedHostRecoversFromAPowerCutWithItsDisksSwapped(t *testing.T) {
 	l := newLab(t, func(o *rig.Options) { o.PlainHTTP = true })
 	image := must.Get(guest.Cached(guest.Plain))(t)
@@ -49,13 +50,17 @@ func TestNetworkBootedHostRecoversFromAPowerCutWithItsDisksSwapped(t *testing.T)
 	port := must.Get(rig.ServeGuests(l.ctx, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.ServeContent(w, r, "", time.Time{}, stallingReader{bytes.NewReader(content), &stalls, &stalled})
 	})))(t)
-	l.add(rig.ProfileManifest("os", "http://"+netns.HostAddress+":"+port+"/os", image.SHA256, "CloudInit", "None", ""))
+	l.add(`{apiVersion: v1, kind: Secret, metadata: {name: stops}, stringData: {userData: "runcmd: [sync, poweroff -f]"}}`,
+		rig.ProfileManifest("os", "http://"+netns.HostAddress+":"+port+"/os", image.SHA256, "CloudInit", "None", "userDataSecretRef: {name: stops}"))
 	system, data := l.disk("system", 2<<30), l.dataDisk("data", 2<<30)
 	system.BootIndex = 2
 	untouched := l.digest(data)
 	config := qemu.Config{
 		Disks: []qemu.Disk{system, data},
-		NICs:  []qemu.NIC{{MAC: hostMAC, BootIndex: 1, BootFile: l.infraEnv("ipxeScriptType: BootOrderControl").Status.BootArtifacts.IPXEScript}},
+		NICs: []qemu.NIC{
+			{MAC: "52:54:00:aa:00:02", Netdev: "user,ipv6=off,restrict=on,net=10.9.0.0/24"},
+			{MAC: hostMAC, BootIndex: 1, BootFile: l.infraEnv("ipxeScriptType: BootOrderControl").Status.BootArtifacts.IPXEScript},
+		},
 	}
 	l.powerOn(config)
 	found := l.discovered()
@@ -71,6 +76,10 @@ func TestNetworkBootedHostRecoversFromAPowerCutWithItsDisksSwapped(t *testing.T)
 
 	stalls.Store(false)
 	config.Disks = []qemu.Disk{data, system}
+	l.powerOn(config)
+	must.Succeed(t, l.vm.WaitFor(l.ctx, "Power down"))
+	l.vm.Stop()
+	l.await("not heard from", func(a *v1beta1.Agent) bool { return a.Status.Progress.CurrentStage == "Rebooting" })
 	l.powerOn(config)
 	installed := l.reaches(v1beta1.StateInstalled)
 	if diskName(found, "system") == diskName(installed, "system") {

@@ -32,9 +32,6 @@ type lease struct {
 	trouble error
 }
 
-// firstMetric puts offered routes behind static ones, and in the order of their interfaces.
-const firstMetric = 100
-
 type route struct {
 	destination   netip.Prefix
 	gateway       netip.Addr
@@ -88,7 +85,7 @@ func (l lease) accepted(i netconfig.Interface, ip netconfig.IP, index int) lease
 	})
 	for n := range l.routes {
 		r := &l.routes[n]
-		r.metric = cmp.Or(ip.Metric, firstMetric+index)
+		r.metric = cmp.Or(ip.Metric, netconfig.FirstMetric+index)
 		r.onLink = r.gateway.IsValid() && !l.address.Contains(r.gateway) // Clouds lend a /32.
 	}
 	return l

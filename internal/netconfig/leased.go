@@ -1,0 +1,35 @@
+package netconfig
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// FirstMetric puts offered routes behind static ones, and in the order of their interfaces.
+const FirstMetric = 100
+
+// Leased returns DHCP on each of a machine's own cards that has an address, or nil if none has.
+// A card without one is left out, since the boot would wait for it.
+func Leased(cards []wire.Interface) *Host {
+	var h Host
+	for _, card := range cards {
+		v4, v6 := slices.ContainsFunc(card.IPv4Addresses, isRoutable), slices.ContainsFunc(card.IPv6Addresses, isRoutable)
+		if card.Kind == "" && card.MACAddress != "" && (v4 || v6) {
+			h.Interfaces = append(h.Interfaces, Interface{
+				Name: card.Name, Type: Ethernet, MAC: card.MACAddress,
+				IPv4: IP{Enabled: v4, DHCP: v4, Metric: FirstMetric + len(h.Interfaces)}, IPv6: IP{Enabled: true, DHCP: v6, Autoconf: true},
+			})
+		}
+	}
+	if len(h.Interfaces) == 0 {
+		return nil
+	}
+	return &h
+}
+
+func isRoutable(address string) bool {
+	prefix, err := netip.ParsePrefix(address)
+	return err == nil && prefix.Addr().IsGlobalUnicast()
+}
