@@ -78,7 +78,7 @@ generate: needs-lint ## Regenerate the CRDs, deep-copy code, roles and manifests
 	scripts/generate.sh
 
 bench: needs-bench build ## Print each figure beside its baseline
-	$(STRICT) go test -tags bench -count 1 -p 1 -timeout 60m -v -bench . -benchtime 1x ./test/bench/...
+	$(STRICT) go test -tags bench -count 1 -p 1 -timeout 90m -v -bench . -benchtime 1x ./test/bench/...
 	$(STRICT) go test -tags bench -run '^$$' -bench . -benchtime 3x ./internal/agent/install
 
 # It builds only what is absent, so "make image && sudo make install" needs no Go as root.

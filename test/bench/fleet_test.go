@@ -116,57 +116,68 @@ func inParallel(b *testing.B, count int, work func(int) error) {
 // wave is what it took for a number of hosts to boot at once. CPU times are a host's share, in milliseconds.
 type wave struct {
 	seconds, baseline, hubCPU, ownCPU, writes, memory float64
-	// upkeep is the part of hubCPU that the same polls cost at rest. Only the largest fleet measures it.
+	// upkeep is the part of hubCPU that the same polls cost at rest. Only a thorough turn measures it.
 	upkeep float64
 }
 
 const largestFleet = 10000
 
+// A short wave is at the mercy of the API server's collector, so each size has several turns.
 func BenchmarkFleet(b *testing.B) {
-	cost := map[int]wave{}
-	// A short wave is at the mercy of the API server's collector, so it has several turns.
-	for _, size := range []struct {
-		hosts, turns int
-		memoryLimit  float64
-	}{{100, 3, 150}, {500, 7, 150}, {1000, 3, 1024}, {largestFleet, 1, 1024}} {
+	for _, size := range []struct{ hosts, turns int }{{100, 3}, {500, 7}} {
 		b.Run(strconv.Itoa(size.hosts), func(b *testing.B) {
 			var waves []wave
-			var ratios []float64
 			for range size.turns {
-				w := benchmarkWave(b, size.hosts)
-				waves, ratios = append(waves, w), append(ratios, w.seconds/w.baseline)
+				waves = append(waves, benchmarkWave(b, size.hosts, false))
 			}
-			middle := func(of func(wave) float64) float64 {
-				var values []float64
-				for _, w := range waves {
-					values = append(values, of(w))
-				}
-				return median(values)
-			}
-			typical := waves[slices.Index(ratios, median(ratios))]
-			row(ofFleet(size.hosts, fmt.Sprintf("until all are validated (%.2fx to %.2fx)", slices.Min(ratios), slices.Max(ratios))), typical.seconds, typical.baseline, "s", 1.5, 0)
-			typical.hubCPU = middle(func(w wave) float64 { return w.hubCPU })
-			figure(ofFleet(size.hosts, "hub's CPU time a host"), typical.hubCPU, "ms", noTarget)
-			figure(ofFleet(size.hosts, "their own CPU time a host"), middle(func(w wave) float64 { return w.ownCPU }), "ms", noTarget)
-			figure(ofFleet(size.hosts, "Agent writes a host"), middle(func(w wave) float64 { return w.writes }), "", 3)
-			figure(ofFleet(size.hosts, "memory"), middle(func(w wave) float64 { return w.memory }), "MiB", size.memoryLimit)
-			cost[size.hosts] = typical
+			reportWaves(size.hosts, waves, 150)
 		})
 	}
-	if large, small := cost[largestFleet], cost[1000]; large.hubCPU > 0 && small.hubCPU > 0 {
-		row("Hub's CPU time a host at 10000, against that at 1000", large.hubCPU, small.hubCPU, "ms", 1, 0)
-		figure("Of that, the polls of hosts that came earlier, at their cost at rest", large.upkeep, "ms", noTarget)
+	// The machine's speed drifts by as much as the two sizes differ, so they take turns and are compared in pairs.
+	b.Run("1000 and 10000", func(b *testing.B) {
+		var small, large []wave
+		var ratios []float64
+		for turn := range 3 {
+			small, large = append(small, benchmarkWave(b, 1000, false)), append(large, benchmarkWave(b, largestFleet, turn == 0))
+			ratios = append(ratios, large[turn].hubCPU/small[turn].hubCPU)
+		}
+		reportWaves(1000, small, 1024)
+		reportWaves(largestFleet, large, 1024)
+		typical := slices.Index(ratios, median(ratios))
+		row("Hub's CPU time a host at 10000, against 1000 "+rangeOf(ratios), large[typical].hubCPU, small[typical].hubCPU, "ms", 1, 0)
+		figure("Of that, the polls of hosts that came earlier, at their cost at rest", large[0].upkeep, "ms", noTarget)
+	})
+}
+
+func rangeOf(ratios []float64) string {
+	return fmt.Sprintf("(%.2fx to %.2fx)", slices.Min(ratios), slices.Max(ratios))
+}
+
+func reportWaves(hosts int, waves []wave, memoryLimit float64) {
+	each := func(of func(wave) float64) (values []float64) {
+		for _, w := range waves {
+			values = append(values, of(w))
+		}
+		return values
 	}
+	ratios := each(func(w wave) float64 { return w.seconds / w.baseline })
+	typical := waves[slices.Index(ratios, median(ratios))]
+	row(ofFleet(hosts, "until all are validated "+rangeOf(ratios)), typical.seconds, typical.baseline, "s", 1.5, 0)
+	figure(ofFleet(hosts, "hub's CPU time a host"), median(each(func(w wave) float64 { return w.hubCPU })), "ms", noTarget)
+	figure(ofFleet(hosts, "their own CPU time a host"), median(each(func(w wave) float64 { return w.ownCPU })), "ms", noTarget)
+	figure(ofFleet(hosts, "Agent writes a host"), median(each(func(w wave) float64 { return w.writes })), "", 3)
+	figure(ofFleet(hosts, "memory"), median(each(func(w wave) float64 { return w.memory })), "MiB", memoryLimit)
 }
 
 func ofFleet(hosts int, work string) string {
 	return fmt.Sprintf("%d simulated hosts: %s", hosts, work)
 }
 
-func benchmarkWave(b *testing.B, hosts int) (w wave) {
+// benchmarkWave, if thorough, also measures the hub before the wave, at rest and after a restart.
+func benchmarkWave(b *testing.B, hosts int, thorough bool) (w wave) {
 	f, count := newFleet(b), float64(hosts)
 	time.Sleep(settling)
-	if hosts == largestFleet {
+	if thorough {
 		figure("Memory with no host", memory(b, f.Process.PID(), "VmRSS"), "MiB", 60)
 	}
 	spent := cpuTime(b, f.Process.PID())
@@ -177,7 +188,7 @@ func benchmarkWave(b *testing.B, hosts int) (w wave) {
 	f.awaitGauge(b, "rackwake_agent_polls_open", hosts*99/100)
 	time.Sleep(5 * time.Second)
 	w.writes, w.memory = f.writes(b)/count, memory(b, f.Process.PID(), "VmRSS")
-	if hosts == largestFleet {
+	if thorough {
 		w.upkeep = benchmarkRest(b, f, hosts) / count * milliseconds(polling) / count
 		benchmarkRestart(b, f, hosts)
 	}
