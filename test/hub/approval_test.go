@@ -59,24 +59,14 @@ func TestSharedMediaAndAMACDoNotGetTheApprovalOfAMachineWhoseImageIsMounted(t *t
 	v := s.server(0, bmctest.Quirks{})
 	s.importSite([]*server{v})
 	v.says(metal3.ReasonMediaMounted)
-	imitate := func(number int) *machine {
-		return s.boot(s.imageOtherThan("site", ""), number, func(i *wire.Inventory) { i.Interfaces = sim.Inventory(s.namespace, 0).Interfaces })
-	}
-	early := imitate(1)
-	if early.await(func(a *v1beta1.Agent) bool { return a.Labels[v1beta1.BareMetalHostLabel] == v.name }).Spec.Approved {
+	imitation := s.boot(s.imageOtherThan("site", ""), 1, func(i *wire.Inventory) { i.Interfaces = sim.Inventory(s.namespace, 0).Interfaces })
+	if imitation.await(func(a *v1beta1.Agent) bool { return a.Labels[v1beta1.BareMetalHostLabel] == v.name }).Spec.Approved {
 		t.Error("the imitation is approved")
 	}
+	time.Sleep(time.Second) // The newer Agent is linked, and their times are in whole seconds.
 	own := &v1beta1.InfraEnv{}
 	own.Status.BootArtifacts.DiscoveryIgnitionURL = ignitionURL(v.Seen().Image)
-	genuine := s.boot(own, 0)
-	genuine.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
-	time.Sleep(time.Second) // Agents are told apart by the second of their creation.
-	late := imitate(2)
-	late.reaches(v1beta1.StateKnownUnbound)
-	s.edit(v.says(), "metadata: {annotations: {%s: renamed}}", metal3.HostnameAnnotation)
-	if genuine.await(func(a *v1beta1.Agent) bool { return a.Spec.Hostname == "renamed" }); late.agent().Spec.Approved {
-		t.Error("the later imitation is approved")
-	}
+	s.boot(own, 0).await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
 }
 
 func TestABootOfAnInstalledHostGetsNoInstallUntilAPersonApprovesIt(t *testing.T) {

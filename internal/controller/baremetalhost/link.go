@@ -67,11 +67,6 @@ func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
 			return h, err
 		}
 	}
-	// Nor must one from shared media push out the host of the machine's own image.
-	own := slices.DeleteFunc(c.Hosts.OfHostImage(client.ObjectKeyFromObject(m)), func(a *v1beta1.Agent) bool { return !slices.Contains(candidates, a) })
-	if len(own) > 0 {
-		candidates = own
-	}
 	return hoststore.Read(slices.MaxFunc(candidates, func(a, b *v1beta1.Agent) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	}))

@@ -77,15 +77,15 @@ func (c *Controller) fromInfraEnv(ctx context.Context, p *pass, request *Request
 // followID gives up the image's ID once its InfraEnv has another. It reports false until that is certain.
 func (c *Controller) followID(ctx context.Context, p *pass, env *v1beta1.InfraEnv) (bool, error) {
 	i, id := p.Object, env.Annotations[v1alpha1.IDAnnotation]
-	if id == "" {
-		return false, nil
+	if id == "" || i.Annotations[v1alpha1.InfraEnvIDAnnotation] == id {
+		return id != "", nil
+	}
+	// A restore may have brought the image to the cache before its InfraEnv, and its URL is still mounted.
+	live := &v1beta1.InfraEnv{}
+	if err := c.live.Get(ctx, client.ObjectKeyFromObject(env), live); err != nil || live.Annotations[v1alpha1.IDAnnotation] != id {
+		return false, client.IgnoreNotFound(err)
 	}
 	if overlay.Outlived(i, env) {
-		// A restore may have brought the image to the cache before its InfraEnv, and its URL is still mounted.
-		live := &v1beta1.InfraEnv{}
-		if err := c.live.Get(ctx, client.ObjectKeyFromObject(env), live); err != nil || live.Annotations[v1alpha1.IDAnnotation] != id {
-			return false, client.IgnoreNotFound(err)
-		}
 		delete(i.Annotations, v1alpha1.IDAnnotation)
 	}
 	metav1.SetMetaDataAnnotation(&i.ObjectMeta, v1alpha1.InfraEnvIDAnnotation, id)
