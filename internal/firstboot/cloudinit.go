@@ -111,7 +111,7 @@ func (in *Input) CloudInit(secrets Secrets) ([]wire.File, error) {
 		message.add("text/cloud-config", "rackwake-trust", append([]byte(cloudConfigHeader+"\n"), config...))
 	}
 	// Scripts run in the order of their names, and the user's may install kubeadm.
-	message.add("text/x-shellscript", "00-rackwake", []byte(in.resumer()))
+	message.add("text/x-shellscript", "00-rackwake", []byte(beginResuming))
 	message.add("text/x-shellscript", scriptName, []byte(in.script(secrets)+endResuming))
 	fmt.Fprintf(message, "\n--%s--\n", message.boundary)
 	return append([]wire.File{{Name: "meta-data", Content: meta}, {Name: "user-data", Content: message.Bytes()}}, in.networkConfig()...), nil
@@ -119,7 +119,7 @@ func (in *Input) CloudInit(secrets Secrets) ([]wire.File, error) {
 
 // networkConfig does not leave DHCP to cloud-init, which would use the first card alone, under another client ID than discovery's.
 func (in *Input) networkConfig() []wire.File {
-	if leased := netconfig.Leased(in.Cards); len(in.Network) == 0 && leased != nil {
+	if leased := netconfig.Leased(&in.Inventory); len(in.Network) == 0 && leased != nil {
 		return []wire.File{leased.CloudInit()}
 	}
 	return in.Network

@@ -19,8 +19,8 @@ type Input struct {
 	UserData []byte
 	// Network is cloud-init's network-config, or NetworkManager keyfiles. With none, the system uses DHCP.
 	Network []wire.File
-	// Cards get DHCP under cloud-init if there is no Network. They are not frozen, since leases come and go.
-	Cards []wire.Interface `json:"-"`
+	// Inventory says which cards get DHCP under cloud-init if there is no Network. It is not frozen, since leases come and go.
+	Inventory wire.Inventory `json:"-"`
 	// Override is the Agent's own Ignition.
 	Override string
 

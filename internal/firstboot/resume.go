@@ -1,29 +1,22 @@
 package firstboot
 
-import "fmt"
-
-// cloud-init runs user scripts once, even if a reboot cuts them short. So the first of them has
-// each later boot run ours, until that has succeeded. The turn of per-boot scripts has passed by then.
+// cloud-init runs user scripts once, even if a reboot cuts them short. So the first of them has each later
+// boot run ours, until that has succeeded. The turn of per-boot scripts has passed by then.
 const (
 	scriptName = "zz-rackwake"
+	resumed    = "resumed"
 	perBoot    = "/var/lib/cloud/scripts/per-boot"
 	resumePath = perBoot + "/rackwake"
 
+	// Ours is detached there, or a hub out of reach would hold up every boot for a day.
 	beginResuming = `#!/bin/sh
 mkdir -p ` + perBoot + `
-printf '#!/bin/sh\n%%s\n' "%sexec $(dirname "$0")/` + scriptName + `" >` + resumePath + `
+cat >` + resumePath + ` <<END
+#!/bin/sh
+setsid $(dirname "$0")/` + scriptName + ` ` + resumed + ` </dev/null >>/var/log/cloud-init-output.log 2>&1 &
+END
 chmod 700 ` + resumePath + `
 sync
 `
 	endResuming = "if [ -e " + resumePath + " ]; then rm " + resumePath + "; sync; fi\n"
 )
-
-// resumer returns the first user script.
-func (in *Input) resumer() string {
-	var guard string
-	if in.Kubeadm != nil {
-		// A join that fails resets the node, which must not happen to one that has joined meanwhile.
-		guard = "[ -e /etc/kubernetes/kubelet.conf ] || "
-	}
-	return fmt.Sprintf(beginResuming, guard)
-}

@@ -20,10 +20,11 @@ const joinFunction = `command -v kubeadm >/dev/null || {
   echo 'rackwake: cannot join, since kubeadm is not in the image or the user data' | tee /dev/console
   exit 1
 }
+joined() { [ -e /var/lib/kubelet/pki/kubelet-client-current.pem ]; }
+# An image may hold another node's certificate. One that comes later is this node's, whoever joined it.
+if [ "$1" != ` + resumed + ` ] && joined; then kubeadm reset --force; fi
 attempt() {
-  kubeadm join %s && return
-  kubeadm reset --force
-  return 1
+  joined || kubeadm join %s || joined || { kubeadm reset --force; return 1; }
 }
 `
 

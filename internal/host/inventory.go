@@ -165,7 +165,7 @@ func normalizeRoutes(routes []wire.Route) []wire.Route {
 		if err != nil {
 			continue
 		}
-		clean := wire.Route{Destination: destination.String(), Interface: usertext.Printable(route.Interface, maxText)}
+		clean := wire.Route{Destination: destination.String(), Interface: usertext.Printable(route.Interface, maxText), Metric: route.Metric}
 		if gateway, err := netip.ParseAddr(route.Gateway); err == nil {
 			clean.Gateway = gateway.WithZone("").String()
 		}
@@ -173,7 +173,7 @@ func normalizeRoutes(routes []wire.Route) []wire.Route {
 	}
 	slices.SortFunc(out, func(a, b wire.Route) int {
 		return cmp.Or(trueFirst(isDefaultRoute(a), isDefaultRoute(b)),
-			cmp.Compare(a.Destination, b.Destination), cmp.Compare(a.Gateway, b.Gateway), cmp.Compare(a.Interface, b.Interface))
+			cmp.Compare(a.Destination, b.Destination), cmp.Compare(a.Gateway, b.Gateway), cmp.Compare(a.Interface, b.Interface), cmp.Compare(a.Metric, b.Metric))
 	})
 	return slices.Compact(out)
 }

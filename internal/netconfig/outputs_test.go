@@ -194,17 +194,17 @@ func TestOnlyOwnCardsWithAnAddressAreLeased(t *testing.T) {
 		{Name: "eno0", MACAddress: "02:00:00:00:00:00", IPv4Addresses: []string{"169.254.3.1/16"}, IPv6Addresses: []string{"fe80::1/64"}},
 		{Name: "bmc", MACAddress: "02:00:00:00:00:09", Kind: "usb", IPv4Addresses: []string{"16.1.15.2/30"}},
 	}
-	leased := netconfig.Leased(append(idle,
+	leased := netconfig.Leased(&wire.Inventory{Routes: []wire.Route{{Destination: "0.0.0.0/0", Interface: "eno1", Metric: 105}}, Interfaces: append(idle,
 		wire.Interface{Name: "eno1", MACAddress: "02:00:00:00:00:01", IPv4Addresses: []string{"10.0.0.5/24"}},
-		wire.Interface{Name: "eno2", MACAddress: "02:00:00:00:00:02", IPv6Addresses: []string{"fd00::5/64"}}))
+		wire.Interface{Name: "eno2", MACAddress: "02:00:00:00:00:02", IPv6Addresses: []string{"fd00::5/64"}})})
 	var got, want map[string]any
 	must.Succeed(t, yaml.Unmarshal(leased.CloudInit().Content, &got), yaml.Unmarshal([]byte(`
 version: 2
 ethernets:
-  eno1: {match: {macaddress: "02:00:00:00:00:01"}, dhcp4: true, dhcp6: false, accept-ra: true, link-local: [ipv6], dhcp-identifier: mac, dhcp4-overrides: {route-metric: 100}}
+  eno1: {match: {macaddress: "02:00:00:00:00:01"}, dhcp4: true, dhcp6: false, accept-ra: true, link-local: [ipv6], dhcp-identifier: mac, dhcp4-overrides: {route-metric: 105}}
   eno2: {match: {macaddress: "02:00:00:00:00:02"}, dhcp4: false, dhcp6: true, accept-ra: true, link-local: [ipv6], dhcp6-overrides: {route-metric: 101}}`), &want))
-	if !reflect.DeepEqual(got, want) || netconfig.Leased(idle) != nil {
-		t.Errorf("the cards give %v, and the idle ones alone %v", got, netconfig.Leased(idle))
+	if none := netconfig.Leased(&wire.Inventory{Interfaces: idle}); !reflect.DeepEqual(got, want) || none != nil {
+		t.Errorf("the cards give %v, and the idle ones alone %v", got, none)
 	}
 }
 

@@ -29,7 +29,7 @@ func (r *Resolver) firstBoot(ctx context.Context, h *hoststore.Host, profile *v1
 	if err != nil {
 		return nil, kube.Invalid("the InfraEnv %s, which gives the host its keys: %w", out.InfraEnv.Name, err)
 	}
-	in := &firstboot.Input{Hostname: host.NodeName(h.Agent, h.Record, &h.Inventory), SSHKeys: settings.SSHKeys, TrustBundle: settings.TrustBundle, Cards: h.Inventory.Interfaces}
+	in := &firstboot.Input{Hostname: host.NodeName(h.Agent, h.Record, &h.Inventory), SSHKeys: settings.SSHKeys, TrustBundle: settings.TrustBundle, Inventory: h.Inventory}
 	if in.UserData, err = r.userData(ctx, profile); err != nil {
 		return nil, err
 	}

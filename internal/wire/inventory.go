@@ -176,6 +176,8 @@ type Route struct {
 	Destination string `json:"destination"`
 	Gateway     string `json:"gateway,omitempty"`
 	Interface   string `json:"interface,omitempty"`
+	// Metric ranks routes to one destination, the lowest first.
+	Metric uint32 `json:"metric,omitempty"`
 }
 
 // TimeSource is an NTP server.

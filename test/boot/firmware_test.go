@@ -101,7 +101,7 @@ func TestInventoryAndConsole(t *testing.T) {
 	equal(t, "the speed", nic.SpeedMbps, 1000)
 	equal(t, "the name's form", nic.Name[:5], "enp0s")
 	find(t, inventory.Routes, func(r wire.Route) bool {
-		return r == wire.Route{Destination: "0.0.0.0/0", Gateway: "10.0.2.2", Interface: nic.Name}
+		return r.Metric > 0 && r == wire.Route{Destination: "0.0.0.0/0", Gateway: "10.0.2.2", Interface: nic.Name, Metric: r.Metric}
 	})
 
 	for _, want := range []struct {

@@ -93,7 +93,7 @@ func describeRoutes(routes []netlink.Route, names map[int]string) []wire.Route {
 			hops = []*netlink.NexthopInfo{{LinkIndex: route.LinkIndex, Gw: route.Gw}}
 		}
 		for _, hop := range hops {
-			entry := wire.Route{Destination: route.Dst.String(), Interface: names[hop.LinkIndex]}
+			entry := wire.Route{Destination: route.Dst.String(), Interface: names[hop.LinkIndex], Metric: uint32(route.Priority)}
 			if hop.Gw != nil {
 				entry.Gateway = hop.Gw.String()
 			}
