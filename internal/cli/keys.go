@@ -59,7 +59,8 @@ func keysCommand() *cobra.Command {
 		}
 		plan := []string{
 			"Images that this key signed stop working, wherever they are mounted or copied.",
-			fmt.Sprintf("Hosts that are cut off until they boot a current image, unless the hub has --tls-cert: %d.", users[i]),
+			fmt.Sprintf("Hosts that are cut off until they boot a current image: %d.", users[i]),
+			"If the hub has --tls-cert, booted hosts go on until their Agents are deleted.",
 		}
 		if given, err := leave.given(command, plan, true); !given {
 			return err

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/rackwake/rackwake/internal/fleet"
@@ -17,14 +18,18 @@ import (
 
 // describe publishes how to reach the hub, for commands that may not read its keys.
 func (h *hub) describe(ctx context.Context) error {
-	publish := func() {
+	write := func() error {
 		info := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: h.Namespace, Name: fleet.HubConfigMap}}
 		_, err := controllerutil.CreateOrUpdate(ctx, h.live, info, func() error {
 			info.Data = map[string]string{fleet.HubURLKey: h.listeners.Address.Secure, fleet.HubCAKey: h.ca()}
 			info.Data[fleet.HubBootURLKey], info.Data[fleet.HubBuiltInKey] = h.listeners.Address.Boot, strings.Join(h.images.Bases.BuiltInDigests(), " ")
 			return nil
 		})
-		if err != nil {
+		return err
+	}
+	publish := func() {
+		// The write that won may have been made for the keys of a moment before.
+		if err := retry.RetryOnConflict(retry.DefaultRetry, write); err != nil {
 			h.Log.Warn("cannot publish the hub's address; some commands will not find it", "error", err)
 		}
 	}
