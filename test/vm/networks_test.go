@@ -57,7 +57,7 @@ func TestBondedVLANIsKeptAndASecondDiscoveryLeavesTheDiskAlone(t *testing.T) {
 	l.powerOn(config)
 	const record = "rackwake.dev/record"
 	l.await("discovered again", func(a *v1beta1.Agent) bool { return a.Annotations[record] != installed.Annotations[record] })
-	must.Succeed(t, l.vm.WaitFor(l.ctx, "called home"))
+	must.Succeed(t, l.vm.WaitFor(l.ctx, "installed but booted the discovery image"))
 	if l.vm.Stop(); l.digest(system) != before {
 		t.Error("booting the ISO again changed the disk")
 	}
