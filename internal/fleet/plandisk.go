@@ -18,15 +18,15 @@ import (
 
 // profile returns what the host would be installed with, or nil if there is none or the user may not read it.
 func (p *Plan) profile(ctx context.Context, c client.Reader) *v1alpha1.InstallProfileSpec {
-	key := client.ObjectKey{Namespace: p.agent.Namespace, Name: host.WishesOf(p.agent).Profile}
+	key := client.ObjectKey{Namespace: p.agent.Namespace, Name: host.ProfileOf(p.agent)}
 	if wanted := host.WantedCluster(p.agent); key.Name == "" && wanted != "" {
 		cluster := &hivev1.ClusterDeployment{}
 		if c.Get(ctx, kube.ParseKey(wanted), cluster) != nil {
 			return nil
 		}
-		key = client.ObjectKey{Namespace: cluster.Namespace, Name: strings.TrimSpace(cluster.Annotations[v1alpha1.InstallProfileAnnotation])}
+		key = client.ObjectKey{Namespace: cluster.Namespace, Name: host.ProfileOf(cluster)}
 		if key.Name == "" && p.host.Record.Boot.CoreOSInstaller {
-			return &v1alpha1.InstallProfileSpec{Join: v1alpha1.JoinOpenShift}
+			return &host.CoreOSProfile.Spec
 		}
 	}
 	profile := &v1alpha1.InstallProfile{}

@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/usertext"
@@ -36,7 +38,7 @@ func WishesOf(agent *v1beta1.Agent) Wishes {
 		Hostname: agent.Spec.Hostname,
 		Role:     agent.Spec.Role,
 		Disk:     cmp.Or(agent.Spec.InstallationDiskID, agent.Spec.InstallationDiskPath),
-		Profile:  strings.TrimSpace(agent.Annotations[v1alpha1.InstallProfileAnnotation]),
+		Profile:  ProfileOf(agent),
 	}
 	wishes.Pool, wishes.Overrides, wishes.Headers = agent.Spec.MachineConfigPool, overridesDigest(&agent.Spec), headersDigest(&agent.Spec)
 	wishes.InstallerArgs, _ = installerArgs(agent.Spec.InstallerArgs) // specFault reports the error.
@@ -162,4 +164,15 @@ func Invalid(format string, args ...any) *Fault {
 // Unavailable is a fault that ends when something arrives or recovers.
 func Unavailable(format string, args ...any) *Fault {
 	return &Fault{Reason: v1beta1.ReasonBackendError, Message: fmt.Sprintf(format, args...)}
+}
+
+// ProfileOf returns the name of the InstallProfile that an Agent or a ClusterDeployment names, or "".
+func ProfileOf(object metav1.Object) string {
+	return strings.TrimSpace(object.GetAnnotations()[v1alpha1.InstallProfileAnnotation])
+}
+
+// CoreOSProfile stands in for the profile of a CoreOS host that names none. It has no image, and must not be changed.
+var CoreOSProfile = &v1alpha1.InstallProfile{
+	ObjectMeta: metav1.ObjectMeta{Name: "coreos-installer"},
+	Spec:       v1alpha1.InstallProfileSpec{FirstBoot: v1alpha1.FirstBootIgnition, Join: v1alpha1.JoinOpenShift},
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -12,7 +11,7 @@ import (
 
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
-	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/kube"
 )
 
@@ -40,7 +39,7 @@ func NewClusters(ctx context.Context, informers cache.Informers) (*Clusters, err
 	c.Deployments, err = kube.NewIndex(ctx, informers, &hivev1.ClusterDeployment{}, "target", func(d *hivev1.ClusterDeployment) []string {
 		return []string{
 			term("Secret", d.Namespace, d.KubeconfigSecretName()),
-			term("Profile", d.Namespace, profileOf(d)),
+			term("Profile", d.Namespace, host.ProfileOf(d)),
 			term("Install", d.Namespace, d.AgentClusterInstallName()),
 		}
 	})
@@ -62,10 +61,6 @@ func NewClusters(ctx context.Context, informers cache.Informers) (*Clusters, err
 }
 
 func term(kind, namespace, name string) string { return kind + ":" + namespace + "/" + name }
-
-func profileOf(object client.Object) string {
-	return strings.TrimSpace(object.GetAnnotations()[v1alpha1.InstallProfileAnnotation])
-}
 
 // Find returns what there is of a cluster, and an invalid error if that is not all.
 func (c *Clusters) Find(key client.ObjectKey) (Cluster, error) {

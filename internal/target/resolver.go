@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -62,12 +61,6 @@ func (r *Resolver) ClustersOfProfile(key client.ObjectKey) []*hivev1.ClusterDepl
 	return r.Clusters.Deployments.Find(term("Profile", key.Namespace, key.Name))
 }
 
-// coreOSInstaller stands in for the profile of a CoreOS host that names none. It has no image.
-var coreOSInstaller = &v1alpha1.InstallProfile{
-	ObjectMeta: metav1.ObjectMeta{Name: "coreos-installer"},
-	Spec:       v1alpha1.InstallProfileSpec{FirstBoot: v1alpha1.FirstBootIgnition, Join: v1alpha1.JoinOpenShift},
-}
-
 // Resolved is a host.Target with what acting on it needs.
 type Resolved struct {
 	host.Target
@@ -86,7 +79,7 @@ type Resolved struct {
 func (r *Resolver) Resolve(ctx context.Context, h *hoststore.Host) (*Resolved, error) {
 	agent := h.Agent
 	out := &Resolved{InfraEnv: r.InfraEnvs.Get(client.ObjectKey{Namespace: agent.Namespace, Name: h.Record.InfraEnv})}
-	profileKey := client.ObjectKey{Namespace: agent.Namespace, Name: profileOf(agent)}
+	profileKey := client.ObjectKey{Namespace: agent.Namespace, Name: host.ProfileOf(agent)}
 	wanted := host.WantedCluster(agent)
 	if wanted != "" {
 		if out.Cluster, out.BindFault = r.admit(kube.ParseKey(wanted), agent.Namespace); out.BindFault != nil {
@@ -96,13 +89,13 @@ func (r *Resolver) Resolve(ctx context.Context, h *hoststore.Host) (*Resolved, e
 			out.MachineNetworks = append(out.MachineNetworks, usertext.Printable(network.CIDR, 64))
 		}
 		if deployment := out.Cluster.Deployment; profileKey.Name == "" {
-			profileKey = client.ObjectKey{Namespace: deployment.Namespace, Name: profileOf(deployment)}
+			profileKey = client.ObjectKey{Namespace: deployment.Namespace, Name: host.ProfileOf(deployment)}
 		}
 	}
 	profile := r.Profiles.Get(profileKey)
 	switch {
 	case profileKey.Name == "" && wanted != "" && h.Record.Boot.CoreOSInstaller:
-		profile = coreOSInstaller
+		profile = host.CoreOSProfile
 	case profileKey.Name == "":
 		out.InstallFault = host.Invalid("nothing says what to install; put the annotation %s on the Agent or on its ClusterDeployment", v1alpha1.InstallProfileAnnotation)
 		return out, nil

@@ -106,7 +106,7 @@ func (s *Store) Log(subject Subject) ([]byte, error) {
 	return s.read(subject.handle().String() + logSuffix)
 }
 
-// Check finds a store that cannot be written.
+// Check finds a store that cannot be written or read.
 func (s *Store) Check() error {
 	if err := s.write(Subject{Kind: "check"}.handle().String()+timelineSuffix, nil); err != nil {
 		return err

@@ -64,9 +64,7 @@ func TestSharedMediaAndAMACDoNotGetTheApprovalOfAMachineWhoseImageIsMounted(t *t
 		t.Error("the imitation is approved")
 	}
 	time.Sleep(time.Second) // The newer Agent is linked, and their times are in whole seconds.
-	own := &v1beta1.InfraEnv{}
-	own.Status.BootArtifacts.DiscoveryIgnitionURL = ignitionURL(v.Seen().Image)
-	s.boot(own, 0).await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
+	s.boot(bootable(v.Seen().Image), 0).await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
 }
 
 func TestABootOfAnInstalledHostGetsNoInstallUntilAPersonApprovesIt(t *testing.T) {

@@ -50,14 +50,18 @@ func ignitionURL(imageURL string) string {
 	return imageURL[:strings.LastIndex(imageURL, "/")] + "/discovery.ign"
 }
 
-// ownImage makes an image for one host of the InfraEnv "lab", in the form that boot takes.
+// bootable gives an image's URL the form that boot takes.
+func bootable(imageURL string) *v1beta1.InfraEnv {
+	env := &v1beta1.InfraEnv{}
+	env.Status.ISODownloadURL, env.Status.BootArtifacts.DiscoveryIgnitionURL = imageURL, ignitionURL(imageURL)
+	return env
+}
+
+// ownImage makes an image for one host of the InfraEnv "lab".
 func (s *site) ownImage(name string) *v1beta1.InfraEnv {
 	s.t.Helper()
 	s.add(hostImageManifest(name, "labels: {"+v1beta1.InfraEnvLabel+": lab}", "acceptFormats: [iso]"))
-	own := &v1beta1.InfraEnv{}
-	own.Status.ISODownloadURL = s.hostImageSays(name, "Ready=True").Status.ImageURL
-	own.Status.BootArtifacts.DiscoveryIgnitionURL = ignitionURL(own.Status.ISODownloadURL)
-	return own
+	return bootable(s.hostImageSays(name, "Ready=True").Status.ImageURL)
 }
 
 func TestHostImageIsReplacedInTheOrderThatMetal3Needs(t *testing.T) {
@@ -160,9 +164,7 @@ func TestHostImageEnrolsOneMachineWithItsOwnNetwork(t *testing.T) {
 	if image.Status.Format != "iso" || image.Status.ImageURL == env.Status.ISODownloadURL || image.Status.NetworkData.Version == "" {
 		t.Errorf("the status is %+v", image.Status)
 	}
-	own := env.DeepCopy()
-	own.Status.BootArtifacts.DiscoveryIgnitionURL = ignitionURL(image.Status.ImageURL)
-	m := s.boot(own, 0)
+	m := s.boot(bootable(image.Status.ImageURL), 0)
 	await(s, "node-7", func(i *hostImage) bool { return i.Annotations["rackwake.dev/pinned-host"] == m.name })
 	_, err := s.speaker(m.config, sim.Inventory(s.namespace, 1)).register()
 	must.Contain(t, fmt.Sprint(err), "belongs to another machine")

@@ -81,8 +81,7 @@ func (v *server) hasBooted(devices ...string) {
 func (v *server) run() *machine {
 	v.site.t.Helper()
 	v.says(metal3.ReasonMediaMounted)
-	env := &v1beta1.InfraEnv{}
-	env.Status.BootArtifacts.DiscoveryIgnitionURL = ignitionURL(v.Seen().Image)
+	env := bootable(v.Seen().Image)
 	v.site.fetch(v.Seen().Image)
 	v.says(metal3.ReasonImageFetched)
 	return v.site.boot(env, v.number)

@@ -82,8 +82,9 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) (err error)
 	}
 	wakeFor := func(agent *v1beta1.Agent) {
 		h, _ := hoststore.Read(agent)
-		wakeNamed(agent.Namespace, h.Record.Boot.HostImage)
-		wakeNamed(agent.Namespace, agent.Labels[v1beta1.BareMetalHostLabel])
+		for _, name := range namedMachines(h) {
+			wakeNamed(agent.Namespace, name)
+		}
 		for _, mark := range host.Marks(&h.Inventory) {
 			wake(agent.Namespace + "/" + mark)
 		}
