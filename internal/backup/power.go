@@ -49,9 +49,7 @@ func (r *Restore) checkPower() error {
 
 func wouldBeStopped(machine *metal3.BareMetalHost, agent *host.Record) bool {
 	record, unreadable := rack.RecordOf(machine)
-	_, paused := machine.Annotations[metal3.PausedAnnotation]
-	_, detached := machine.Annotations[metal3.DetachedAnnotation]
-	if unreadable != nil || paused || detached || machine.Spec.BMC.Address == "" || slices.Contains(machine.Finalizers, metal3.OperatorFinalizer) {
+	if unreadable != nil || rack.LeftAlone(machine) || machine.Spec.BMC.Address == "" || slices.Contains(machine.Finalizers, metal3.OperatorFinalizer) {
 		return false
 	}
 	step, _ := rack.Decide(rack.Facts{Machine: machine, Record: record, Host: agent, State: bmc.State{On: true}, ImageURL: "any"})

@@ -18,16 +18,15 @@ import (
 
 // profile returns what the host would be installed with, or nil if there is none or the user may not read it.
 func (p *Plan) profile(ctx context.Context, c client.Reader) *v1alpha1.InstallProfileSpec {
-	key := client.ObjectKey{Namespace: p.agent.Namespace, Name: host.ProfileOf(p.agent)}
-	if wanted := host.WantedCluster(p.agent); key.Name == "" && wanted != "" {
-		cluster := &hivev1.ClusterDeployment{}
-		if c.Get(ctx, kube.ParseKey(wanted), cluster) != nil {
-			return nil
+	var cluster *hivev1.ClusterDeployment
+	if wanted := host.WantedCluster(p.agent); wanted != "" {
+		if cluster = new(hivev1.ClusterDeployment); c.Get(ctx, kube.ParseKey(wanted), cluster) != nil {
+			cluster = nil
 		}
-		key = client.ObjectKey{Namespace: cluster.Namespace, Name: host.ProfileOf(cluster)}
-		if key.Name == "" && p.host.Record.Boot.CoreOSInstaller {
-			return &host.CoreOSProfile.Spec
-		}
+	}
+	key, standIn := host.ChooseProfile(p.agent, cluster, p.host.Record)
+	if standIn != nil {
+		return &standIn.Spec
 	}
 	profile := &v1alpha1.InstallProfile{}
 	if key.Name == "" || c.Get(ctx, key, profile) != nil {

@@ -11,8 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
@@ -171,8 +173,20 @@ func ProfileOf(object metav1.Object) string {
 	return strings.TrimSpace(object.GetAnnotations()[v1alpha1.InstallProfileAnnotation])
 }
 
-// CoreOSProfile stands in for the profile of a CoreOS host that names none. It has no image, and must not be changed.
-var CoreOSProfile = &v1alpha1.InstallProfile{
+// ChooseProfile returns the key of the Agent's profile, else of its cluster's, else a stand-in if there is one.
+// The cluster is nil for a host that is bound to none.
+func ChooseProfile(agent *v1beta1.Agent, cluster *hivev1.ClusterDeployment, record Record) (key types.NamespacedName, standIn *v1alpha1.InstallProfile) {
+	if name := ProfileOf(agent); name != "" || cluster == nil {
+		return types.NamespacedName{Namespace: agent.Namespace, Name: name}, nil
+	}
+	if key = (types.NamespacedName{Namespace: cluster.Namespace, Name: ProfileOf(cluster)}); key.Name == "" && record.Boot.CoreOSInstaller {
+		standIn = coreOSProfile
+	}
+	return key, standIn
+}
+
+// coreOSProfile stands in for the profile of a CoreOS host that names none. It has no image, and must not be changed.
+var coreOSProfile = &v1alpha1.InstallProfile{
 	ObjectMeta: metav1.ObjectMeta{Name: "coreos-installer"},
 	Spec:       v1alpha1.InstallProfileSpec{FirstBoot: v1alpha1.FirstBootIgnition, Join: v1alpha1.JoinOpenShift},
 }

@@ -137,3 +137,10 @@ func (f Facts) gentle() bool {
 	}
 	return true
 }
+
+// LeftAlone reports whether the machine's annotations forbid any call to its BMC.
+func LeftAlone(machine *metal3.BareMetalHost) bool {
+	_, paused := machine.Annotations[metal3.PausedAnnotation]
+	_, detached := machine.Annotations[metal3.DetachedAnnotation]
+	return paused || detached
+}

@@ -79,7 +79,6 @@ type Resolved struct {
 func (r *Resolver) Resolve(ctx context.Context, h *hoststore.Host) (*Resolved, error) {
 	agent := h.Agent
 	out := &Resolved{InfraEnv: r.InfraEnvs.Get(client.ObjectKey{Namespace: agent.Namespace, Name: h.Record.InfraEnv})}
-	profileKey := client.ObjectKey{Namespace: agent.Namespace, Name: host.ProfileOf(agent)}
 	wanted := host.WantedCluster(agent)
 	if wanted != "" {
 		if out.Cluster, out.BindFault = r.admit(kube.ParseKey(wanted), agent.Namespace); out.BindFault != nil {
@@ -88,14 +87,12 @@ func (r *Resolver) Resolve(ctx context.Context, h *hoststore.Host) (*Resolved, e
 		for _, network := range out.Cluster.Install.Spec.Networking.MachineNetwork {
 			out.MachineNetworks = append(out.MachineNetworks, usertext.Printable(network.CIDR, 64))
 		}
-		if deployment := out.Cluster.Deployment; profileKey.Name == "" {
-			profileKey = client.ObjectKey{Namespace: deployment.Namespace, Name: host.ProfileOf(deployment)}
-		}
 	}
+	profileKey, standIn := host.ChooseProfile(agent, out.Cluster.Deployment, h.Record)
 	profile := r.Profiles.Get(profileKey)
 	switch {
-	case profileKey.Name == "" && wanted != "" && h.Record.Boot.CoreOSInstaller:
-		profile = host.CoreOSProfile
+	case standIn != nil:
+		profile = standIn
 	case profileKey.Name == "":
 		out.InstallFault = host.Invalid("nothing says what to install; put the annotation %s on the Agent or on its ClusterDeployment", v1alpha1.InstallProfileAnnotation)
 		return out, nil

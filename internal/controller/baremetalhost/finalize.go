@@ -74,7 +74,7 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 func (c *Controller) farewell(ctx context.Context, m *machine, powerOff bool) {
 	record, unreadable := rack.RecordOf(m)
 	access, digest, err := c.accessOf(ctx, m)
-	if err != nil || unreadable != nil || record.Refused == digest || record.IdentityOf == "" || has(m, metal3.DetachedAnnotation) || has(m, metal3.PausedAnnotation) {
+	if err != nil || unreadable != nil || record.Refused == digest || record.IdentityOf == "" || rack.LeftAlone(m) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
