@@ -6,15 +6,18 @@ import (
 	"net/http"
 	"strings"
 	"syscall"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/version"
 )
+
+const describeRetry = 5 * time.Second
 
 // describe publishes how to reach the hub, for commands that may not read its keys.
 func (h *hub) describe(ctx context.Context) error {
@@ -27,14 +30,32 @@ func (h *hub) describe(ctx context.Context) error {
 		})
 		return err
 	}
-	publish := func() {
-		// The write that won may have been made for the keys of a moment before.
-		if err := retry.RetryOnConflict(retry.DefaultRetry, write); err != nil {
-			h.Log.Warn("cannot publish the hub's address; some commands will not find it", "error", err)
+	changed := make(chan struct{}, 1)
+	h.keys.OnChange(func() {
+		select {
+		case changed <- struct{}{}:
+		default:
 		}
-	}
-	h.keys.OnChange(publish)
-	publish()
+	})
+	// One writer, which reads the keys anew at each try, cannot put an older CA over a newer one.
+	go func(err error) {
+		for {
+			var again <-chan time.Time
+			if err != nil {
+				again = time.After(describeRetry)
+			}
+			if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+				h.Log.Warn("cannot publish the hub's address yet; until then some commands will not find it", "error", err)
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-changed:
+			case <-again:
+			}
+			err = write()
+		}
+	}(write())
 	return nil
 }
 

@@ -13,10 +13,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -76,4 +82,27 @@ func TestOwnCertificateIsRenewedUnderItsCA(t *testing.T) {
 	s.profile("os", "None", "")
 	m.install("os")
 	m.reachesStage(wire.StageRebooting)
+}
+
+func TestNewCAIsPublishedThoughItsWriteFails(t *testing.T) {
+	t.Parallel()
+	var failNext atomic.Bool
+	s := siteOn(t, hubBehind(t, rig.Interposer{Write: func(r *http.Request) rig.Fault {
+		if strings.HasSuffix(r.URL.Path, "/configmaps/"+fleet.HubConfigMap) && failNext.Swap(false) {
+			return rig.FailBefore
+		}
+		return rig.NoFault
+	}}))
+	published := func() string {
+		var info corev1.ConfigMap
+		must.Succeed(t, s.Get(t.Context(), client.ObjectKey{Namespace: rig.HubNamespace, Name: fleet.HubConfigMap}, &info))
+		return info.Data[fleet.HubCAKey]
+	}
+	old := published()
+	failNext.Store(true)
+	must.Get(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
+	eventually(t, "the new CA is published", func() bool { return published() != old })
+	if failNext.Load() {
+		t.Error("no write failed")
+	}
 }
