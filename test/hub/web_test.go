@@ -161,7 +161,7 @@ func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
 	mine, theirs := own.boot(own.infraEnv("lab", ""), 0), other.boot(other.infraEnv("lab", ""), 0)
 	mine.reaches(v1beta1.StateKnownUnbound)
 	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", own.namespace, "create", "serviceaccount", "viewer")
-	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", own.namespace, "create", "role", "viewer", "--verb=get,list", "--resource=agents,hyperconvergeds")
+	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", own.namespace, "create", "role", "viewer", "--verb=get,list", "--resource=agents,hyperconvergeds,openstackconfigversions")
 	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", own.namespace, "create", "rolebinding", "viewer", "--role=viewer", "--serviceaccount="+own.namespace+":viewer")
 	token := "Bearer " + strings.TrimSpace(rig.Kubectl(t, c.KubeconfigPath(), "", "-n", own.namespace, "create", "token", "viewer"))
 	ask := func(path, body string, headers ...string) string {
@@ -175,9 +175,11 @@ func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
 	}
 	for _, s := range []*site{own, other} {
 		s.add(`{apiVersion: hco.kubevirt.io/v1, kind: HyperConverged, metadata: {name: virt}, spec: {}}`)
+		s.add(`{apiVersion: osp-director.openstack.org/v1beta1, kind: OpenStackConfigVersion, metadata: {name: first}, spec: {configGeneratorName: cloud, hash: first, diff: "", ctlplaneExports: ""}}`)
 	}
-	if stacks := ask("platform", ""); !strings.Contains(stacks, `"name":"`+own.namespace+"/virt") || strings.Contains(stacks, `"name":"`+other.namespace+"/virt") {
-		t.Errorf("the viewer sees %s", stacks)
+	platform := ask("platform", "")
+	if must.Contain(t, platform, own.namespace+"/virt", own.namespace+"/first"); strings.Contains(platform, other.namespace+"/") {
+		t.Errorf("the viewer sees %s", platform)
 	}
 	path := "hosts/" + own.namespace + "/" + mine.name
 	_, lines, _ := strings.Cut(ask(path, `{"approve":true}`), `"lines":`)

@@ -8,6 +8,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
@@ -38,25 +41,46 @@ func absent(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || meta.IsNoMatchError(err)
 }
 
-// stacks lists as the hub, since a user with one namespace cannot list them all, and then drops what the user may not list.
-func (s *Server) stacks(ctx context.Context, u user) ([]*hcov1.HyperConverged, error) {
-	var list hcov1.HyperConvergedList
-	if err := s.Own.List(ctx, &list); err != nil {
-		return nil, err
+// listAllowed fills a list from every namespace in which the user may list its kind.
+// The hub reads only which namespaces have any, so that nothing large is fetched for a user who may not see it.
+func (s *Server) listAllowed(ctx context.Context, u user, list client.ObjectList) error {
+	if err := u.List(ctx, list); !apierrors.IsForbidden(err) {
+		return err
 	}
-	all := make([]*hcov1.HyperConverged, len(list.Items))
-	for i := range all {
-		all[i] = &list.Items[i]
+	kind, err := s.Own.GroupVersionKindFor(list)
+	if err != nil {
+		return err
 	}
-	return visible(ctx, &s.rights, u, all, &hcov1.HyperConvergedList{})
+	var names metav1.PartialObjectMetadataList
+	names.SetGroupVersionKind(kind)
+	if err := s.Own.List(ctx, &names); err != nil {
+		return err
+	}
+	namespaces := sets.New[string]()
+	for _, name := range names.Items {
+		namespaces.Insert(name.Namespace)
+	}
+	var items []runtime.Object
+	for _, namespace := range sets.List(namespaces) {
+		part := list.DeepCopyObject().(client.ObjectList)
+		if err := u.List(ctx, part, client.InNamespace(namespace)); err != nil && !apierrors.IsForbidden(err) {
+			return err
+		}
+		more, err := meta.ExtractList(part)
+		if err != nil {
+			return err
+		}
+		items = append(items, more...)
+	}
+	return meta.SetList(list, items)
 }
 
 func (s *Server) platform(ctx context.Context, u user, _ *http.Request) (view platformView, err error) {
-	stacks, err := s.stacks(ctx, u)
-	if err != nil && !absent(err) {
+	var stacks hcov1.HyperConvergedList
+	if err := s.listAllowed(ctx, u, &stacks); err != nil && !absent(err) {
 		return view, err
 	}
-	for _, stack := range stacks {
+	for _, stack := range stacks.Items {
 		shown := stackView{Name: stack.Namespace + "/" + stack.Name, Health: stack.Status.SystemHealthStatus, Operands: operand.Standings(&stack.Status)}
 		if last := meta.FindStatusCondition(stack.Status.Conditions, hcov1.ConditionReconcileComplete); last != nil && last.Status != metav1.ConditionTrue {
 			shown.Message = last.Message
@@ -64,7 +88,7 @@ func (s *Server) platform(ctx context.Context, u user, _ *http.Request) (view pl
 		view.Stacks = append(view.Stacks, shown)
 	}
 	var versions ospv1.OpenStackConfigVersionList
-	if err := u.List(ctx, &versions); err != nil && !absent(err) {
+	if err := s.listAllowed(ctx, u, &versions); err != nil && !absent(err) {
 		return view, err
 	}
 	for _, version := range versions.Items {
