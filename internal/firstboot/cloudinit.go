@@ -111,7 +111,11 @@ func (in *Input) CloudInit(secrets Secrets) ([]wire.File, error) {
 		message.add("text/cloud-config", "rackwake-trust", append([]byte(cloudConfigHeader+"\n"), config...))
 	}
 	// Scripts run in the order of their names, and the user's may install kubeadm.
-	message.add("text/x-shellscript", "00-rackwake", []byte(beginResuming))
+	first := "#!/bin/sh\n"
+	if in.Kubeadm != nil {
+		first += noteCertificate
+	}
+	message.add("text/x-shellscript", "00-rackwake", []byte(first+beginResuming))
 	message.add("text/x-shellscript", scriptName, []byte(in.script(secrets)+endResuming))
 	fmt.Fprintf(message, "\n--%s--\n", message.boundary)
 	return append([]wire.File{{Name: "meta-data", Content: meta}, {Name: "user-data", Content: message.Bytes()}}, in.networkConfig()...), nil

@@ -48,6 +48,9 @@ func (in *Input) Ignition(secrets Secrets) ([]wire.File, error) {
 		}
 	} else {
 		config.AddFile(scriptPath, 0o600, []byte(in.script(secrets)))
+		if in.Kubeadm != nil {
+			config.AddFile(imageChecksum, 0o600, []byte(notNoted))
+		}
 		config.AddUnit("rackwake-first-boot.service", scriptUnit)
 		// An OpenShift cluster manages its nodes' keys itself.
 		if len(in.SSHKeys) > 0 {

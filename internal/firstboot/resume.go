@@ -4,16 +4,14 @@ package firstboot
 // boot run ours, until that has succeeded. The turn of per-boot scripts has passed by then.
 const (
 	scriptName = "zz-rackwake"
-	resumed    = "resumed"
 	perBoot    = "/var/lib/cloud/scripts/per-boot"
 	resumePath = perBoot + "/rackwake"
 
 	// Ours is detached there, or a hub out of reach would hold up every boot for a day.
-	beginResuming = `#!/bin/sh
-mkdir -p ` + perBoot + `
+	beginResuming = `mkdir -p ` + perBoot + `
 cat >` + resumePath + ` <<END
 #!/bin/sh
-setsid $(dirname "$0")/` + scriptName + ` ` + resumed + ` </dev/null >>/var/log/cloud-init-output.log 2>&1 &
+setsid $(dirname "$0")/` + scriptName + ` </dev/null >>/var/log/cloud-init-output.log 2>&1 &
 END
 chmod 700 ` + resumePath + `
 sync

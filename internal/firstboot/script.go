@@ -16,13 +16,21 @@ until attempt; do
 done
 `
 
+const (
+	nodeCertificate = "/var/lib/kubelet/pki/kubelet-client-current.pem"
+	imageChecksum   = "/var/lib/rackwake-image-certificate"
+	// An image may hold another node's certificate. One that comes later is this node's, whoever joined it.
+	noteCertificate = "cksum " + nodeCertificate + " >" + imageChecksum + " 2>/dev/null\n"
+	// Ignition can run nothing early, so it leaves this in place of the checksum.
+	notNoted = "later"
+)
+
 const joinFunction = `command -v kubeadm >/dev/null || {
   echo 'rackwake: cannot join, since kubeadm is not in the image or the user data' | tee /dev/console
   exit 1
 }
-joined() { [ -e /var/lib/kubelet/pki/kubelet-client-current.pem ]; }
-# An image may hold another node's certificate. One that comes later is this node's, whoever joined it.
-if [ "$1" != ` + resumed + ` ] && joined; then kubeadm reset --force; fi
+joined() { [ -e ` + nodeCertificate + ` ]; }
+[ "$(cat ` + imageChecksum + `)" != ` + notNoted + ` ] || ` + noteCertificate + `if joined && [ "$(cksum ` + nodeCertificate + `)" = "$(cat ` + imageChecksum + `)" ]; then kubeadm reset --force; fi
 attempt() {
   joined || kubeadm join %s || joined || { kubeadm reset --force; return 1; }
 }

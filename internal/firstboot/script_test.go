@@ -1,13 +1,12 @@
 package firstboot
 
 import (
-	"os"
+	"cmp"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
@@ -19,25 +18,24 @@ kubeadm() {
 }
 `
 
-func TestAJoinNeverResetsANodeThatHasJoined(t *testing.T) {
-	const path = "/var/lib/kubelet/pki/kubelet-client-current.pem"
+func TestAJoinResetsOnlyWhatIsNotThisNode(t *testing.T) {
 	script := (&Input{Kubeadm: &Kubeadm{Endpoint: "api:6443"}}).script(Secrets{})
-	for name, c := range map[string]struct {
-		argument, firstJoin, want string
-		hasCertificate            bool
-	}{
-		"a join that fails once":         {firstJoin: "false", want: "join reset join "},
-		"an image of another node":       {firstJoin: "true", hasCertificate: true, want: "reset join "},
-		"joined by hand during a try":    {firstJoin: `touch "$CERTIFICATE"; false`, want: "join "},
-		"joined before a later boot":     {argument: resumed, hasCertificate: true},
-		"not joined before a later boot": {argument: resumed, firstJoin: "true", want: "join "},
+	const another, own, ignition = `echo another >"$CERTIFICATE"`, `echo own >"$CERTIFICATE"`, "echo " + notNoted + ` >"$CHECKSUM"`
+	// Since is what happens before the script: the user's scripts, and earlier boots.
+	for name, c := range map[string]struct{ image, note, since, firstJoin, want string }{
+		"a join that fails once":            {firstJoin: "false", want: "join reset join "},
+		"an image of another node":          {image: another, want: "reset join "},
+		"joined by hand during a try":       {firstJoin: own + "; false", want: "join "},
+		"joined before the script":          {since: own},
+		"joined anew over another's":        {image: another, since: own},
+		"an image that this hub had joined": {image: another + `; : >"$CHECKSUM"`, want: "reset join "},
+		"another's under Ignition":          {image: another, note: ignition, want: "reset join "},
+		"cut short under Ignition":          {note: ignition, since: "(" + script + `) >/dev/null`, firstJoin: own},
 	} {
-		certificate := filepath.Join(t.TempDir(), "certificate")
-		if c.hasCertificate {
-			must.Succeed(t, os.WriteFile(certificate, nil, 0o600))
-		}
-		shell := exec.CommandContext(t.Context(), testenv.Tool(t, "sh"), "-c", fakes+strings.Replace(script, path, certificate, 1), "script", c.argument)
-		shell.Env = []string{"PATH=/usr/bin:/bin", "CERTIFICATE=" + certificate, "FIRST_JOIN=" + c.firstJoin}
+		certificate, checksum := filepath.Join(t.TempDir(), "certificate"), filepath.Join(t.TempDir(), "checksum")
+		whole := strings.Join([]string{fakes, c.image, cmp.Or(c.note, noteCertificate), c.since, script}, "\n")
+		shell := exec.CommandContext(t.Context(), testenv.Tool(t, "sh"), "-c", strings.NewReplacer(nodeCertificate, certificate, imageChecksum, checksum).Replace(whole))
+		shell.Env = []string{"PATH=/usr/bin:/bin", "CERTIFICATE=" + certificate, "CHECKSUM=" + checksum, "FIRST_JOIN=" + c.firstJoin}
 		if got, err := shell.CombinedOutput(); err != nil || string(got) != c.want {
 			t.Errorf("%s: kubeadm ran %q, and the script ended with %v", name, got, err)
 		}
