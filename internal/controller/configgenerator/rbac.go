@@ -5,8 +5,8 @@ package configgenerator
 // +kubebuilder:rbac:groups=osp-director.openstack.org,resources=openstackephemeralheats,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=osp-director.openstack.org,resources=openstackconfigversions,verbs=get;list;create;patch;delete
 
-// The rendered files, and a Job's request.
-// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;create;patch
+// The rendered files, and a Job's request. On OpenShift, only who may delete an object may change its owner.
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;create;patch;delete
 
 // A Job, and the pods that say why it failed. The chart can leave these out.

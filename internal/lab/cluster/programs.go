@@ -94,7 +94,7 @@ func (c *Cluster) apiServerArguments() []string {
 		"--service-account-key-file=" + c.path(accountKeyFile),
 		"--service-account-signing-key-file=" + c.path(accountKeyFile),
 		"--authorization-mode=Node,RBAC",
-		"--enable-admission-plugins=NodeRestriction",
+		"--enable-admission-plugins=NodeRestriction,OwnerReferencesPermissionEnforcement",
 		"--enable-bootstrap-token-auth",
 		"--allow-privileged",
 	}
