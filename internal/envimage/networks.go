@@ -1,6 +1,7 @@
 package envimage
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -57,12 +58,33 @@ func NewNetworks(ctx context.Context, informers cache.Informers) (*Networks, err
 
 // MACsOf returns the lower-case MACs of a config, which may be nil.
 func MACsOf(config *v1beta1.NMStateConfig) (macs []string) {
-	if config != nil {
-		for _, nic := range config.Spec.Interfaces {
-			macs = append(macs, strings.ToLower(nic.MACAddress))
+	if config == nil {
+		return nil
+	}
+	for _, nic := range config.Spec.Interfaces {
+		macs = append(macs, strings.ToLower(nic.MACAddress))
+	}
+	// Only an identifier adds a card, and the word is quicker to find than the document is to parse.
+	if !bytes.Contains(config.Spec.Config.Raw, []byte("identifier")) {
+		return macs
+	}
+	if network, err := Parse(config); err == nil {
+		for _, nic := range network.NICs {
+			if !slices.Contains(macs, nic.MAC) {
+				macs = append(macs, nic.MAC)
+			}
 		}
 	}
 	return macs
+}
+
+// Parse returns the network that a config describes.
+func Parse(config *v1beta1.NMStateConfig) (*netconfig.Host, error) {
+	nics := make([]netconfig.NIC, len(config.Spec.Interfaces))
+	for i, nic := range config.Spec.Interfaces {
+		nics[i] = netconfig.NIC{Name: nic.Name, MAC: nic.MACAddress}
+	}
+	return netconfig.Parse(config.Spec.Config.Raw, nics)
 }
 
 // selectorOf differs from Kubernetes in that an empty selector matches nothing.
@@ -78,7 +100,8 @@ func selectorOf(env *v1beta1.InfraEnv) (labels.Selector, error) {
 	return selector, nil
 }
 
-func selects(env *v1beta1.InfraEnv, config *v1beta1.NMStateConfig) bool {
+// Selects reports whether a config, which may be nil, is one of an InfraEnv's.
+func Selects(env *v1beta1.InfraEnv, config *v1beta1.NMStateConfig) bool {
 	selector, _ := selectorOf(env) // A bad selector matches nothing.
 	return config != nil && selector.Matches(labels.Set(config.Labels))
 }
@@ -125,12 +148,8 @@ func (n *Networks) parse(config *v1beta1.NMStateConfig) parsedConfig {
 	if known, ok := n.parsed.Load(key); ok && known.(parsedConfig).from == config {
 		return known.(parsedConfig)
 	}
-	nics := make([]netconfig.NIC, len(config.Spec.Interfaces))
-	for i, nic := range config.Spec.Interfaces {
-		nics[i] = netconfig.NIC{Name: nic.Name, MAC: nic.MACAddress}
-	}
 	parsed := parsedConfig{from: config}
-	if parsed.host, parsed.err = netconfig.Parse(config.Spec.Config.Raw, nics); parsed.err == nil {
+	if parsed.host, parsed.err = Parse(config); parsed.err == nil {
 		parsed.host.Source = "the NMStateConfig " + config.Name
 	}
 	n.parsed.Store(key, parsed)
@@ -144,14 +163,14 @@ func (c *Composer) InstalledNetwork(ctx context.Context, env *v1beta1.InfraEnv, 
 	if err == nil && network == nil {
 		network, err = c.Networks.OfMACs(env, macs...)
 	}
-	switch own := netconfig.Select(network, macs); {
-	case err != nil || own == nil:
+	own := netconfig.Select(network, macs)
+	if err != nil || own == nil {
 		return nil, err
-	case format == v1alpha1.FirstBootIgnition:
-		return own.Keyfiles(h.Inventory.Interfaces), nil
-	default:
-		return []wire.File{own.CloudInit()}, nil
 	}
+	if own.KeepMACs(h.Inventory.Interfaces); format == v1alpha1.FirstBootIgnition {
+		return own.Keyfiles(h.Inventory.Interfaces), nil
+	}
+	return []wire.File{own.CloudInit()}, nil
 }
 
 // ownNetwork returns the network data of a PreprovisioningImage, if it has any.

@@ -60,7 +60,7 @@ func (c *Composer) OnInputChange(ctx context.Context, informers cache.Informers,
 		}),
 		c.Networks.Configs.OnChange(func(before, after *v1beta1.NMStateConfig) {
 			each(slices.DeleteFunc(envs.Find(cmp.Or(after, before).Namespace), func(env *v1beta1.InfraEnv) bool {
-				return !selects(env, before) && !selects(env, after)
+				return !Selects(env, before) && !Selects(env, after)
 			}))
 		}),
 		c.Overlays.Secrets.OnChange(func(before, after *corev1.Secret) { users("Secret", cmp.Or(after, before)) }),

@@ -164,7 +164,7 @@ func (h *Host) addIP(device *netplanDevice, i Interface) {
 		device.Routes = append(device.Routes, route)
 	}
 	for _, server := range h.DNS.Servers {
-		if h.dnsInterface(server.Is6()) == i.Name {
+		if h.serverInterface(server) == i.Name {
 			device.Nameservers.Addresses = append(device.Nameservers.Addresses, server)
 		}
 	}

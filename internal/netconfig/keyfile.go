@@ -12,7 +12,7 @@ import (
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
-// The first family's name servers are asked before the other's.
+// The name servers that go with the search list are asked first.
 const firstDNSPriority, secondDNSPriority = 40, 50
 
 // keyfile is a profile under construction. Parse lets through no text that
@@ -156,14 +156,11 @@ func (ip *IP) method(v6 bool) string {
 }
 
 func (h *Host) writeDNS(k *keyfile, section, name string, v6 bool) {
-	if len(h.DNS.Servers)+len(h.DNS.Search) == 0 || h.dnsInterface(v6) != name {
-		return
-	}
 	servers, search, priority := "", "", secondDNSPriority
 	for _, server := range h.DNS.Servers {
-		servers += when(server.Is6() == v6, server.String()+";")
+		servers += when(server.Is6() == v6 && h.serverInterface(server) == name, server.String()+";")
 	}
-	if h.searchIsIPv6() == v6 {
+	if h.searchIsIPv6() == v6 && h.dnsInterface(v6) == name {
 		priority = firstDNSPriority
 		for _, domain := range h.DNS.Search {
 			search += domain + ";"

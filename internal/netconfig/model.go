@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+
+	"github.com/rackwake/rackwake/internal/wire"
 )
 
 // Host is one host's network. Its JSON form is in images, so fields are only ever added.
@@ -134,28 +136,21 @@ func (i *Interface) family(v6 bool) *IP {
 	return &i.IPv4
 }
 
-// dnsInterface returns the interface that carries a family's name servers, for
-// the systems that want them on one. It is empty when none has that family.
-func (h *Host) dnsInterface(v6 bool) string {
-	active, name := h.Active(), ""
-	for _, i := range h.Interfaces {
-		ip := i.family(v6)
-		if !ip.DHCP && len(ip.Addresses) == 0 || !slices.ContainsFunc(active, func(a Interface) bool { return a.Name == i.Name }) {
+// KeepMACs gives a bond or bridge the address that it has among cards, the host's inventory, if a lease depends on that.
+// Left alone, systemd-networkd would make one up.
+func (h *Host) KeepMACs(cards []wire.Interface) {
+	for _, leased := range h.Active() {
+		device := h.Interface(leased.Name)
+		for device.Type == VLAN && device.SetMAC == "" {
+			device = h.Interface(device.Parent)
+		}
+		if !leased.IPv4.DHCP && !leased.IPv6.DHCP || device.SetMAC != "" || device.Type == Ethernet || device.Options["fail_over_mac"] == "active" {
 			continue
 		}
-		if !ip.DHCP || ip.IgnoreDNS {
-			return i.Name
-		} else if name == "" {
-			name = i.Name
+		for _, card := range cards {
+			if card.Name == device.Name && card.Kind == string(device.Type) {
+				device.SetMAC, _ = CanonicalMAC(card.MACAddress) // What is no MAC sets none.
+			}
 		}
 	}
-	return name
-}
-
-// searchIsIPv6 tells with which family the search list goes: the first server's, if the host has it.
-func (h *Host) searchIsIPv6() bool {
-	if len(h.DNS.Servers) > 0 && h.DNS.Servers[0].Is6() && h.dnsInterface(true) != "" {
-		return true
-	}
-	return h.dnsInterface(false) == ""
 }

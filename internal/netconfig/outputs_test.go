@@ -3,6 +3,7 @@ package netconfig_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -252,6 +253,49 @@ func TestNetplanTakesEverySetting(t *testing.T) {
 			if !bytes.Contains(unit, []byte(line+"\n")) {
 				t.Errorf("%s lacks %s:\n%s", name, line, unit)
 			}
+		}
+	}
+}
+
+func TestNameServersGoOnTheInterfaceThatReachesThem(t *testing.T) {
+	const storage = "interfaces:\n- {name: eth0, ipv4: {address: [{ip: 10.9.0.5, prefix-length: 24}]}}\n"
+	const servers = "dns-resolver: {config: {server: [198.51.100.2, 10.9.0.2], search: [lab.example.com]}}\n"
+	for _, uplink := range []string{
+		"- {name: eth1, ipv4: {dhcp: true}}\n",
+		"- {name: eth1, ipv4: {address: [{ip: 198.51.100.7, prefix-length: 24}]}}\n",
+		"- {name: eth1, ipv4: {address: [{ip: 192.0.2.7, prefix-length: 24}]}}\nroutes: {config: [{destination: 0.0.0.0/0, next-hop-address: 192.0.2.1, next-hop-interface: eth1}]}\n",
+	} {
+		host := parse(t, storage+uplink+servers)
+		var plan struct {
+			Ethernets map[string]struct {
+				Nameservers struct{ Addresses, Search []string }
+			}
+		}
+		must.Succeed(t, json.Unmarshal(host.CloudInit().Content, &plan))
+		got := fmt.Sprint(plan.Ethernets)
+		for _, file := range host.Keyfiles(nil) {
+			profile := readKeyfile(t, file.Content)
+			got += fmt.Sprint(" ", profile["ipv4.dns"], profile["ipv4.dns-search"], profile["ipv4.dns-priority"])
+		}
+		if got != "map[eth0:{{[10.9.0.2] []}} eth1:{{[198.51.100.2] [lab.example.com]}}] 10.9.0.2;50 198.51.100.2;lab.example.com;40" {
+			t.Errorf("%s gives %s", uplink, got)
+		}
+	}
+}
+
+func TestBondOrBridgeKeepsTheMACOfItsLease(t *testing.T) {
+	const bond, mac = "- {name: up, link-aggregation: {mode: active-backup, port: [eth0, eth1]}", "52:54:00:aa:00:0b"
+	for _, c := range []struct{ interfaces, kind, want string }{
+		{bond + ", ipv4: {dhcp: true}}", "bond", mac},
+		{bond + "}\n- {name: tag, type: vlan, vlan: {base-iface: up, id: 7}, ipv4: {dhcp: true}}", "bond", mac},
+		{"- {name: up, type: linux-bridge, bridge: {port: [eth1]}, ipv6: {dhcp: true}}", "bridge", mac},
+		{bond + ", ipv4: {dhcp: true}, mac-address: '02:00:00:00:00:01'}", "bond", "02:00:00:00:00:01"},
+		{bond + ", ipv4: {address: [{ip: 192.0.2.7, prefix-length: 24}]}}", "bond", ""},
+		{"- {name: up, link-aggregation: {mode: active-backup, options: {fail_over_mac: 1}, port: [eth0]}, ipv4: {dhcp: true}}", "bond", ""},
+	} {
+		host := parse(t, "interfaces:\n"+c.interfaces)
+		if host.KeepMACs([]wire.Interface{{Name: "up", Kind: c.kind, MACAddress: strings.ToUpper(mac)}}); host.Interface("up").SetMAC != c.want {
+			t.Errorf("%s gets the address %q", c.interfaces, host.Interface("up").SetMAC)
 		}
 	}
 }

@@ -77,4 +77,6 @@ const (
 	InfraEnvIDAnnotation = "rackwake.dev/infraenv-id"
 	// PinnedMarksAnnotation lists MACs, serial numbers and UUIDs, one of which the image's host must have.
 	PinnedMarksAnnotation = "rackwake.dev/pinned-marks"
+	// CardsAnnotation lists the MACs that the BMC of the image's host reports. They choose its networks.
+	CardsAnnotation = "rackwake.dev/cards"
 )

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,6 +94,11 @@ func (c *Controller) imageOf(ctx context.Context, m *machine, record rack.Record
 		image.Annotations[v1alpha1.PinnedMarksAnnotation] = marks
 		delete(image.Annotations, v1alpha1.PinnedMACAnnotation)
 		delete(image.Annotations, v1alpha1.PinnedHostAnnotation)
+	}
+	if cards := record.Identity.MACs; len(cards) > 0 && record.IdentityOf == m.Spec.BMC.Address {
+		image.Annotations[v1alpha1.CardsAnnotation] = strings.Join(slices.Sorted(slices.Values(cards)), ",")
+	} else {
+		delete(image.Annotations, v1alpha1.CardsAnnotation)
 	}
 	const making = "its image is being made"
 	switch {

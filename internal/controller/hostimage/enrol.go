@@ -66,7 +66,7 @@ func (c *Controller) fromInfraEnv(ctx context.Context, p *pass, request *Request
 		return false, err
 	}
 	host, err := c.hostOf(ctx, i)
-	request.Marks = append(usertext.List(i.Annotations[v1alpha1.PinnedMarksAnnotation]), host.bootMAC())
+	request.Marks = append(usertext.List(i.Annotations[v1alpha1.PinnedMarksAnnotation]+","+i.Annotations[v1alpha1.CardsAnnotation]), host.bootMAC())
 	if mac := host.bootMAC(); mac != "" && i.Annotations[v1alpha1.PinnedMACAnnotation] != mac {
 		metav1.SetMetaDataAnnotation(&i.ObjectMeta, v1alpha1.PinnedMACAnnotation, mac)
 		delete(i.Annotations, v1alpha1.PinnedHostAnnotation)
