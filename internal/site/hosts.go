@@ -22,6 +22,8 @@ type Host struct {
 	Name, BMC, Username, Password, Role, Serial string
 	MAC, MAC2                                   string
 	IP                                          netip.Addr
+	// Prefix is what follows a slash in the row's address.
+	Prefix string
 	// Displaced is set if another row had taken the address that follows from the name.
 	Displaced bool
 }
@@ -132,6 +134,9 @@ func readHost(r row, defaults Defaults, mistakes *Mistakes) (h Host, machine str
 	if h.Password == "" {
 		mistakes.Add(r.number, "password", "it is empty; fill it in, or give --password-file")
 	}
+	if r.overlong && cell["password"] != "" {
+		mistakes.Add(r.number, "password", "the row has more cells than the header, so the password may be cut; put it in quotes, or give the last column a header")
+	}
 	for i, field := range []*string{&h.MAC, &h.MAC2} {
 		column := []string{"mac", "mac2"}[i]
 		if mac, ok := ParseMAC(cell[column]); ok {
@@ -140,8 +145,9 @@ func readHost(r row, defaults Defaults, mistakes *Mistakes) (h Host, machine str
 			mistakes.Add(r.number, column, "%q is not a card's MAC address; if the spreadsheet made a number of it, format the column as text", cell[column])
 		}
 	}
-	if address, _, _ := strings.Cut(cell["ip"], "/"); address != "" {
+	if address, prefix, _ := strings.Cut(cell["ip"], "/"); address != "" {
 		var err error
+		h.Prefix = strings.TrimSpace(prefix)
 		if h.IP, err = netip.ParseAddr(address); err != nil {
 			mistakes.Add(r.number, "ip", "%q is not an IP address", cell["ip"])
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"net"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -70,6 +71,12 @@ func (p pool) usable(address netip.Addr) bool {
 	return p.subnet.Contains(address) && address != p.subnet.Addr() && (address.Is6() || p.subnet.Contains(address.Next()))
 }
 
+// hasPrefix takes a length, a netmask, or nothing.
+func (p pool) hasPrefix(text string) bool {
+	bits := p.subnet.Bits()
+	return text == "" || text == strconv.Itoa(bits) || text == net.IP(net.CIDRMask(bits, p.first.BitLen())).String()
+}
+
 var lastNumber = regexp.MustCompile(`(\d+)\D*$`)
 
 // home is where a name's search starts. It follows from the name alone, so that other rows seldom matter.
@@ -128,6 +135,8 @@ func (t Template) Assign(hosts []Host, given map[string]netip.Addr) error {
 			h.IP = given[h.Name]
 		case !p.usable(h.IP):
 			mistakes.Add(h.Row, "ip", "%s is not a host's address in %s", h.IP, p.subnet)
+		case !p.hasPrefix(h.Prefix):
+			mistakes.Add(h.Row, "ip", "/%s is not the prefix of the range, which is /%d; correct one of them", h.Prefix, p.subnet.Bits())
 		case holder[h.IP] != "":
 			mistakes.Add(h.Row, "ip", "%s belongs to %s", h.IP, holder[h.IP])
 		default:

@@ -34,6 +34,8 @@ var columns = map[string]string{
 type row struct {
 	number int
 	cells  map[string]string
+	// overlong is set if there is text past the header's last cell.
+	overlong bool
 }
 
 func columnOf(header string) string {
@@ -108,6 +110,7 @@ func rowsUnder(headers []string, r *csv.Reader, headerLine int) (rows []row, err
 			if i < len(headers) && headers[i] != "" && strings.TrimSpace(cell) != "" {
 				next.cells[headers[i]] = strings.TrimSpace(cell)
 			}
+			next.overlong = next.overlong || i >= len(headers) && strings.TrimSpace(cell) != ""
 			if strings.Contains(cell, "\n") && (i < len(headers) && headers[i] != "" || strings.HasSuffix(cell, "\n") && strings.ContainsRune(cell, r.Comma)) {
 				return nil, fmt.Errorf("row %d has a line break in a cell, or a quote that is not closed; correct it", next.number)
 			}

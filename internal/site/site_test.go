@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 var defaults = Defaults{Scheme: "redfish-virtualmedia", Username: "root", Password: "x"}
@@ -50,6 +52,7 @@ func TestEveryMistakeIsToldWithRowAndColumn(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"": "no row among", "PK\x03\x04": "workbook", "name,bmc\n": "no row under", "name,bmc,BMC IP\n": "two columns", "name,bmc,notes\na,b,\"open\nc,d,\n": "quote that is not closed",
+		"name,bmc,password\na,192.0.2.1,pa,ss\n": "row 2, column password: the row has more cells",
 	} {
 		if _, err := Read([]byte(text), defaults); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q gives %v", text, err)
@@ -99,4 +102,10 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestRowsPrefixMustBeTheRanges(t *testing.T) {
+	hosts, err := Read([]byte("name,bmc,ip\na,192.0.2.1,10.1.0.5/24\nb,192.0.2.2,10.1.0.6/255.255.255.0\nc,192.0.2.3,10.1.0.7/23\n"), defaults)
+	must.Succeed(t, err)
+	must.Contain(t, fmt.Sprint(Template{Range: "10.1.0.0/24", Gateway: "10.1.0.1"}.Assign(hosts, nil)), "1 mistake", "row 4, column ip: /23 is not the prefix")
 }
