@@ -16,9 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
-
-	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
-	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 )
 
 // manifestOf leaves out what is the server's to say.
@@ -58,9 +55,6 @@ func applyAll(command *cobra.Command, c client.Client, namespace, manager string
 		for _, object := range objects {
 			manifest, err := manifestOf(object)
 			if err == nil {
-				err = keepDecisions(ctx, c, manifest)
-			}
-			if err == nil {
 				err = c.Apply(ctx, client.ApplyConfigurationFromUnstructured(manifest), append(options, client.FieldOwner(manager), client.ForceOwnership)...)
 			}
 			if err != nil {
@@ -69,25 +63,6 @@ func applyAll(command *cobra.Command, c client.Client, namespace, manager string
 		}
 	}
 	return nil
-}
-
-// keepDecisions leaves an existing host's power, name and binding as they are: a second import must not reinstall a host that was unbound.
-func keepDecisions(ctx context.Context, c client.Client, manifest *unstructured.Unstructured) error {
-	var existing metal3.BareMetalHost
-	if manifest.GetKind() != "BareMetalHost" {
-		return nil
-	}
-	if err := c.Get(ctx, client.ObjectKeyFromObject(manifest), &existing); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	annotations := manifest.GetAnnotations()
-	for _, name := range []string{metal3.ClusterAnnotation, metal3.HostnameAnnotation, v1alpha1.InstallProfileAnnotation} {
-		if value, set := existing.Annotations[name]; set {
-			annotations[name] = value
-		}
-	}
-	manifest.SetAnnotations(annotations)
-	return unstructured.SetNestedField(manifest.Object, existing.Spec.Online, "spec", "online")
 }
 
 // write prints objects, or applies them all after a dry run of all.

@@ -1,14 +1,19 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
@@ -17,41 +22,64 @@ import (
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
+type clusterImport struct {
+	scope
+	path, fromContext, profile, domain string
+	dryRun                             bool
+}
+
 func clusterCommand() *cobra.Command {
-	var (
-		s                     scope
-		path, profile, domain string
-		dryRun                bool
-	)
-	command := s.command("import NAME --from-kubeconfig FILE", "Make a running cluster one that hosts can join", "  rackwake cluster import edge --from-kubeconfig edge.kubeconfig --profile node", cobra.ExactArgs(1), func(command *cobra.Command, args []string) error {
-		name := args[0]
-		kubeconfig, err := selfContained(path)
-		if err != nil {
-			return fmt.Errorf("cannot use %s: %w", path, err)
-		}
-		deployment := &hivev1.ClusterDeployment{TypeMeta: metav1.TypeMeta{APIVersion: hivev1.GroupVersion.String(), Kind: "ClusterDeployment"}, ObjectMeta: s.meta(name)}
-		deployment.Spec = hivev1.ClusterDeploymentSpec{
-			ClusterName: name, BaseDomain: domain, Installed: true, Platform: hivev1.Platform{AgentBareMetal: &hivev1.AgentBareMetal{}},
-			ClusterInstallRef: &hivev1.ClusterInstallReference{Group: hiveext.GroupVersion.Group, Version: hiveext.GroupVersion.Version, Kind: "AgentClusterInstall", Name: name},
-		}
-		if profile != "" {
-			deployment.Annotations = map[string]string{v1alpha1.InstallProfileAnnotation: profile}
-		}
-		install := &hiveext.AgentClusterInstall{TypeMeta: metav1.TypeMeta{APIVersion: hiveext.GroupVersion.String(), Kind: "AgentClusterInstall"}, ObjectMeta: s.meta(name)}
-		install.Spec.ClusterDeploymentRef.Name, install.Spec.ProvisionRequirements.ControlPlaneAgents = name, 3
-		return s.write(command, dryRun, s.secret(deployment.KubeconfigSecretName(), "kubeconfig", kubeconfig), deployment, install)
-	})
+	var c clusterImport
+	command := c.command("import NAME --from-kubeconfig FILE", "Make a running cluster one that hosts can join", "  rackwake cluster import edge --from-kubeconfig edge.kubeconfig --profile node", cobra.ExactArgs(1), c.run)
 	flags := command.Flags()
-	flags.StringVar(&path, "from-kubeconfig", "", "`file` with an administrator's access to the cluster")
-	flags.StringVar(&profile, "profile", "", "`name` of the InstallProfile that its hosts get")
-	flags.StringVar(&domain, "base-domain", "cluster.local", "`domain` under which an OpenShift cluster's API is")
-	flags.BoolVar(&dryRun, "dry-run", false, "print the objects, and change nothing")
+	flags.StringVar(&c.path, "from-kubeconfig", "", "`file` with an administrator's access to the cluster")
+	flags.StringVar(&c.fromContext, "from-context", "", "`name` of the cluster's context in that file (default: its current one)")
+	flags.StringVar(&c.profile, "profile", "", "`name` of the InstallProfile that its hosts get")
+	flags.StringVar(&c.domain, "base-domain", "cluster.local", "`domain` under which an OpenShift cluster's API is")
+	flags.BoolVar(&c.dryRun, "dry-run", false, "print the objects, and change nothing")
 	_ = command.MarkFlagRequired("from-kubeconfig") // The flag exists.
 	return group("cluster", "Work with the clusters that hosts join", command)
 }
 
-// selfContained returns a kubeconfig's current context alone, with the files that it names embedded.
-func selfContained(path string) ([]byte, error) {
+func (c *clusterImport) run(command *cobra.Command, args []string) error {
+	name := args[0]
+	kubeconfig, err := selfContained(c.path, c.fromContext, name)
+	var server *rest.Config
+	if err == nil {
+		server, err = spoke.ParseKubeconfig(kubeconfig)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot use %s: %w", c.path, err)
+	}
+	// Renewing a kubeconfig must reach the Secret that the hub reads, and leave the cluster's names alone.
+	stored := &hivev1.ClusterDeployment{ObjectMeta: c.meta(name)}
+	if err := c.api.Get(command.Context(), client.ObjectKeyFromObject(stored), stored); client.IgnoreNotFound(err) != nil && !c.dryRun {
+		return err
+	}
+	if !command.Flags().Changed("base-domain") {
+		c.domain = cmp.Or(stored.Spec.BaseDomain, c.domain)
+	}
+	install := &hiveext.AgentClusterInstall{
+		TypeMeta: metav1.TypeMeta{APIVersion: hiveext.GroupVersion.String(), Kind: "AgentClusterInstall"}, ObjectMeta: c.meta(cmp.Or(stored.AgentClusterInstallName(), name)),
+	}
+	install.Spec.ClusterDeploymentRef.Name, install.Spec.ProvisionRequirements.ControlPlaneAgents = name, 3
+	deployment := &hivev1.ClusterDeployment{TypeMeta: metav1.TypeMeta{APIVersion: hivev1.GroupVersion.String(), Kind: "ClusterDeployment"}, ObjectMeta: c.meta(name)}
+	deployment.Spec = hivev1.ClusterDeploymentSpec{
+		ClusterName: cmp.Or(stored.Spec.ClusterName, name), BaseDomain: c.domain, Installed: true, Platform: hivev1.Platform{AgentBareMetal: &hivev1.AgentBareMetal{}},
+		ClusterInstallRef: &hivev1.ClusterInstallReference{Group: hiveext.GroupVersion.Group, Version: hiveext.GroupVersion.Version, Kind: "AgentClusterInstall", Name: install.Name},
+	}
+	if c.profile != "" {
+		deployment.Annotations = map[string]string{v1alpha1.InstallProfileAnnotation: c.profile}
+	}
+	if err := c.write(command, c.dryRun, c.secret(stored.KubeconfigSecretName(), "kubeconfig", kubeconfig), deployment, install); err != nil || c.dryRun {
+		return err
+	}
+	say(command, "Hosts that are bound to %s will join the cluster at %s.", name, usertext.Printable(server.Host, 200))
+	return nil
+}
+
+// selfContained returns one context of a kubeconfig alone, with the files that it names embedded.
+func selfContained(path, context, clusterName string) ([]byte, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -59,6 +87,15 @@ func selfContained(path string) ([]byte, error) {
 	config, err := clientcmd.Load(usertext.Clean(text))
 	if err != nil {
 		return nil, errors.New("it is not a kubeconfig")
+	}
+	current, namesake := config.Contexts[config.CurrentContext], config.Contexts[clusterName]
+	switch {
+	case context != "" && config.Contexts[context] == nil:
+		return nil, fmt.Errorf("it has no context %q, only %q", context, slices.Sorted(maps.Keys(config.Contexts)))
+	case context != "":
+		config.CurrentContext = context
+	case current != nil && namesake != nil && current.Cluster != namesake.Cluster:
+		return nil, fmt.Errorf("its current context is %q, and it also has one named %q; choose with --from-context", config.CurrentContext, clusterName)
 	}
 	for _, cluster := range config.Clusters {
 		cluster.LocationOfOrigin = path
@@ -71,8 +108,5 @@ func selfContained(path string) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if text, err = clientcmd.Write(*config); err == nil {
-		_, err = spoke.ParseKubeconfig(text)
-	}
-	return text, err
+	return clientcmd.Write(*config)
 }

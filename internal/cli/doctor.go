@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -45,6 +46,10 @@ func doctorCommand() *cobra.Command {
 	return s.command("doctor", "Check the hub: its address, certificate, images, disk and clusters", "  rackwake doctor", cobra.NoArgs, func(command *cobra.Command, _ []string) error {
 		found := findings{{"CHECK", "RESULT", "DETAIL"}}
 		health := s.examineHub(command.Context(), &found)
+		// Unless a namespace is named, it covers all of them for whoever may see all.
+		if !command.Flags().Changed("namespace") && !apierrors.IsForbidden(s.api.List(command.Context(), &v1beta1.InfraEnvList{}, client.Limit(1))) {
+			s.namespace = ""
+		}
 		if err := s.examineObjects(command.Context(), &found, health); err != nil {
 			found.add("objects", false, "failed", "%v", err)
 		}
@@ -98,10 +103,15 @@ func (s *scope) examineObjects(ctx context.Context, found *findings, health *fle
 		envs     v1beta1.InfraEnvList
 		clusters hivev1.ClusterDeploymentList
 	)
-	err := errors.Join(s.api.List(ctx, &bases), s.api.List(ctx, &envs), s.api.List(ctx, &clusters))
+	err := s.api.List(ctx, &bases)
+	hasNoBase := err == nil && len(bases.Items) == 0
+	if apierrors.IsForbidden(err) {
+		err = nil // They are in no namespace.
+	}
+	err = errors.Join(err, s.api.List(ctx, &envs, client.InNamespace(s.namespace)), s.api.List(ctx, &clusters, client.InNamespace(s.namespace)))
 	if health != nil && len(health.BuiltInImages) > 0 {
 		found.add("built-in image", true, "", "for %s", strings.Join(health.BuiltInImages, " and "))
-	} else if health != nil && len(bases.Items) == 0 {
+	} else if health != nil && hasNoBase {
 		found.add("built-in image", false, "failed", `there is none, and no BaseImage; run "rackwake image build" and restart the hub`)
 	}
 	if settings := (corev1.ConfigMap{}); s.api.Get(ctx, client.ObjectKey{Namespace: hubNamespace(), Name: brakes.ConfigMap}, &settings) == nil && brakes.Notice(&settings) != "" {
@@ -143,7 +153,7 @@ func (s *scope) examineObjects(ctx context.Context, found *findings, health *fle
 // examineStacks also covers target clusters that no host joins. Someone who may not list stacks gets no rows.
 func (s *scope) examineStacks(ctx context.Context, found *findings) {
 	var stacks hcov1.HyperConvergedList
-	_ = s.api.List(ctx, &stacks)
+	_ = s.api.List(ctx, &stacks, client.InNamespace(s.namespace))
 	for _, stack := range stacks.Items {
 		if c := meta.FindStatusCondition(stack.Status.Conditions, hcov1.ConditionReconcileComplete); c != nil {
 			found.add("hco "+stack.Namespace+"/"+stack.Name, c.Status == "True", "failed", "%s", c.Message)

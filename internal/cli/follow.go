@@ -18,8 +18,8 @@ import (
 	"github.com/rackwake/rackwake/internal/fleet"
 )
 
-// follow shows the hosts, and again after each change, until that reports the end.
-func (s *scope) follow(ctx context.Context, names []string, show func([]*fleet.Host) (done bool, err error)) error {
+// follow shows all hosts in scope, and again after each change, until that reports the end.
+func (s *scope) follow(ctx context.Context, show func([]*fleet.Host) (done bool, err error)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	changed := make(chan struct{}, 1)
@@ -31,8 +31,6 @@ func (s *scope) follow(ctx context.Context, names []string, show func([]*fleet.H
 		}
 		if s.readFailed(ctx, err) {
 			began = time.Now() // The time until a failure says nothing of the fleet's size.
-		} else if hosts, err = findEach(hosts, names); err != nil {
-			return err
 		} else if done, err := show(hosts); done || err != nil {
 			return err
 		}

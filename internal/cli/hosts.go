@@ -29,7 +29,13 @@ func hostsCommand() *cobra.Command {
 			return (format == "" || format == "wide") && slices.Equal(table[1], table[2])
 		}
 		shown, widths, first, headed := shownRows{}, make([]int, len(tableOf()[0])), true, false
-		return unlessInterrupted(command, s.follow(command.Context(), names, func(hosts []*fleet.Host) (bool, error) {
+		return unlessInterrupted(command, s.follow(command.Context(), func(all []*fleet.Host) (bool, error) {
+			hosts, err := findEach(all, names)
+			if err != nil && first {
+				return false, err
+			} else if err != nil {
+				hosts = findAny(all, names)
+			}
 			// A terminal is redrawn, and a pipe gets the rows that changed.
 			redraw := watch && isTerminal(command.OutOrStdout())
 			if redraw {

@@ -30,6 +30,8 @@ func isoCommand() *cobra.Command {
 		case onlyURL:
 			say(command, "%s", usertext.Printable(env.Status.ISODownloadURL, 500))
 			return nil
+		case path == "-" && isTerminal(command.OutOrStdout()):
+			return usageError{errors.New("an image is not text; name a file, or send it into a pipe")}
 		}
 		response, err := s.fetch(command.Context(), env.Status.ISODownloadURL)
 		if err != nil {
@@ -40,8 +42,11 @@ func isoCommand() *cobra.Command {
 		if path = cmp.Or(path, env.Name+".iso"); isTerminal(command.ErrOrStderr()) {
 			progress.to = command.ErrOrStderr()
 		}
-		err = replaceFile(path, func(w io.Writer) error { _, err := io.Copy(w, io.TeeReader(response.Body, progress)); return err })
-		if errors.Is(err, errNotPlainFile) {
+		download := func(w io.Writer) error { _, err := io.Copy(w, io.TeeReader(response.Body, progress)); return err }
+		if path == "-" {
+			return download(command.OutOrStdout())
+		}
+		if err = replaceFile(path, download); errors.Is(err, errNotPlainFile) {
 			return fmt.Errorf("%s is not a plain file; write one, and copy that to a device with dd", path)
 		} else if err != nil {
 			return fmt.Errorf("cannot write %s: %w", path, err)
@@ -49,7 +54,7 @@ func isoCommand() *cobra.Command {
 		say(command, "Wrote %s. Whoever has it can register a machine.", path)
 		return nil
 	})
-	command.Flags().StringVarP(&path, "output", "o", "", "`file` to write (default: INFRAENV.iso)")
+	command.Flags().StringVarP(&path, "output", "o", "", "`file` to write, or - for the standard output (default: INFRAENV.iso)")
 	command.Flags().BoolVar(&onlyURL, "url", false, "print the URL, and download nothing")
 	return command
 }
@@ -59,6 +64,9 @@ func (s *scope) infraEnv(ctx context.Context, args []string) (*v1beta1.InfraEnv,
 	var list v1beta1.InfraEnvList
 	if err := s.api.List(ctx, &list, client.InNamespace(s.namespace)); err != nil {
 		return nil, err
+	}
+	if len(list.Items) == 0 {
+		return nil, fmt.Errorf("the namespace %s has no InfraEnv; apply one, or start the hub with --default-infraenv", s.namespace)
 	}
 	names := []string{}
 	for i, env := range list.Items {

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,14 +16,8 @@ import (
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
-	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/fleet"
-	"github.com/rackwake/rackwake/internal/host"
-	"github.com/rackwake/rackwake/internal/kube"
 )
-
-// movedAnnotation marks an NMStateConfig that a spare has taken over. An import leaves it alone.
-const movedAnnotation = "rackwake.dev/moved-to"
 
 type replacement struct {
 	scope
@@ -33,8 +25,7 @@ type replacement struct {
 	assumeOff  bool
 	old, spare *fleet.Host
 	change     fleet.Change
-	// network is the old host's, and spareNetwork the spare's. Either may be nil.
-	network, spareNetwork *v1beta1.NMStateConfig
+	network    networkMove
 }
 
 func replaceCommand() *cobra.Command {
@@ -89,39 +80,13 @@ func (r *replacement) plan(ctx context.Context) (lines []string, plan *fleet.Pla
 		return nil, nil, err
 	}
 	lines = []string{"Power " + old.Title() + " off, delete its Agent, and remove its Node. Its disks stay as they are."}
-	var configs v1beta1.NMStateConfigList
-	if err := r.api.List(ctx, &configs, client.InNamespace(old.Agent.Namespace)); err != nil {
-		return nil, nil, err
-	}
-	for h, found := range map[*fleet.Host]**v1beta1.NMStateConfig{old: &r.network, spare: &r.spareNetwork} {
-		for i := range configs.Items {
-			if slices.ContainsFunc(envimage.MACsOf(&configs.Items[i]), func(mac string) bool { return slices.Contains(host.MACs(&h.Inventory), mac) }) {
-				*found = &configs.Items[i]
-			}
+	network := "Its OpenStackBaremetalSet gives the spare its addresses."
+	if old.Agent.Labels[ospv1.HostnameLabel] == "" {
+		if network, err = r.network.plan(ctx, r.api, old, spare); err != nil {
+			return nil, nil, err
 		}
 	}
-	if old.Agent.Labels[ospv1.HostnameLabel] != "" {
-		r.network = nil
-		lines = append(lines, "Its OpenStackBaremetalSet gives the spare its addresses.")
-	} else if r.network == nil {
-		lines = append(lines, "It has no NMStateConfig, so its address stays with the DHCP server.")
-	} else if cards := r.spareCards(); len(cards) < len(r.network.Spec.Interfaces) || old.Record.InfraEnv != spare.Record.InfraEnv {
-		return nil, nil, fmt.Errorf("to take over the NMStateConfig %s, %s needs %d cards with a link, and the InfraEnv %s", r.network.Name, spare.Title(), len(r.network.Spec.Interfaces), old.Record.InfraEnv)
-	} else {
-		lines = append(lines, fmt.Sprintf("Move the NMStateConfig %s to the cards %s, in place of the spare's own.", r.network.Name, strings.Join(cards[:len(r.network.Spec.Interfaces)], ", ")))
-	}
-	return append(lines, "Copy its role, its Node's labels and its own labels."), plan, nil
-}
-
-// spareCards prefers the cards that the spare's own network uses.
-func (r *replacement) spareCards() []string {
-	cards := envimage.MACsOf(r.spareNetwork)
-	for _, nic := range r.spare.Inventory.Interfaces {
-		if nic.Kind == "" && nic.HasCarrier && !slices.Contains(cards, nic.MACAddress) {
-			cards = append(cards, nic.MACAddress)
-		}
-	}
-	return cards
+	return append(lines, network, "Copy its role, its Node's labels and its own labels."), plan, nil
 }
 
 func (r *replacement) powerOff(ctx context.Context) error {
@@ -165,23 +130,7 @@ func (r *replacement) removeOld(ctx context.Context) error {
 	return nil
 }
 
-func (r *replacement) moveNetwork(ctx context.Context) error {
-	if r.network == nil {
-		return nil
-	}
-	moved, cards := r.network.DeepCopy(), r.spareCards()
-	metav1.SetMetaDataAnnotation(&moved.ObjectMeta, movedAnnotation, r.spare.Agent.Name)
-	for i, nic := range moved.Spec.Interfaces {
-		moved.Spec.Interfaces[i].MACAddress = cards[i]
-		moved.Spec.Config.Raw = regexp.MustCompile("(?i)"+regexp.QuoteMeta(nic.MACAddress)).ReplaceAllLiteral(moved.Spec.Config.Raw, []byte(cards[i]))
-	}
-	if r.spareNetwork != nil {
-		if err := r.api.Delete(ctx, r.spareNetwork); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-	}
-	return r.api.Patch(ctx, moved, kube.LockedPatch(r.network))
-}
+func (r *replacement) moveNetwork(ctx context.Context) error { return r.network.apply(ctx, r.api) }
 
 func (r *replacement) equipSpare(ctx context.Context) error {
 	before, old := r.spare.Agent, r.old.Agent

@@ -128,3 +128,13 @@ func findEach(hosts []*fleet.Host, names []string) (picked []*fleet.Host, _ erro
 	}
 	return picked, nil
 }
+
+// findAny passes over the names that mean no host, or several.
+func findAny(hosts []*fleet.Host, names []string) (picked []*fleet.Host) {
+	for _, name := range names {
+		if h, err := fleet.Find(hosts, name); err == nil && !slices.Contains(picked, h) {
+			picked = append(picked, h)
+		}
+	}
+	return picked
+}

@@ -186,8 +186,15 @@ func (s *siteImport) run(command *cobra.Command, args []string) (err error) {
 	if !s.apply {
 		return printObjects(command.OutOrStdout(), objects...)
 	}
+	passedOver, err := keepStored(ctx, c, objects)
+	if err != nil {
+		return err
+	}
 	if err := applyAll(command, c, s.site.Namespace, "rackwake-site", objects); err != nil {
 		return err
+	}
+	if len(passedOver) > 0 {
+		command.PrintErrf("Warning: the binding of %s that existed already, such as %s, is not changed. To change it, use \"rackwake bind\".\n", usertext.Count(len(passedOver), "host"), passedOver[0])
 	}
 	say(command, "Applied %s. Follow the progress with: rackwake hosts -n %s -w", usertext.Count(len(hosts), "host"), s.site.Namespace)
 	return nil

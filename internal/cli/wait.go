@@ -52,14 +52,13 @@ func waitCommand() *cobra.Command {
 		if !known {
 			return usageError{fmt.Errorf("--for is %q; use installed or discovered", goal)}
 		}
-		if _, err := s.pick(command.Context(), names); err != nil {
+		hosts, err := s.pick(command.Context(), names)
+		if err != nil {
 			return err
 		}
-		ctx, cancel := context.WithTimeout(command.Context(), timeout)
-		defer cancel()
 		journeys := map[string]*journey{}
 		var waiting, failed []*fleet.Host
-		err := s.follow(ctx, names, func(hosts []*fleet.Host) (bool, error) {
+		judge := func(hosts []*fleet.Host) (bool, error) {
 			if waiting, failed = nil, nil; len(hosts) == 0 {
 				return false, fmt.Errorf("no host matches %s any more", s.selector)
 			}
@@ -72,7 +71,20 @@ func waitCommand() *cobra.Command {
 			}
 			showJourneys(command, hosts, journeys)
 			return len(waiting) == 0, nil
-		})
+		}
+		// However short the time is, the hosts are judged once.
+		done, err := judge(hosts)
+		if !done {
+			ctx, cancel := context.WithTimeout(command.Context(), timeout)
+			defer cancel()
+			err = s.follow(ctx, func(all []*fleet.Host) (bool, error) {
+				hosts, err := findEach(all, names)
+				if err != nil {
+					return false, err
+				}
+				return judge(hosts)
+			})
+		}
 		for _, h := range append(failed, waiting...) {
 			why := h.Why()
 			say(command, "%s: %s %s", h.Title(), why.Summary, usertext.Printable(strings.Join(why.Evidence, " "), 1000))
@@ -86,7 +98,7 @@ func waitCommand() *cobra.Command {
 		return err
 	})
 	command.Flags().StringVar(&goal, "for", "installed", "`goal`: installed or discovered")
-	command.Flags().DurationVar(&timeout, "timeout", time.Hour, "`time` after which to give up")
+	command.Flags().DurationVar(&timeout, "timeout", time.Hour, "`time` after which to give up; with 0, it looks once")
 	return command
 }
 

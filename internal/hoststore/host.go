@@ -16,7 +16,7 @@ import (
 )
 
 // ErrNoRecord is for an Agent that no host of this hub has registered as.
-var ErrNoRecord = errors.New("no host has registered as this Agent; boot it from an InfraEnv's image")
+var ErrNoRecord = errors.New("no host has registered as this Agent; boot it from an InfraEnv's image, or if it is not in service and has a BareMetalHost, delete the Agent")
 
 // Host is an Agent with its annotations decoded.
 type Host struct {

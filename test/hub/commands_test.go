@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/client-go/tools/clientcmd"
+
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
@@ -59,8 +61,10 @@ func TestCommandsTakeAHostThroughItsLife(t *testing.T) {
 	s.prints(0, install+" --yes")
 	m.bootFiles()
 	s.prints(3, "wait node-1 --timeout 2s", "Rebooting", "the time is up")
+	s.prints(3, "wait node-1 --timeout 0", "with 1 host not installed")
 	m.firstBoot()
 	s.prints(0, "wait node-1", "100% Done")
+	s.prints(0, "wait node-1 --timeout 0", "100% Done")
 	s.prints(0, "events node-1", "WritingDisk", m.inventory.Disks[1].ID)
 	s.prints(0, "logs node-1", "the disk is written")
 	s.prints(1, "erase node-1 --disk sdb --yes", "only an unbound host")
@@ -80,6 +84,10 @@ func TestCommandsTakeAHostThroughItsLife(t *testing.T) {
 	if s.prints(0, "iso -o "+path); !bytes.Equal(must.Get(os.ReadFile(path))(t), s.fetch(env.Status.ISODownloadURL).Body) {
 		t.Error("the download differs")
 	}
+	if piped := must.Get(s.rackwake("iso", "-o", "-"))(t); piped != string(must.Get(os.ReadFile(path))(t)) {
+		t.Error("the pipe gets something else")
+	}
+	siteOn(t, s.Hub).prints(1, "iso", "has no InfraEnv", "--default-infraenv")
 }
 
 func TestImportedClusterTakesHostsAndTheDoctorSeesIt(t *testing.T) {
@@ -95,6 +103,7 @@ func TestImportedClusterTakesHostsAndTheDoctorSeesIt(t *testing.T) {
 	s.add(rig.InfraEnvManifest("bad", "sshAuthorizedKey: x"))
 	s.imageSays("bad", "False")
 	s.prints(1, "doctor", "failed", "spec.sshAuthorizedKey")
+	siteOn(t, s.Hub).prints(0, "doctor")
 	bare := s.Command(t.Context(), "hosts", "-A")
 	bare.Env = append(bare.Env, "KUBECONFIG=", "HOME="+t.TempDir())
 	must.Contain(t, string(must.Get(bare.Output())(t)), "added-to-existing-cluster")
@@ -261,4 +270,20 @@ func TestProfileCreateSaysWhatASecondRunDropsAndRefusesLargeUserData(t *testing.
 	if out := s.prints(0, create+" --join OpenShift"); strings.Contains(out, "Warning") {
 		t.Error(out)
 	}
+}
+
+func TestDoctorServesAUserWithOneNamespace(t *testing.T) {
+	t.Parallel()
+	c := ownCluster(t)
+	s := siteOn(t, ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath()}))
+	s.infraEnv("lab", "")
+	for namespace, kinds := range map[string]string{s.namespace: "infraenvs,clusterdeployments", rig.HubNamespace: "configmaps"} {
+		rig.Kubectl(t, c.KubeconfigPath(), "", "-n", namespace, "create", "role", "tenant", "--verb=get,list", "--resource="+kinds)
+		rig.Kubectl(t, c.KubeconfigPath(), "", "-n", namespace, "create", "rolebinding", "tenant", "--role=tenant", "--user=tenant")
+	}
+	config, path := must.Get(clientcmd.LoadFromFile(c.KubeconfigPath()))(t), filepath.Join(t.TempDir(), "kubeconfig")
+	current := config.Contexts[config.CurrentContext]
+	current.Namespace, config.AuthInfos[current.AuthInfo].Impersonate = s.namespace, "tenant"
+	must.Succeed(t, clientcmd.WriteToFile(*config, path))
+	must.Contain(t, string(must.Get(s.Command(t.Context(), "doctor", "--kubeconfig", path).Output())(t)), "infraenv "+s.namespace+"/lab")
 }

@@ -79,9 +79,12 @@ func TestAPipedWatchTellsOfARemovedHost(t *testing.T) {
 	if strings.Contains(earlier, "removed") {
 		t.Errorf("a host that appeared is shown as removed:\n%s", earlier)
 	}
+	named := s.follower("hosts", "-w", m.name)
+	named.says("known-unbound")
 	m.powerOff()
 	s.prints(0, "forget --yes "+m.name)
 	watching.says(m.name, "removed")
+	named.says("removed")
 }
 
 func TestAPipedWatchKeepsItsColumnsAndRepeatsNoRow(t *testing.T) {

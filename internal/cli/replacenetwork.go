@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/envimage"
+	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/netconfig"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// movedAnnotation marks an NMStateConfig that a spare has taken over. An import leaves it alone.
+const movedAnnotation = "rackwake.dev/moved-to"
+
+var anyMAC = regexp.MustCompile(`(?i)\b[0-9a-f]{2}([:.-]?[0-9a-f]{2}){5}\b`)
+
+// networkMove hands a host's NMStateConfigs to a spare, in place of the spare's own.
+type networkMove struct{ before, after, sparesOwn []*v1beta1.NMStateConfig }
+
+// plan returns a line for the user.
+func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fleet.Host) (string, error) {
+	var configs v1beta1.NMStateConfigList
+	if err := c.List(ctx, &configs, client.InNamespace(old.Agent.Namespace)); err != nil {
+		return "", err
+	}
+	env := &v1beta1.InfraEnv{}
+	unread := c.Get(ctx, client.ObjectKey{Namespace: old.Agent.Namespace, Name: old.Record.InfraEnv}, env) != nil
+	of := func(h *fleet.Host) (own []*v1beta1.NMStateConfig) {
+		macs := host.MACs(&h.Inventory)
+		for i := range configs.Items {
+			if config := &configs.Items[i]; (unread || envimage.Selects(env, config)) && slices.ContainsFunc(envimage.MACsOf(config), func(mac string) bool { return slices.Contains(macs, mac) }) {
+				own = append(own, config)
+			}
+		}
+		return own
+	}
+	if m.before = of(old); len(m.before) == 0 {
+		return "It has no NMStateConfig, so its address stays with the DHCP server.", nil
+	}
+	m.sparesOwn = of(spare)
+	from, names := cardsOf(m.before, old), ""
+	for _, config := range m.before {
+		names = strings.TrimPrefix(names+", "+config.Name, ", ")
+	}
+	to := matchCards(from, cardsOf(m.sparesOwn, spare), &old.Inventory, &spare.Inventory)
+	if slices.Contains(to, "") || old.Record.InfraEnv != spare.Record.InfraEnv {
+		return "", fmt.Errorf("to take over the NMStateConfig %s, %s needs %d cards with a link, and the InfraEnv %s", names, spare.Title(), len(from), old.Record.InfraEnv)
+	}
+	for _, config := range m.before {
+		moved := withCards(config, from, to)
+		metav1.SetMetaDataAnnotation(&moved.ObjectMeta, movedAnnotation, spare.Agent.Name)
+		if _, err := envimage.Parse(moved); err != nil {
+			return "", fmt.Errorf("the NMStateConfig %s would not work on %s: %w", config.Name, spare.Title(), err)
+		}
+		m.after = append(m.after, moved)
+	}
+	return fmt.Sprintf("Move the NMStateConfig %s to the cards %s, in place of the spare's own.", names, strings.Join(to, ", ")), nil
+}
+
+// cardsOf lists the MACs of a host's configs, less any that only fills spec.interfaces.
+func cardsOf(configs []*v1beta1.NMStateConfig, h *fleet.Host) (macs []string) {
+	for _, config := range configs {
+		network, err := envimage.Parse(config)
+		for _, mac := range envimage.MACsOf(config) {
+			used := err != nil || slices.ContainsFunc(network.Interfaces, func(i netconfig.Interface) bool { return i.MAC == mac })
+			if (used || slices.Contains(host.MACs(&h.Inventory), mac)) && !slices.Contains(macs, mac) {
+				macs = append(macs, mac)
+			}
+		}
+	}
+	return macs
+}
+
+// matchCards gives each of the old cards one of the spare's, or "": first those that the spare's
+// own network uses, then one with a link and the same name, then any with a link.
+func matchCards(from, own []string, old, spare *wire.Inventory) []string {
+	to := make([]string, len(from))
+	copy(to, own)
+	for _, anyName := range []bool{false, true} {
+		for _, nic := range spare.Interfaces {
+			for i, mac := range from {
+				namesake := slices.ContainsFunc(old.Interfaces, func(o wire.Interface) bool { return o.MACAddress == mac && o.Name == nic.Name })
+				if to[i] == "" && nic.Kind == "" && nic.HasCarrier && (namesake || anyName) && !slices.Contains(to, nic.MACAddress) {
+					to[i] = nic.MACAddress
+				}
+			}
+		}
+	}
+	return to
+}
+
+// withCards replaces the MACs in every spelling.
+func withCards(config *v1beta1.NMStateConfig, from, to []string) *v1beta1.NMStateConfig {
+	replace := func(text string) string {
+		mac, _ := netconfig.CanonicalMAC(text) // What is no MAC is not among them.
+		if at := slices.Index(from, mac); at >= 0 {
+			return to[at]
+		}
+		return text
+	}
+	moved := config.DeepCopy()
+	for i, nic := range moved.Spec.Interfaces {
+		moved.Spec.Interfaces[i].MACAddress = replace(nic.MACAddress)
+	}
+	moved.Spec.Config.Raw = []byte(anyMAC.ReplaceAllStringFunc(string(moved.Spec.Config.Raw), replace))
+	return moved
+}
+
+func (m *networkMove) apply(ctx context.Context, c client.Client) error {
+	for _, config := range m.sparesOwn {
+		if err := c.Delete(ctx, config); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	for i, moved := range m.after {
+		if err := c.Patch(ctx, moved, kube.LockedPatch(m.before[i])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
