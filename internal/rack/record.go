@@ -79,11 +79,10 @@ func MarksOf(machine *metal3.BareMetalHost) []string {
 // unless that shows a mistyped address, which must not reset someone else's machine.
 func (f Facts) Identified(found bmc.Identity) (Record, error) {
 	record := f.Record
-	serial, mac := strings.TrimSpace(f.Machine.Annotations[v1alpha1.SerialAnnotation]), strings.ToLower(f.Machine.Spec.BootMACAddress)
-	confirmed := slices.ContainsFunc(found.Serials, func(own string) bool { return strings.EqualFold(own, serial) })
-	switch {
-	case serial != "" && len(found.Serials) > 0 && !confirmed:
-		return record, fmt.Errorf("the BMC's machine has the serial number %s; correct spec.bmc.address, or the annotation %s", strings.Join(found.Serials, " or "), v1alpha1.SerialAnnotation)
+	mac := strings.ToLower(f.Machine.Spec.BootMACAddress)
+	switch confirmed, err := CheckSerial(f.Machine, found); {
+	case err != nil:
+		return record, err
 	case f.State.On && mac != "" && len(found.MACs) > 0 && !slices.Contains(found.MACs, mac) && !confirmed && f.Host == nil:
 		return record, fmt.Errorf("the BMC's machine is running, and it does not list the card %s; correct spec.bmc.address, or if it is right, power the machine off or put its serial number in the annotation %s", mac, v1alpha1.SerialAnnotation)
 	}
@@ -92,6 +91,16 @@ func (f Facts) Identified(found bmc.Identity) (Record, error) {
 	}
 	record.Identity, record.IdentityOf = found, f.Machine.Spec.BMC.Address
 	return record, nil
+}
+
+// CheckSerial compares a machine's annotation with what a BMC reports. If either is absent, nothing is confirmed or refused.
+func CheckSerial(machine *metal3.BareMetalHost, found bmc.Identity) (confirmed bool, err error) {
+	serial := strings.TrimSpace(machine.Annotations[v1alpha1.SerialAnnotation])
+	confirmed = slices.ContainsFunc(found.Serials, func(own string) bool { return strings.EqualFold(own, serial) })
+	if serial != "" && len(found.Serials) > 0 && !confirmed {
+		err = fmt.Errorf("the BMC's machine has the serial number %s; correct spec.bmc.address, or the annotation %s", strings.Join(found.Serials, " or "), v1alpha1.SerialAnnotation)
+	}
+	return confirmed, err
 }
 
 // SentBack reports whether the machine has been reset into discovery since its Agent was unbound.

@@ -42,10 +42,11 @@ func TestMetal3IsAskedForNoRebootDuringAPauseOrAnErasure(t *testing.T) {
 	s := siteOn(t, ownHub(t, rig.Options{}))
 	s.profile("os", "None", "")
 	env := s.infraEnv("lab", "")
-	idle, erasing, unbound := s.boot(env, 0), s.boot(env, 1), s.boot(env, 2)
-	for _, m := range []*machine{idle, erasing, unbound} {
+	idle, erasing, unbound, external := s.boot(env, 0), s.boot(env, 1), s.boot(env, 2), s.boot(env, 3)
+	for _, m := range []*machine{idle, erasing, unbound, external} {
 		m.underMetal3(env)
 	}
+	s.edit(await(s, external.name, func(*bareMetalHost) bool { return true }), "spec: {externallyProvisioned: true}")
 	unbound.install("os")
 	unbound.bootFiles()
 	await(s, unbound.name, func(b *bareMetalHost) bool { return b.Annotations[metal3.DetachedAnnotation] != "" })
@@ -57,7 +58,7 @@ func TestMetal3IsAskedForNoRebootDuringAPauseOrAnErasure(t *testing.T) {
 	unbound.edit("metadata: {annotations: {rackwake.dev/install-profile: null}}")
 	unbound.reaches(v1beta1.StateUnbindingPendingUserAction)
 	old := map[string]string{}
-	for _, m := range []*machine{idle, erasing} {
+	for _, m := range []*machine{idle, erasing, external} {
 		old[m.name] = s.hostImageSays(m.name, "Ready=True").Status.ImageURL
 	}
 	s.edit(env, "spec: {sshAuthorizedKey: %s}", sshKey)
@@ -84,7 +85,7 @@ func TestMetal3IsAskedForNoRebootDuringAPauseOrAnErasure(t *testing.T) {
 	await(s, unbound.name, func(b *bareMetalHost) bool {
 		return b.Spec.Image == nil && b.Annotations[metal3.DetachedAnnotation] == ""
 	})
-	areLeftAlone(erasing)
+	areLeftAlone(erasing, external)
 	erasure.EndedAt = time.Now()
 	erasing.setErasure(erasure)
 	await(s, erasing.name, isRebooted)

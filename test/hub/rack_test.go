@@ -16,6 +16,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/host"
@@ -230,7 +231,16 @@ func TestDeletedHostIsDrainedPoweredOffAndRemoved(t *testing.T) {
 	n.guardedPod()
 	agent := n.agent()
 	s.edit(v.says(), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
+	var access corev1.Secret
+	must.Succeed(t, s.Get(t.Context(), client.ObjectKey{Namespace: s.namespace, Name: "edge-admin-kubeconfig"}, &access))
+	s.remove(&access)
+	await(s, "edge", func(d *hivev1.ClusterDeployment) bool {
+		return strings.Contains(fmt.Sprint(d.Status), "has no kubeconfig")
+	})
 	s.remove(v.says())
+	v.says("not drained", "has no kubeconfig")
+	access.ResourceVersion = ""
+	must.Succeed(t, s.Create(t.Context(), &access))
 	if blocked := v.says("PodDisruptionBudget", metal3.DrainTimeoutAnnotation); blocked.Annotations[metal3.DrainStatusAnnotation] != "draining in progress" || !v.Seen().On {
 		t.Fatalf("while draining: %v", blocked.Annotations)
 	}
@@ -238,6 +248,25 @@ func TestDeletedHostIsDrainedPoweredOffAndRemoved(t *testing.T) {
 	s.edit(v.says(`"300" is not a duration`), "metadata: {annotations: {%s: 1s}}", metal3.DrainTimeoutAnnotation)
 	if s.awaitGone(agent); n.object() != nil || v.Seen().On {
 		t.Error("the Node remains, or the machine runs")
+	}
+}
+
+func TestAMachineWithAnotherSerialIsNeverSwitched(t *testing.T) {
+	s := newSite(t)
+	own, neighbour := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{})
+	s.importSite([]*server{own, neighbour})
+	m := own.run()
+	agent := m.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
+	neighbour.hasBooted("Cd")
+	s.edit(neighbour.says(), "{metadata: {annotations: {%s: late}}, spec: {online: false}}", v1alpha1.SerialAnnotation)
+	neighbour.says("has the serial number")
+
+	s.edit(own.says(), "{metadata: {annotations: {%s: %q, %s: 'true'}}, spec: {bmc: {address: %q}}}",
+		v1alpha1.SerialAnnotation, m.inventory.SystemVendor.SerialNumber, metal3.RemoveOnDeleteAnnotation, neighbour.says().Spec.BMC.Address)
+	m.powerOff()
+	s.remove(own.says("has the serial number"))
+	if s.awaitGone(agent); !neighbour.Seen().On {
+		t.Error("the neighbour was turned off")
 	}
 }
 

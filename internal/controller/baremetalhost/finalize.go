@@ -74,7 +74,7 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 func (c *Controller) farewell(ctx context.Context, m *machine, powerOff bool) {
 	record, unreadable := rack.RecordOf(m)
 	access, digest, err := c.accessOf(ctx, m)
-	if err != nil || unreadable != nil || record.Refused == digest || record.IdentityOf == "" || rack.LeftAlone(m) {
+	if err != nil || unreadable != nil || record.Refused == digest || record.IdentityOf != m.Spec.BMC.Address || rack.LeftAlone(m) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
@@ -82,6 +82,9 @@ func (c *Controller) farewell(ctx context.Context, m *machine, powerOff bool) {
 	connection, err := bmc.Open(ctx, access)
 	if err == nil {
 		defer connection.Close()
+		err = confirmSerial(connection, m)
+	}
+	if err == nil {
 		var state bmc.State
 		if state, err = connection.State(); err == nil && record.Mounted(state) {
 			err = connection.Eject()
@@ -112,10 +115,11 @@ func (c *Controller) drain(ctx context.Context, m *machine, h *hoststore.Host) e
 	connection, err := c.Targets.Spokes.For(ctx, cluster.Deployment)
 	if err == nil {
 		remaining, err = connection.Drain(ctx, h.Record.Attempt.Plan.NodeName)
+		err = client.IgnoreNotFound(err)
 	}
 	limit, noLimit := time.ParseDuration(m.Annotations[metal3.DrainTimeoutAnnotation])
 	switch state = draining; {
-	case client.IgnoreNotFound(err) == nil && len(remaining) == 0:
+	case err == nil && len(remaining) == 0:
 		state = drained
 	case noLimit == nil && time.Since(began) >= limit:
 		state = drainTimedOut

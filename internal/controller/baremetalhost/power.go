@@ -181,9 +181,26 @@ func (c *Controller) read(connection bmc.Machine, facts *rack.Facts, seen *conta
 	return err
 }
 
+// confirmSerial asks anew, since the annotation may be newer than the first contact, and an address may have moved.
+func confirmSerial(connection bmc.Machine, m *machine) error {
+	if !has(m, v1alpha1.SerialAnnotation) {
+		return nil
+	}
+	identity, err := connection.Identity()
+	if err == nil {
+		_, err = rack.CheckSerial(m, identity)
+	}
+	return err
+}
+
 func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, facts *rack.Facts, seen *contact) (failure, err error) {
 	m := p.Object
 	step, next := rack.Decide(*facts)
+	if step != (rack.Step{}) {
+		if failure = confirmSerial(connection, m); failure != nil {
+			return failure, nil
+		}
+	}
 	if step.Power != nil && !step.Starts() {
 		return seen.turnOff(connection, *step.Power), nil
 	}

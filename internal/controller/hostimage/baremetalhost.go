@@ -48,6 +48,12 @@ func (h bareMetalHost) text(path ...string) string {
 
 func (h bareMetalHost) state() string { return h.text("status", "provisioning", "state") }
 
+// inService needs an object.
+func (h bareMetalHost) inService() bool {
+	external, _, _ := unstructured.NestedBool(h.object.Object, "spec", "externallyProvisioned") // Any other type counts as unset.
+	return external || h.state() == "provisioned" || h.state() == "externally provisioned"
+}
+
 func (h bareMetalHost) bootMAC() string {
 	mac, _ := net.ParseMAC(h.text("spec", "bootMACAddress")) // No MAC prints as "".
 	return mac.String()
@@ -68,7 +74,7 @@ func owesReboot(i *image) bool { return i.Annotations[rebootOwedAnnotation] != "
 // rebootHost makes a host that is still in discovery boot its new image. A waiting error means not yet.
 func (c *Controller) rebootHost(ctx context.Context, i *image) error {
 	host, err := c.hostOf(ctx, i)
-	if err != nil || host.object == nil || host.state() == "provisioned" {
+	if err != nil || host.object == nil || host.inService() {
 		return err
 	}
 	for _, agent := range slices.Concat(c.Hosts.WithMAC(host.bootMAC()), c.Hosts.OfHostImage(client.ObjectKeyFromObject(i))) {
