@@ -85,8 +85,16 @@ func TestWorkloadsBlockTheUninstall(t *testing.T) {
 	h.awaitEvent("Warning ErrVirtUninstall", "default/db")
 	h.awaitEvent("Warning ErrCDIUninstall", "default/data")
 	h.expectUntouched(before, current...)
-	must.Succeed(t, h.client.Delete(t.Context(), machine))
+	// The machine still needs the network if KubeVirt is someone else's.
+	h.patch(kubeVirt, "metadata: {labels: {app: other}}")
+	before = h.versions(network, cdi)
 	must.Succeed(t, h.client.Delete(t.Context(), volume))
+	h.awaitQuiet()
+	h.edit("hco", "metadata: {annotations: {looked: again}}")
+	h.awaitQuiet()
+	h.await("hco", "ReconcileComplete", "False/UninstallBlocked", "VirtualMachine default/db")
+	h.expectUntouched(before, network, cdi)
+	must.Succeed(t, h.client.Delete(t.Context(), machine))
 	h.awaitGone("hco")
 }
 

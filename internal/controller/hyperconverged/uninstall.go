@@ -56,11 +56,16 @@ func (p *pass) uninstall(ctx context.Context) error {
 	if err := p.connect(ctx); err != nil {
 		return err
 	}
-	remnants, err := p.findRemnants(ctx)
+	cluster, err := p.target.Kinds(ctx, p.id)
+	if err != nil {
+		return err
+	}
+	places := operand.Places(p.id, cluster)
+	remnants, err := p.findRemnants(ctx, places)
 	if err != nil || len(remnants) == 0 {
 		return err
 	}
-	if err := p.checkRemovable(ctx, remnants); err != nil {
+	if err := p.checkRemovable(ctx, places, remnants); err != nil {
 		return err
 	}
 	// The rest goes first. Then KubeVirt, whose machines use CDI's volumes, and then CDI.
@@ -88,16 +93,12 @@ func (p *pass) uninstall(ctx context.Context) error {
 	return kube.Waiting(0, "%w; waiting until these have gone: %s", errRemoving, strings.Join(names, ", "))
 }
 
-func (p *pass) findRemnants(ctx context.Context) ([]remnant, error) {
-	cluster, err := p.target.Kinds(ctx, p.id)
-	if err != nil {
-		return nil, err
-	}
+func (p *pass) findRemnants(ctx context.Context, places []operand.Place) ([]remnant, error) {
 	if err := p.checkUnclaimed(ctx, nil); err != nil {
 		return nil, err
 	}
 	var remnants []remnant
-	for _, place := range operand.Places(p.id, cluster) {
+	for _, place := range places {
 		live, err := p.target.Read(ctx, place)
 		if err != nil {
 			return nil, err
@@ -114,10 +115,15 @@ func (p *pass) findRemnants(ctx context.Context) ([]remnant, error) {
 }
 
 // checkRemovable asks about both KubeVirt and CDI before anything goes, so a refusal leaves the stack whole.
-func (p *pass) checkRemovable(ctx context.Context, remnants []remnant) error {
+// Workloads count even if those two are someone else's, since they use the other operands too.
+func (p *pass) checkRemovable(ctx context.Context, places []operand.Place, remnants []remnant) error {
 	var refusals []string
-	for _, r := range remnants {
-		if !r.Kind.Required || r.live.GetDeletionTimestamp() != nil {
+	for _, place := range places {
+		r := remnant{Place: place}
+		if at := slices.IndexFunc(remnants, func(other remnant) bool { return other.Place == place }); at >= 0 {
+			r = remnants[at]
+		}
+		if !r.Kind.Required || r.live != nil && r.live.GetDeletionTimestamp() != nil {
 			continue
 		}
 		refusal, err := p.refusal(ctx, r)
@@ -137,8 +143,10 @@ func (p *pass) checkRemovable(ctx context.Context, remnants []remnant) error {
 
 func (p *pass) refusal(ctx context.Context, r remnant) (string, error) {
 	strategy := operand.UninstallStrategy(&p.Object.Spec)
-	if err := p.target.SetUninstallStrategy(ctx, r.Place, r.live, strategy); err != nil {
-		return "", err
+	if r.live != nil {
+		if err := p.target.SetUninstallStrategy(ctx, r.Place, r.live, strategy); err != nil {
+			return "", err
+		}
 	}
 	if strategy != hcov1.RemoveWorkloads {
 		if name, err := p.target.Workload(ctx, r.Place); err != nil {
@@ -146,6 +154,9 @@ func (p *pass) refusal(ctx context.Context, r remnant) (string, error) {
 		} else if name != "" {
 			return name + " still needs " + r.Kind.Name, nil
 		}
+	}
+	if r.live == nil {
+		return "", nil
 	}
 	err := p.target.TryRemove(ctx, r.Place, r.live)
 	// Admission webhooks and policies refuse with one of these three.
