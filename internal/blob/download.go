@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/rackwake/rackwake/internal/room"
 )
 
 // MaxBytes bounds a download.
@@ -45,13 +47,13 @@ func (s *Store) Download(ctx context.Context, source, digest string, progress fu
 	if err != nil {
 		return err
 	}
-	err = complete(ctx, source, digest, partial, progress)
+	err = s.complete(ctx, source, digest, partial, progress)
 	// The start may be from another URL, or from a file that has been replaced since.
 	// Once is enough, or a link that keeps breaking would hide a wrong digest for ever.
 	if from, _ := s.restartedFrom.Load(digest); errors.Is(err, ErrWrongDigest) && had > 0 && from != source {
 		s.restartedFrom.Store(digest, source)
 		if err = partial.Truncate(0); err == nil {
-			err = complete(ctx, source, digest, partial, progress)
+			err = s.complete(ctx, source, digest, partial, progress)
 		}
 	}
 	if err == nil || errors.Is(err, ErrWrongDigest) {
@@ -69,8 +71,8 @@ func (s *Store) Download(ctx context.Context, source, digest string, progress fu
 	return os.Rename(partial.Name(), path)
 }
 
-func complete(ctx context.Context, source, digest string, partial *os.File, progress func(done, total int64)) error {
-	if err := fetchRest(ctx, source, partial, progress); err != nil {
+func (s *Store) complete(ctx context.Context, source, digest string, partial *os.File, progress func(done, total int64)) error {
+	if err := s.fetchRest(ctx, source, partial, progress); err != nil {
 		return err
 	}
 	found, err := digestOf(io.NewSectionReader(partial, 0, MaxBytes))
@@ -80,7 +82,7 @@ func complete(ctx context.Context, source, digest string, partial *os.File, prog
 	return err
 }
 
-func fetchRest(ctx context.Context, source string, partial *os.File, progress func(done, total int64)) error {
+func (s *Store) fetchRest(ctx context.Context, source string, partial *os.File, progress func(done, total int64)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stalled := time.AfterFunc(stallLimit, func() { cancel(errors.New("the server sent nothing for a minute")) })
@@ -119,6 +121,9 @@ func fetchRest(ctx context.Context, source string, partial *os.File, progress fu
 		total += have
 	}
 	for buffer := make([]byte, 256<<10); max(have, total) <= MaxBytes; {
+		if lack := max(total-have, 0) + s.reserve - room.Free(s.dir); lack > 0 {
+			return fmt.Errorf("the disk of %s has too little room; free at least %d MiB on it", s.dir, lack>>20+1)
+		}
 		n, err := response.Body.Read(buffer)
 		stalled.Reset(stallLimit)
 		if _, err := partial.Write(buffer[:n]); err != nil {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/rackwake/rackwake/internal/must"
+	"github.com/rackwake/rackwake/internal/room"
 )
 
 // source serves one file, and counts the requests for it.
@@ -99,4 +100,13 @@ func TestAWrongDigestIsFoundOverALinkThatKeepsBreaking(t *testing.T) {
 	for _, want := range []string{"broke", "broke", "wrong digest"} {
 		must.Contain(t, fmt.Sprint(store.Download(t.Context(), breaking.URL, strings.Repeat("0", 64), unwatched)), want)
 	}
+}
+
+func TestADownloadLeavesTheDisksReserve(t *testing.T) {
+	store, file := &Store{dir: t.TempDir()}, newSource(t)
+	store.reserve = room.Free(store.dir) + 1<<30
+	must.Contain(t, fmt.Sprint(store.Download(t.Context(), file.URL, file.digest, func(done, _ int64) { t.Errorf("%d bytes were written", done) })), "too little room")
+	store.reserve = 0
+	must.Succeed(t, store.Download(t.Context(), file.URL, file.digest, unwatched))
+	file.isIn(t, store, 2)
 }

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"sync"
 	"time"
+
+	"github.com/rackwake/rackwake/internal/room"
 )
 
 var (
@@ -23,6 +25,8 @@ var (
 // Store is a directory of files that never change.
 type Store struct {
 	dir string
+	// reserve is the room that a download leaves on the disk, which may also hold the database.
+	reserve int64
 	// turns maps a digest to the channel that lets one download of it run.
 	turns sync.Map
 	// restartedFrom maps a digest to the URL from which its download was begun again.
@@ -34,7 +38,7 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the image cache: %w", err)
 	}
-	return &Store{dir: dir}, nil
+	return &Store{dir: dir, reserve: 2 * room.ForDatabase}, nil
 }
 
 // Path returns where the file with this SHA-256 is, if the store has it.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"strings"
-	"syscall"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/room"
 	"github.com/rackwake/rackwake/internal/version"
 )
 
@@ -61,8 +61,8 @@ func (h *hub) describe(ctx context.Context) error {
 
 func (h *hub) health(w http.ResponseWriter, _ *http.Request) {
 	health := fleet.Health{Version: version.Version, BuiltInImages: h.images.Bases.BuiltInArchitectures(), FreeBytes: -1}
-	if disk := (syscall.Statfs_t{}); syscall.Statfs(h.DataDir, &disk) == nil {
-		health.FreeBytes = int64(disk.Bavail) * int64(disk.Bsize) //nolint:unconvert // The type differs between systems.
+	if free := room.Free(h.DataDir); free != room.Unknown {
+		health.FreeBytes = free
 	}
 	select {
 	case <-h.mgr.Elected():

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"net/http"
 	"strings"
 	"syscall"
@@ -17,6 +16,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/admission"
+
+	"github.com/rackwake/rackwake/internal/room"
 )
 
 // limits say when the database counts as full, and when it is tidied.
@@ -29,9 +30,6 @@ type limits struct {
 
 var defaultLimits = limits{quota: 8 << 30, waste: 100 << 20, every: 10 * time.Second}
 
-// diskReserve has room for the next segment of etcd's log. etcd ends the process when a write fails.
-const diskReserve = 128 << 20
-
 // space keeps etcd within its quota and its disk. It is also the admission plugin that refuses writes in time.
 type space struct {
 	limits
@@ -40,16 +38,8 @@ type space struct {
 	log  *slog.Logger
 }
 
-func freeBytes(dir string) int64 {
-	var disk syscall.Statfs_t
-	if syscall.Statfs(dir, &disk) != nil || disk.Blocks == 0 {
-		return math.MaxInt64 // Some file systems cannot tell.
-	}
-	return int64(disk.Bavail) * int64(disk.Bsize) //nolint:unconvert // The type differs between systems.
-}
-
 func diskFull(dir string) string {
-	return fmt.Sprintf("the disk of the data directory %s is full; free at least %d MiB on it", dir, diskReserve>>20)
+	return fmt.Sprintf("the disk of the data directory %s is full; free at least %d MiB on it", dir, room.ForDatabase>>20)
 }
 
 // isDiskFull also knows the errors that etcd has flattened into text.
@@ -68,7 +58,7 @@ func ExplainFullDisk(err error, dataDir string) error {
 // shortage says why nothing more can be stored, or is empty.
 func (s *space) shortage() string {
 	switch {
-	case freeBytes(s.dir) < diskReserve:
+	case room.Free(s.dir) < room.ForDatabase:
 		return diskFull(s.dir)
 	// The last eighth is for deletions, which are writes too.
 	case s.etcd.Backend().SizeInUse() > s.quota/8*7 || len(s.alarms()) > 0:
@@ -129,12 +119,12 @@ func (s *space) tidy(ctx context.Context) error {
 			return fmt.Errorf("compact: %w", err)
 		}
 	}
-	if tight && freeBytes(s.dir) >= diskReserve {
+	if tight && room.Free(s.dir) >= room.ForDatabase {
 		s.countFreedPages()
 	}
 	size, used := backend.Size(), backend.SizeInUse()
 	// Defragmenting writes a whole copy first.
-	if waste := size - used; (waste >= max(s.waste, used) || tight && waste >= s.quota/16) && freeBytes(s.dir) > used+diskReserve {
+	if waste := size - used; (waste >= max(s.waste, used) || tight && waste >= s.quota/16) && room.Free(s.dir) > used+room.ForDatabase {
 		if err := s.etcd.Defragment(); err != nil {
 			return fmt.Errorf("defragment: %w", err)
 		}
