@@ -3,6 +3,7 @@ package bases
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -90,6 +91,9 @@ func byVersion(images []*v1alpha1.BaseImage, wanted string) *v1alpha1.BaseImage 
 }
 
 func numbers(text string) []uint {
+	if lone, err := strconv.ParseUint(strings.TrimSpace(text), 10, 32); err == nil {
+		return []uint{uint(lone)}
+	}
 	parsed, err := version.ParseGeneric(text)
 	if err != nil {
 		return nil

@@ -1,6 +1,7 @@
 package iso
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -142,7 +143,16 @@ func (v *volume) kargAreas() ([]kargArea, error) {
 		if !ok || info.Size > maxMetadataSize {
 			return nil, fmt.Errorf("coreos/kargs.json names an area outside %s", entry.Path)
 		}
-		areas = append(areas, kargArea{Extent: area, defaults: info.Default, end: (entry.End + "\n")[0], pad: (entry.Pad + "#")[0], grub: isGRUB(entry.Path)})
+		content, err := v.read(area, maxMetadataSize)
+		if err != nil {
+			return nil, fmt.Errorf("%s is damaged: %w", entry.Path, err)
+		}
+		// "coreos-installer iso kargs" changes the areas, and leaves the default as it was.
+		end, defaults := (entry.End + "\n")[0], info.Default
+		if embedded, _, whole := bytes.Cut(content, []byte{end}); whole {
+			defaults = string(embedded)
+		}
+		areas = append(areas, kargArea{Extent: area, defaults: defaults, end: end, pad: (entry.Pad + "#")[0], grub: isGRUB(entry.Path)})
 	}
 	return areas, nil
 }

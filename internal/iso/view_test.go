@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/rackwake/rackwake/internal/iso/isotest"
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 func testISO(t testing.TB) (*os.File, *Layout) {
@@ -101,4 +102,18 @@ func FuzzReadLayout(f *testing.F) {
 			t.Error("a minimal view reaches outside its base")
 		}
 	})
+}
+
+func TestArgumentsThatTheBaseImageWasGivenAreKept(t *testing.T) {
+	base, layout := testISO(t)
+	customized := func(layout *Layout, base *os.File, argument string) []byte {
+		view := must.Get(layout.Customize(nil, []string{argument}))(t)
+		return bytesOf(t, view, base, 0, view.Size())
+	}
+	prepared := must.Get(os.Create(filepath.Join(t.TempDir(), "prepared.iso")))(t)
+	defer func() { _ = prepared.Close() }()
+	size := must.Get(prepared.Write(customized(layout, base, "console=ttyS1")))(t)
+	if !bytes.Contains(customized(must.Get(ReadLayout(prepared, int64(size)))(t), prepared, "a=b"), []byte("ignition.firstboot console=ttyS1 a=b\n")) {
+		t.Error("the earlier argument is lost")
+	}
 }
