@@ -138,6 +138,8 @@ func (r *replacement) equipSpare(ctx context.Context) error {
 	agent.Spec.Role, agent.Spec.NodeLabels, agent.Spec.MachineConfigPool = old.Spec.Role, old.Spec.NodeLabels, old.Spec.MachineConfigPool
 	agent.Spec.InstallerArgs, agent.Spec.IgnitionConfigOverrides = old.Spec.InstallerArgs, old.Spec.IgnitionConfigOverrides
 	agent.Spec.IgnitionEndpointTokenReference, agent.Spec.IgnitionEndpointHTTPHeaders = old.Spec.IgnitionEndpointTokenReference, old.Spec.IgnitionEndpointHTTPHeaders
+	// A set lets no marked host succeed another, and would take its address away.
+	delete(agent.Annotations, ospv1.DeleteHostAnnotation)
 	for name, value := range old.Labels {
 		if !strings.Contains(name, "agent-install.openshift.io") && !strings.HasPrefix(name, "rackwake.dev/") {
 			metav1.SetMetaDataLabel(&agent.ObjectMeta, name, value)

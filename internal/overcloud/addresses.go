@@ -82,7 +82,7 @@ func (s *step) serve(b *books, set *ospv1.OpenStackIPSet) *Problem {
 		return invalid("a virtual address is one host; set hostCount to 1")
 	}
 	hosts := chooseHosts(spec, s.Hosts(spec.RoleName))
-	trial := &books{byNet: map[string]book{}, holders: maps.Clone(b.holders)}
+	trial := &books{byNet: map[string]book{}, holders: maps.Clone(b.holders), undescribed: b.undescribed}
 	for name, entries := range b.byNet {
 		trial.byNet[name] = maps.Clone(entries)
 	}
@@ -145,7 +145,12 @@ func (b *books) give(subnet *Subnet, spec ospv1.IPSetSpec, hosts []string) *Prob
 		case subnet.static[host].IsValid():
 			e.IP = subnet.static[host].String()
 		case !known:
-			lacking = append(lacking, host)
+			if other := subnet.reservedAs(host); other != "" {
+				return invalid("spec.reservations of the OpenStackNetConfig has %.80q, and the host's name is %s; write it so", other, host)
+			}
+			if e.IP = b.addressWithin(subnet, host); e.IP == "" {
+				lacking = append(lacking, host)
+			}
 		}
 		entries[host] = entry{IPReservation: ospv1.IPReservation{Hostname: host, IP: e.IP, VIP: spec.VIP, ServiceVIP: spec.ServiceVIP}, role: spec.RoleName}
 	}
@@ -167,6 +172,16 @@ func (b *books) give(subnet *Subnet, spec ospv1.IPSetSpec, hosts []string) *Prob
 		}
 	}
 	return nil
+}
+
+// reservedAs returns the key of a static address that differs from a host's name only in its case, or "".
+func (s *Subnet) reservedAs(host string) string {
+	for name := range s.static {
+		if strings.EqualFold(name, host) {
+			return name
+		}
+	}
+	return ""
 }
 
 // CheckRoleName refuses a name that could not be part of a host's or a file's.

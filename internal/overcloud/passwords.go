@@ -70,6 +70,16 @@ func Passwords(existing []byte) ([]byte, error) {
 	return out.Bytes(), err
 }
 
+// LackedPasswords names those that Passwords would add to a file. One that cannot be read lacks none.
+// A name that a later release adds must be left out here, or every overcloud would wait for it.
+func LackedPasswords(text []byte) []string {
+	var known map[string]yaml.Node
+	if _, parameters, err := readPasswords(text); err != nil || parameters.Decode(&known) != nil {
+		return nil
+	}
+	return slices.DeleteFunc(sortedKeys(passwordMakers(nil)), func(name string) bool { _, has := known[name]; return has })
+}
+
 // MisplacedPasswords returns a key of the Secret that seems to hold what belongs under the right one, or "".
 func MisplacedPasswords(data map[string][]byte) string {
 	if _, present := data[ospv1.PasswordsKey]; present {

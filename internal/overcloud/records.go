@@ -22,6 +22,12 @@ func MissingRecord(owner Object, record, what string) *Problem {
 		record, what, ospv1.RecordsAnnotation, ID(owner))
 }
 
+// MissingPasswords is the problem of a control plane whose Secret has lost some.
+func MissingPasswords(owner Object, record string, names []string) *Problem {
+	return waiting(ospv1.ReasonRecordMissing, "%s no longer has %s; put them back from a backup or the last version, or to have new ones remove the annotation %s from %s",
+		record, Few(names), ospv1.RecordsAnnotation, ID(owner))
+}
+
 // noteRecords lists the Nets and the MACAddress on the NetConfig before anything is
 // given out. A listed one that is missing stops everything, since a new one would renumber.
 func (s *step) noteRecords() {
@@ -80,7 +86,15 @@ func (s *step) makeRecords() {
 			RoleReservations: net.Spec.RoleReservations,
 		}
 	}
+	// A NetConfig that replaces one of another name takes over its MACs, as it does its Nets.
+	var inherited map[string]ospv1.RoleMACs
+	if len(s.MACAddresses) == 1 && s.MACAddresses[0].Name != config.Name {
+		inherited = s.MACAddresses[0].DeepCopy().Spec.RoleReservations
+	}
 	macs := ensure(&s.MACAddresses, config.Name, config)
+	if inherited != nil {
+		macs.Spec.RoleReservations = inherited
+	}
 	adopt(config, macs)
 	macs.Spec.PhysNetworks = s.layout.physNetworks
 }
@@ -113,7 +127,7 @@ func (s *step) usersOf(record Object) (users []string) {
 	nets := s.Nets
 	if net, isNet := record.(*ospv1.OpenStackNet); isNet {
 		nets = []ospv1.OpenStackNet{*net}
-	} else if config, _ := sole(s.NetConfigs); config == nil || config.Name != record.GetName() {
+	} else if config, _ := sole(s.NetConfigs); config == nil || config.Name != record.GetName() && Named(s.MACAddresses, config.Name) != nil {
 		return nil
 	}
 	for _, set := range s.IPSets {

@@ -2,8 +2,10 @@ package overcloud
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -149,6 +151,41 @@ func TestAnEditThatWouldHarmAHostIsRefusedAndLosesNothing(t *testing.T) {
 			t.Errorf("%s: the reservations became %s", cause, got)
 		}
 	}
+}
+
+func TestRenamingASubnetMovesNoAddress(t *testing.T) {
+	settled := must.Get(Settle(exampleObjects(t)))(t)
+	o := settled.DeepCopy()
+	o.NetConfigs[0].Spec.Networks[3].Subnets[0].Name = "storage_leaf0"
+	for _, set := range o.BaremetalSets {
+		set.Spec.Networks[slices.Index(set.Spec.Networks, "storage")] = "storage_leaf0"
+	}
+	o = must.Get(Settle(o))(t)
+	if was, is := readBook(Named(settled.Nets, "storage")), readBook(Named(o.Nets, NetName("storage_leaf0"))); len(was) < 3 || !maps.Equal(was, is) || Named(o.Nets, "storage") != nil {
+		t.Errorf("the addresses were %v, and are %v", was, is)
+	}
+}
+
+func TestANetConfigOfAnotherNameKeepsTheMACs(t *testing.T) {
+	settled := must.Get(Settle(exampleObjects(t)))(t)
+	for _, domain := range []string{"another.example", "not valid!"} {
+		o, next := settled.DeepCopy(), exampleObjects(t).NetConfigs[0]
+		next.Name, next.Spec.DomainName, o.NetConfigs[0].DeletionTimestamp = "renamed", domain, &metav1.Time{}
+		o.NetConfigs = append(o.NetConfigs, next)
+		o, _ = Settle(o)
+		Named(o.NetConfigs, "renamed").Spec.DomainName = "another.example"
+		o = must.Get(Settle(o))(t)
+		if len(o.NetConfigs)+len(o.MACAddresses) != 2 || !reflect.DeepEqual(o.MACAddresses[0].Spec.RoleReservations, settled.MACAddresses[0].Spec.RoleReservations) {
+			t.Errorf("after the domain %q, the MACs are %v", domain, o.MACAddresses)
+		}
+	}
+}
+
+func TestAReservationInCapitalsIsNotPassedOver(t *testing.T) {
+	o := exampleObjects(t)
+	o.NetConfigs[0].Spec.Reservations = map[string]ospv1.StaticReservation{"Compute-0": {IPReservations: map[string]string{"ctlplane": "192.168.25.99"}}}
+	_, err := Settle(o)
+	refuses(t, err, `has "Compute-0", and the host's name is compute-0`)
 }
 
 func TestVirtualAddressesAreOnTheControllersSubnet(t *testing.T) {

@@ -220,7 +220,7 @@ func TestAHostIsReplacedOnlyWhenAPersonSaysSo(t *testing.T) {
 	hosts[1].callHome()
 	s.hostSetSays("compute", ospv1.ReasonProvisioned)
 
-	next := s.simulate(lab, 3, "spec: {approved: false}")
+	next := s.simulate(lab, 3, "{metadata: {annotations: {"+ospv1.DeleteHostAnnotation+": 'true'}}, spec: {approved: false}}")
 	s.operate("replace", "compute-0", next.name, "--assume-off", "--yes", "-n", s.namespace)
 	must.Contain(t, string(next.written()["network-config"]), "192.168.25.10/24")
 	await(s, "compute", func(set *ospv1.OpenStackBaremetalSet) bool {

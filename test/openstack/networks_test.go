@@ -114,6 +114,12 @@ func TestPasswordsAreCompletedAndNeverReplaced(t *testing.T) {
 	secret := s.passwordsSecret()
 	must.Contain(t, string(secret.Data[ospv1.PasswordsKey]), "AdminPassword: hunter2\n", "NovaPassword: ")
 
+	s.edit(secret, "stringData: {"+ospv1.PasswordsKey+": 'parameter_defaults: {AdminPassword: hunter2}'}")
+	must.Contain(t, s.planeSays(ospv1.ReasonRecordMissing).Status.Conditions.Current().Message, "no longer has AdminToken")
+	if text := s.passwordsSecret().Data[ospv1.PasswordsKey]; bytes.Contains(text, []byte("NovaPassword")) {
+		t.Fatal("lost passwords were replaced")
+	}
+
 	must.Succeed(t, s.Delete(t.Context(), secret))
 	plane := s.planeSays(ospv1.ReasonRecordMissing)
 	if err := s.Get(t.Context(), s.key(secret.Name), &corev1.Secret{}); !apierrors.IsNotFound(err) {

@@ -39,6 +39,10 @@ func (r *reconciler) keepPasswords(ctx context.Context, objects *overcloud.Objec
 	case noted && len(secret.Data[ospv1.PasswordsKey]) == 0:
 		return overcloud.MissingRecord(plane, passwordsRecord, "passwords under the key "+ospv1.PasswordsKey), nil
 	}
+	// Applying the user's first, short file again drops all the others, which the overcloud still uses.
+	if lacked := overcloud.LackedPasswords(secret.Data[ospv1.PasswordsKey]); noted && len(lacked) > 0 {
+		return overcloud.MissingPasswords(plane, passwordsRecord, lacked), nil
+	}
 	secret.Namespace, secret.Name = key.Namespace, key.Name
 	if problem, err := r.completePasswords(ctx, secret); problem != nil || err != nil || noted {
 		return problem, err
