@@ -38,7 +38,7 @@ func bringUpNetwork(ctx context.Context, timeSources []string, log *slog.Logger,
 	raw, _ := os.ReadFile("/etc/hostname") // Only an override writes it.
 	fixedName := strings.TrimSpace(usertext.CleanString(string(raw)))
 	var latest atomic.Pointer[network.Status]
-	ready, failed := make(chan struct{}), make(chan error, 1)
+	ready, changed, failed := make(chan struct{}), make(chan struct{}, 1), make(chan error, 1)
 	markReady := sync.OnceFunc(func() { close(ready) })
 	observe := func(status network.Status) {
 		latest.Store(&status)
@@ -46,6 +46,10 @@ func bringUpNetwork(ctx context.Context, timeSources []string, log *slog.Logger,
 		screen.Update(func(v *console.View) { v.Network, v.NetworkTrouble = status.Lines, status.Trouble })
 		if status.Ready {
 			markReady()
+		}
+		select {
+		case changed <- struct{}{}:
+		default:
 		}
 	}
 	go func() {
@@ -61,16 +65,46 @@ func bringUpNetwork(ctx context.Context, timeSources []string, log *slog.Logger,
 	go keepTime(ctx, func() []string { return slices.Concat(timeSources, latest.Load().TimeServers) }, timeTried, log)
 	settling, cancel := context.WithTimeout(ctx, settleTime)
 	defer cancel()
-	if status := latest.Load(); fixedName == "" && status.Hostname == "" && len(status.NameServers) > 0 {
-		if names, _ := net.DefaultResolver.LookupAddr(settling, status.Addresses[0].String()); len(names) > 0 {
-			setHostname(strings.TrimSuffix(names[0], "."), log)
+	nameTried := make(chan struct{})
+	go func() {
+		tried := sync.OnceFunc(func() { close(nameTried) })
+		defer tried()
+		if fixedName == "" {
+			setHostname(reverseName(ctx, latest.Load, changed, net.DefaultResolver.LookupAddr, tried), log)
+		}
+	}()
+	for _, tried := range []chan struct{}{nameTried, timeTried} {
+		select {
+		case <-tried:
+		case <-settling.Done():
 		}
 	}
-	select {
-	case <-timeTried:
-	case <-settling.Done():
-	}
 	return ctx.Err()
+}
+
+// reverseName returns the name of any of the host's addresses, or "" once DHCP has given one.
+// It asks again whenever they or the name servers change, since the main lease may come last.
+func reverseName(ctx context.Context, latest func() *network.Status, changed <-chan struct{}, lookUp func(context.Context, string) ([]string, error), tried func()) string {
+	for asked := (&network.Status{}); ; {
+		status := latest()
+		if status.Hostname != "" {
+			return ""
+		}
+		if len(status.NameServers) > 0 && (!slices.Equal(status.Addresses, asked.Addresses) || !slices.Equal(status.NameServers, asked.NameServers)) {
+			for _, address := range status.Addresses {
+				if names, _ := lookUp(ctx, address.String()); len(names) > 0 && latest().Hostname == "" {
+					return strings.TrimSuffix(names[0], ".")
+				}
+			}
+		}
+		asked = status
+		tried()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ""
+		}
+	}
 }
 
 func staticNetworks() ([]*netconfig.Host, error) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,11 +22,48 @@ const (
 	optionSearch  = 31
 )
 
-// advert is one such option. A withdrawn one has no values.
+// maxHeard bounds what routers can make a host remember.
+const maxHeard = 16
+
+// advert is one such option. A lifetime of zero withdraws its values.
 type advert struct {
-	index  int
-	option byte
-	lease
+	index    int
+	lifetime time.Duration
+	servers  []netip.Addr
+	search   []string
+}
+
+// heard is a value and the end of its lifetime.
+type heard[T comparable] struct {
+	value T
+	until time.Time
+}
+
+// advertised gathers an interface's options, since a router may send one for each value, and there may be several routers.
+type advertised struct {
+	servers []heard[netip.Addr]
+	search  []heard[string]
+}
+
+// take returns all that holds after an advert.
+func (known *advertised) take(a advert, now time.Time) lease {
+	return lease{servers: renew(&known.servers, a.servers, a.lifetime, now), search: renew(&known.search, a.search, a.lifetime, now)}
+}
+
+func renew[T comparable](known *[]heard[T], values []T, lifetime time.Duration, now time.Time) (current []T) {
+	for _, value := range values {
+		if at := slices.IndexFunc(*known, func(h heard[T]) bool { return h.value == value }); at >= 0 {
+			(*known)[at].until = now.Add(lifetime)
+		} else {
+			*known = append(*known, heard[T]{value, now.Add(lifetime)})
+		}
+	}
+	*known = slices.DeleteFunc(*known, func(h heard[T]) bool { return !h.until.After(now) })
+	*known = (*known)[:min(len(*known), maxHeard)]
+	for _, h := range *known {
+		current = append(current, h.value)
+	}
+	return current
 }
 
 // openAdverts subscribes to them. That must precede the first link's coming up.
@@ -62,18 +100,17 @@ func parseAdvert(data []byte) (advert, bool) {
 		return advert{}, false
 	}
 	option := data[headerSize:]
-	a, size := advert{index: int(binary.NativeEndian.Uint32(data[4:])), option: option[0]}, int(option[1])*8
-	if size < valuesAt || size > len(option) || a.option != optionServers && a.option != optionSearch {
+	kind, size := option[0], int(option[1])*8
+	if size < valuesAt || size > len(option) {
 		return advert{}, false
 	}
-	values := option[valuesAt:size]
-	switch lifetime := binary.BigEndian.Uint32(option[4:]); {
-	case lifetime == 0:
-	case a.option == optionServers:
+	a := advert{index: int(binary.NativeEndian.Uint32(data[4:])), lifetime: time.Duration(binary.BigEndian.Uint32(option[4:])) * time.Second}
+	switch values := option[valuesAt:size]; kind {
+	case optionServers:
 		for server := range slices.Chunk(values[:len(values)/16*16], 16) {
 			a.servers = append(a.servers, netip.AddrFrom16([16]byte(server)))
 		}
-	default:
+	case optionSearch:
 		var labels []string
 		for ; len(values) > 0 && int(values[0]) < len(values); values = values[1+int(values[0]):] {
 			if values[0] > 0 {
@@ -82,6 +119,8 @@ func parseAdvert(data []byte) (advert, bool) {
 				a.search, labels = append(a.search, strings.Join(labels, ".")), nil
 			}
 		}
+	default:
+		return advert{}, false
 	}
 	return a, true
 }

@@ -59,16 +59,16 @@ type device struct {
 	configured bool
 	trouble    error
 	// stop ends the DHCP clients, and is nil when none runs.
-	stop   context.CancelFunc
-	leases [leaseSources]lease
+	stop       context.CancelFunc
+	leases     [leaseSources]lease
+	advertised advertised
 }
 
 // The places from which an interface learns.
 const (
 	fromDHCP4 = iota
 	fromDHCP6
-	fromAdvertisedServers
-	fromAdvertisedSearch
+	fromAdverts
 	leaseSources
 )
 
@@ -320,13 +320,9 @@ func (m *manager) takeLease(d *device, source int, ip netconfig.IP, next lease) 
 }
 
 func (m *manager) takeAdvert(a advert) {
-	source := fromAdvertisedServers
-	if a.option == optionSearch {
-		source = fromAdvertisedSearch
-	}
 	for _, d := range m.devices {
 		if d.link != nil && d.link.Attrs().Index == a.index {
-			d.leases[source] = a.accepted(d.Interface, d.IPv6, a.index)
+			d.leases[fromAdverts] = d.advertised.take(a, time.Now()).accepted(d.Interface, d.IPv6, a.index)
 		}
 	}
 }
