@@ -78,6 +78,8 @@ const (
 type Machine interface {
 	State() (State, error)
 	Identity() (Identity, error)
+	// Serials is the part of Identity that is quick to read.
+	Serials() ([]string, error)
 	// Insert replaces what is in the virtual drive, and Eject empties it if it is not empty.
 	Insert(url string) error
 	Eject() error

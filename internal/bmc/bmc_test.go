@@ -93,6 +93,14 @@ func TestEachQuirkStillBootsAndEjects(t *testing.T) {
 	}
 }
 
+func TestAShutdownPressesTheButtonRatherThanCutThePower(t *testing.T) {
+	server := bmctest.Start(t, bmctest.Hardware{}, bmctest.Quirks{PowerButton: true})
+	machine := must.Get(open(t, server.Address("redfish"), bmctest.Password))(t)
+	if must.Succeed(t, machine.Set(bmc.On), machine.Set(bmc.Shutdown)); server.Seen().LastReset != "PushPowerButton" {
+		t.Errorf("the BMC was asked for %s", server.Seen().LastReset)
+	}
+}
+
 func TestWrongPasswordIsTriedOnceAndUnknownCertificateNever(t *testing.T) {
 	server := bmctest.Start(t, bmctest.Hardware{}, bmctest.Quirks{})
 	if _, err := open(t, server.Address("redfish"), "wrong"); !errors.Is(err, bmc.ErrCredentials) || server.Seen().BadPasswords != 1 {

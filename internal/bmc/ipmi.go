@@ -58,21 +58,32 @@ func (m *ipmi) State() (State, error) {
 	return State{On: strings.Contains(out, "Power is on")}, err
 }
 
-// Identity takes what there is: many BMCs have no FRU data or no GUID.
-func (m *ipmi) Identity() (identity Identity, err error) {
-	fru, noFRU := m.run("fru", "print", "0")
-	for _, match := range ipmiSerial.FindAllStringSubmatch(fru, 3) {
-		identity.Serials = append(identity.Serials, usertext.Printable(strings.TrimSpace(match[1]), 64))
+// optional takes what there is: many BMCs have no FRU data or no GUID. Silence is not the same as having none.
+func (m *ipmi) optional(words ...string) (string, error) {
+	output, err := m.run(words...)
+	if err != nil && ipmiSilence.MatchString(err.Error()) {
+		return "", err
 	}
-	guid, noGUID := m.run("mc", "guid")
+	return output, m.ctx.Err()
+}
+
+func (m *ipmi) Serials() (serials []string, _ error) {
+	fru, err := m.optional("fru", "print", "0")
+	for _, match := range ipmiSerial.FindAllStringSubmatch(fru, 3) {
+		serials = append(serials, usertext.Printable(strings.TrimSpace(match[1]), 64))
+	}
+	return serials, err
+}
+
+func (m *ipmi) Identity() (identity Identity, err error) {
+	if identity.Serials, err = m.Serials(); err != nil {
+		return identity, err
+	}
+	guid, err := m.optional("mc", "guid")
 	if match := ipmiGUID.FindStringSubmatch(guid); match != nil {
 		identity.UUID = strings.ToLower(match[1])
 	}
-	// Silence is not the same as having none.
-	if failure := errors.Join(noFRU, noGUID); failure != nil && ipmiSilence.MatchString(failure.Error()) {
-		return identity, failure
-	}
-	return identity, m.ctx.Err()
+	return identity, err
 }
 
 func (m *ipmi) Insert(string) error { return errors.New("IPMI has no virtual media") }

@@ -139,14 +139,19 @@ func (m *redfish) State() (state State, err error) {
 	return state, err
 }
 
-func (m *redfish) Identity() (Identity, error) {
-	identity := Identity{UUID: strings.ToLower(usertext.Printable(m.system.UUID, 36))}
+func (m *redfish) Serials() (serials []string, _ error) {
 	// Dell keeps the serial number that the host reports under SKU.
 	for _, serial := range []string{m.system.SerialNumber, m.system.SKU} {
 		if serial = usertext.Printable(strings.TrimSpace(serial), 64); serial != "" {
-			identity.Serials = append(identity.Serials, serial)
+			serials = append(serials, serial)
 		}
 	}
+	return serials, nil
+}
+
+func (m *redfish) Identity() (Identity, error) {
+	identity := Identity{UUID: strings.ToLower(usertext.Printable(m.system.UUID, 36))}
+	identity.Serials, _ = m.Serials() // It asks for nothing.
 	cards, err := members(m.client, m.system.EthernetInterfaces)
 	var up, others []string
 	for _, path := range cards {
@@ -239,7 +244,7 @@ func (m *redfish) BootOnce(device Device, mode string) error {
 }
 
 func (m *redfish) Set(power Power) error {
-	kinds := map[Power][]string{On: {"On", "ForceOn"}, Off: {"ForceOff"}, Shutdown: {"GracefulShutdown", "ForceOff"}, Reset: {"ForceRestart", "PowerCycle", "GracefulRestart"}}[power]
+	kinds := map[Power][]string{On: {"On", "ForceOn"}, Off: {"ForceOff"}, Shutdown: {"GracefulShutdown", "PushPowerButton", "ForceOff"}, Reset: {"ForceRestart", "PowerCycle", "GracefulRestart"}}[power]
 	reset := m.system.Actions.Reset
 	chosen := max(slices.IndexFunc(kinds, func(kind string) bool { return slices.Contains(reset.ResetTypes, kind) }), 0)
 	return m.post("change the power ("+kinds[chosen]+")", reset.Target, fmt.Sprintf(`{"ResetType":%q}`, kinds[chosen]))

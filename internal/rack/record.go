@@ -80,7 +80,7 @@ func MarksOf(machine *metal3.BareMetalHost) []string {
 func (f Facts) Identified(found bmc.Identity) (Record, error) {
 	record := f.Record
 	mac := strings.ToLower(f.Machine.Spec.BootMACAddress)
-	switch confirmed, err := CheckSerial(f.Machine, found); {
+	switch confirmed, err := CheckSerial(f.Machine, found.Serials); {
 	case err != nil:
 		return record, err
 	case f.State.On && mac != "" && len(found.MACs) > 0 && !slices.Contains(found.MACs, mac) && !confirmed && f.Host == nil:
@@ -94,11 +94,11 @@ func (f Facts) Identified(found bmc.Identity) (Record, error) {
 }
 
 // CheckSerial compares a machine's annotation with what a BMC reports. If either is absent, nothing is confirmed or refused.
-func CheckSerial(machine *metal3.BareMetalHost, found bmc.Identity) (confirmed bool, err error) {
+func CheckSerial(machine *metal3.BareMetalHost, found []string) (confirmed bool, err error) {
 	serial := strings.TrimSpace(machine.Annotations[v1alpha1.SerialAnnotation])
-	confirmed = slices.ContainsFunc(found.Serials, func(own string) bool { return strings.EqualFold(own, serial) })
-	if serial != "" && len(found.Serials) > 0 && !confirmed {
-		err = fmt.Errorf("the BMC's machine has the serial number %s; correct spec.bmc.address, or the annotation %s", strings.Join(found.Serials, " or "), v1alpha1.SerialAnnotation)
+	confirmed = slices.ContainsFunc(found, func(own string) bool { return strings.EqualFold(own, serial) })
+	if serial != "" && len(found) > 0 && !confirmed {
+		err = fmt.Errorf("the BMC's machine has the serial number %s; correct spec.bmc.address, or the annotation %s", strings.Join(found, " or "), v1alpha1.SerialAnnotation)
 	}
 	return confirmed, err
 }

@@ -37,6 +37,8 @@ type Quirks struct {
 	USBDrive bool
 	// FailsAfterPower changes the power, and then answers 500.
 	FailsAfterPower bool
+	// PowerButton offers that in place of a graceful shutdown.
+	PowerButton bool
 	// Hangs makes it never answer.
 	Hangs bool
 }
@@ -54,7 +56,9 @@ type Hardware struct {
 
 // Seen is what has happened to a BMC.
 type Seen struct {
-	On bool
+	// LastReset is the kind of the last change of power.
+	LastReset string
+	On        bool
 	// Image stays set after an eject, as on some real ones.
 	Image    string
 	Inserted bool
@@ -197,8 +201,9 @@ func (b *BMC) resource(path string) string {
 		"/redfish/v1/Managers/M1": media[true] + `"ManagerType":"BMC"`,
 		systemPath: vendor + media[false] + fmt.Sprintf(`"PowerState":%q,"SerialNumber":%q,"UUID":%q,"EthernetInterfaces":%s,"Links":{"ManagedBy":[%s]},`+
 			`"Boot":{"BootSourceOverrideTarget":%q,"BootSourceOverrideTarget@Redfish.AllowableValues":["None","Pxe","Cd","UsbCd","Hdd"]},`+
-			`"Actions":{"#ComputerSystem.Reset":{"target":"%s/power","ResetType@Redfish.AllowableValues":["On","ForceOff","GracefulShutdown","ForceRestart"]}}`,
-			map[bool]string{true: "On", false: "Off"}[b.seen.On], b.hardware.Serial, b.hardware.UUID, ref(systemPath+"/NICs"), ref("/redfish/v1/Managers/M1"), b.next, systemPath),
+			`"Actions":{"#ComputerSystem.Reset":{"target":"%s/power","ResetType@Redfish.AllowableValues":["On","ForceOff",%q,"ForceRestart"]}}`,
+			map[bool]string{true: "On", false: "Off"}[b.seen.On], b.hardware.Serial, b.hardware.UUID, ref(systemPath+"/NICs"), ref("/redfish/v1/Managers/M1"), b.next, systemPath,
+			map[bool]string{true: "PushPowerButton", false: "GracefulShutdown"}[b.quirks.PowerButton]),
 		systemPath + "/NICs": collection(cards...),
 		b.drives():           collection(b.drives()+"/1", b.drives()+"/2"),
 		b.drives() + "/1":    `"MediaTypes":["Floppy","USBStick"],"Inserted":false`,
@@ -242,7 +247,7 @@ func (b *BMC) power(kind string) string {
 	if (kind == "On") == b.seen.On {
 		return "the machine is not in a state for " + kind
 	}
-	if b.seen.On && b.hardware.Stop != nil {
+	if b.seen.LastReset = kind; b.seen.On && b.hardware.Stop != nil {
 		b.hardware.Stop()
 	}
 	if b.seen.On = kind == "On" || kind == "ForceRestart"; !b.seen.On {

@@ -186,9 +186,9 @@ func confirmSerial(connection bmc.Machine, m *machine) error {
 	if !has(m, v1alpha1.SerialAnnotation) {
 		return nil
 	}
-	identity, err := connection.Identity()
+	serials, err := connection.Serials()
 	if err == nil {
-		_, err = rack.CheckSerial(m, identity)
+		_, err = rack.CheckSerial(m, serials)
 	}
 	return err
 }
