@@ -82,7 +82,7 @@ func (s *step) serve(b *books, set *ospv1.OpenStackIPSet) *Problem {
 		return invalid("a virtual address is one host; set hostCount to 1")
 	}
 	hosts := chooseHosts(spec, s.Hosts(spec.RoleName))
-	trial := &books{byNet: map[string]book{}, holders: maps.Clone(b.holders), undescribed: b.undescribed}
+	trial := &books{byNet: map[string]book{}, holders: maps.Clone(b.holders)}
 	for name, entries := range b.byNet {
 		trial.byNet[name] = maps.Clone(entries)
 	}
@@ -148,9 +148,7 @@ func (b *books) give(subnet *Subnet, spec ospv1.IPSetSpec, hosts []string) *Prob
 			if other := subnet.reservedAs(host); other != "" {
 				return invalid("spec.reservations of the OpenStackNetConfig has %.80q, and the host's name is %s; write it so", other, host)
 			}
-			if e.IP = b.addressWithin(subnet, host); e.IP == "" {
-				lacking = append(lacking, host)
-			}
+			lacking = append(lacking, host)
 		}
 		entries[host] = entry{IPReservation: ospv1.IPReservation{Hostname: host, IP: e.IP, VIP: spec.VIP, ServiceVIP: spec.ServiceVIP}, role: spec.RoleName}
 	}

@@ -87,8 +87,6 @@ type books struct {
 	byNet map[string]book
 	// holders spans all Nets and the static addresses, as subnets may overlap.
 	holders map[netip.Addr]string
-	// undescribed names the Nets of subnets that the NetConfig no longer has.
-	undescribed []string
 }
 
 // openBooks reads the Nets and applies the NetConfig's static addresses. It fails if that
@@ -101,9 +99,7 @@ func (l *Layout) openBooks(nets []ospv1.OpenStackNet) (*books, *Problem) {
 		}
 	}
 	for i := range nets {
-		if b.byNet[nets[i].Name] = readBook(&nets[i]); l.subnets[nets[i].Name] == nil {
-			b.undescribed = append(b.undescribed, nets[i].Name)
-		}
+		b.byNet[nets[i].Name] = readBook(&nets[i])
 	}
 	// Addresses that are only kept for a removed host give way to the rest.
 	for _, deleted := range []bool{false, true} {
@@ -157,15 +153,4 @@ func (b *books) free(subnet *Subnet, count int) (addresses []netip.Addr) {
 		}
 	}
 	return addresses
-}
-
-// addressWithin returns an address that a host has on a Net which the NetConfig no longer
-// describes, if it fits this subnet, or "". So renaming a subnet renumbers nobody.
-func (b *books) addressWithin(subnet *Subnet, host string) string {
-	for _, name := range b.undescribed {
-		if address, err := parseAddress(b.byNet[name][host].IP); err == nil && subnet.Prefix.Contains(address) && subnet.forHost(address) {
-			return address.String()
-		}
-	}
-	return ""
 }

@@ -121,13 +121,23 @@ func (s *step) virtualAddresses(plane *ospv1.OpenStackControlPlane) (specs []osp
 	services := plane.Spec.AdditionalServiceVIPs
 	if len(services) == 0 {
 		// Without that network, TripleO puts these services on the control-plane network.
-		subnet := cmp.Or(s.layout.Subnet("internal_api"), s.layout.ControlPlane.Subnets[0])
+		subnet := cmp.Or(s.layout.Subnet("internal_api"), s.subnetHolding("redis"), s.layout.ControlPlane.Subnets[0])
 		services = map[string]string{"Redis": subnet.Name, "OVNDBs": subnet.Name}
 	}
 	for _, service := range sortedKeys(services) {
 		specs = append(specs, ospv1.IPSetSpec{RoleName: service, HostCount: 1, Networks: []string{services[service]}, ServiceVIP: true, AddToPredictableIPs: new(true)})
 	}
 	return specs
+}
+
+// subnetHolding returns a subnet on which a host has an address, or nil.
+func (s *step) subnetHolding(host string) *Subnet {
+	for _, subnet := range s.layout.Subnets() {
+		if e, ok := readBook(Named(s.Nets, NetName(subnet.Name)))[host]; ok && !e.Deleted {
+			return subnet
+		}
+	}
+	return nil
 }
 
 // vipSubnets picks one subnet of each network that is in use. An address that was

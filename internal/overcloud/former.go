@@ -13,12 +13,49 @@ import (
 // holdFormerAddresses keeps out of the pool what a host had before another address was reserved for it.
 // A host that runs uses the old one until it is configured again, which the hub never learns of.
 func (s *step) holdFormerAddresses(b *books) *Problem {
-	for i := range s.Nets {
-		if problem := b.holdFormer(&s.Nets[i]); problem != nil {
-			return problem
+	// A hold that a renamed subnet has inherited must outlast the old Net's.
+	for _, described := range []bool{true, false} {
+		for i := range s.Nets {
+			if (s.layout.subnets[s.Nets[i].Name] != nil) != described {
+				continue
+			}
+			if problem := b.holdFormer(&s.Nets[i]); problem != nil {
+				return problem
+			}
 		}
 	}
 	return nil
+}
+
+// inheritAddresses gives a new Net what fits it from those that the NetConfig
+// no longer describes, so that renaming a subnet moves and frees nothing.
+func (s *step) inheritAddresses(net *ospv1.OpenStackNet, subnet *Subnet) {
+	fits := func(text string) bool {
+		address, err := parseAddress(text)
+		return err == nil && subnet.Prefix.Contains(address) && subnet.forHost(address)
+	}
+	entries := book{}
+	var pairs []string
+	for i := range s.Nets {
+		if old := &s.Nets[i]; s.layout.subnets[old.Name] == nil {
+			for host, e := range readBook(old) {
+				if fits(e.IP) {
+					entries[host] = e
+				}
+			}
+			for _, pair := range usertext.List(old.Annotations[ospv1.FormerAddressesAnnotation]) {
+				if address, _, _ := strings.Cut(pair, "="); fits(address) {
+					pairs = append(pairs, pair)
+				}
+			}
+		}
+	}
+	if len(entries) > 0 {
+		entries.writeTo(net)
+	}
+	if len(pairs) > 0 {
+		metav1.SetMetaDataAnnotation(&net.ObjectMeta, ospv1.FormerAddressesAnnotation, strings.Join(pairs, ","))
+	}
 }
 
 func (b *books) holdFormer(net *ospv1.OpenStackNet) *Problem {

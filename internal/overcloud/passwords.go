@@ -70,14 +70,23 @@ func Passwords(existing []byte) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// LackedPasswords names those that Passwords would add to a file. One that cannot be read lacks none.
-// A name that a later release adds must be left out here, or every overcloud would wait for it.
-func LackedPasswords(text []byte) []string {
+// PasswordsRecord is among a control plane's records once its passwords are complete.
+const PasswordsRecord = "Secret/" + ospv1.PasswordsSecret
+
+// LostPasswords returns the problem of a file that was complete and no longer is, as when the user's first,
+// short one is applied again. A name that a later release adds must be left out here, or every overcloud would wait.
+func LostPasswords(plane *ospv1.OpenStackControlPlane, text []byte) *Problem {
 	var known map[string]yaml.Node
-	if _, parameters, err := readPasswords(text); err != nil || parameters.Decode(&known) != nil {
+	_, parameters, err := readPasswords(text)
+	if readable := err == nil && parameters.Decode(&known) == nil; !readable || !slices.Contains(Records(plane), PasswordsRecord) {
 		return nil
 	}
-	return slices.DeleteFunc(sortedKeys(passwordMakers(nil)), func(name string) bool { _, has := known[name]; return has })
+	lost := slices.DeleteFunc(sortedKeys(passwordMakers(nil)), func(name string) bool { _, has := known[name]; return has })
+	if len(lost) == 0 {
+		return nil
+	}
+	return waiting(ospv1.ReasonRecordMissing, "%s no longer has %s; put them back from a backup or the last version, or to have new ones remove the annotation %s from %s",
+		PasswordsRecord, Few(lost), ospv1.RecordsAnnotation, ID(plane))
 }
 
 // MisplacedPasswords returns a key of the Secret that seems to hold what belongs under the right one, or "".

@@ -22,12 +22,6 @@ func MissingRecord(owner Object, record, what string) *Problem {
 		record, what, ospv1.RecordsAnnotation, ID(owner))
 }
 
-// MissingPasswords is the problem of a control plane whose Secret has lost some.
-func MissingPasswords(owner Object, record string, names []string) *Problem {
-	return waiting(ospv1.ReasonRecordMissing, "%s no longer has %s; put them back from a backup or the last version, or to have new ones remove the annotation %s from %s",
-		record, Few(names), ospv1.RecordsAnnotation, ID(owner))
-}
-
 // noteRecords lists the Nets and the MACAddress on the NetConfig before anything is
 // given out. A listed one that is missing stops everything, since a new one would renumber.
 func (s *step) noteRecords() {
@@ -74,7 +68,11 @@ func (s *step) makeRecords() {
 	}
 	for _, subnet := range s.layout.Subnets() {
 		network := subnet.Network
+		isNew := Named(s.Nets, NetName(subnet.Name)) == nil
 		net := ensure(&s.Nets, NetName(subnet.Name), config)
+		if isNew {
+			s.inheritAddresses(net, subnet)
+		}
 		adopt(config, net)
 		addLabels(net, map[string]string{
 			ospv1.NetNameLabel: network.Name, ospv1.NetNameLowerLabel: network.NameLower, ospv1.SubnetNameLabel: subnet.Name,

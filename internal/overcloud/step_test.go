@@ -153,16 +153,26 @@ func TestAnEditThatWouldHarmAHostIsRefusedAndLosesNothing(t *testing.T) {
 	}
 }
 
-func TestRenamingASubnetMovesNoAddress(t *testing.T) {
+func TestRenamingASubnetMovesAndFreesNoAddress(t *testing.T) {
 	settled := must.Get(Settle(exampleObjects(t)))(t)
+	// One host has a former address, and another has been removed.
+	settled.NetConfigs[0].Spec.Reservations = map[string]ospv1.StaticReservation{"compute-0": {IPReservations: map[string]string{"internal_api": "172.17.0.99"}}}
+	compute := Named(settled.BaremetalSets, "compute")
+	compute.Spec.Count--
+	settled = must.Get(Settle(settled))(t)
 	o := settled.DeepCopy()
-	o.NetConfigs[0].Spec.Networks[3].Subnets[0].Name = "storage_leaf0"
+	o.NetConfigs[0].Spec.Networks[2].Subnets[0].Name = "leaf0"
+	o.NetConfigs[0].Spec.Reservations["compute-0"] = ospv1.StaticReservation{IPReservations: map[string]string{"leaf0": "172.17.0.99"}}
 	for _, set := range o.BaremetalSets {
-		set.Spec.Networks[slices.Index(set.Spec.Networks, "storage")] = "storage_leaf0"
+		set.Spec.Networks[slices.Index(set.Spec.Networks, "internal_api")] = "leaf0"
 	}
 	o = must.Get(Settle(o))(t)
-	if was, is := readBook(Named(settled.Nets, "storage")), readBook(Named(o.Nets, NetName("storage_leaf0"))); len(was) < 3 || !maps.Equal(was, is) || Named(o.Nets, "storage") != nil {
+	old, renamed := Named(settled.Nets, NetName("internal_api")), Named(o.Nets, "leaf0")
+	if was, is := readBook(old), readBook(renamed); !was["compute-1"].Deleted || was["redis"].IP == "" || !maps.Equal(was, is) || Named(o.Nets, old.Name) != nil {
 		t.Errorf("the addresses were %v, and are %v", was, is)
+	}
+	if was, is := old.Annotations[ospv1.FormerAddressesAnnotation], renamed.Annotations[ospv1.FormerAddressesAnnotation]; was == "" || is != was {
+		t.Errorf("the former addresses were %q, and are %q", was, is)
 	}
 }
 

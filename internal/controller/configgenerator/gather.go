@@ -63,6 +63,12 @@ func (r *reconciler) gather(ctx context.Context, g *generator) (*work, *state) {
 	if sources.Passwords = passwords.Data[ospv1.PasswordsKey]; len(sources.Passwords) == 0 {
 		return nil, at(ospv1.StateWaiting, ospv1.ReasonSecretMissing, "the Secret %s has no key %s yet", ospv1.PasswordsSecret, ospv1.PasswordsKey)
 	}
+	// This holds even under skipWaiting, since the templates' defaults would replace the lost ones.
+	if plane, _ := objects.ControlPlane(); plane != nil {
+		if problem := overcloud.LostPasswords(plane, sources.Passwords); problem != nil {
+			return nil, at(ospv1.StateWaiting, ospv1.ReasonSecretMissing, "%s", problem.Message)
+		}
+	}
 	if w.gitSecret, err = r.inputs.Secret(ctx, client.ObjectKey{Namespace: g.Namespace, Name: g.Spec.GitSecret}); err != nil {
 		return nil, unread(ospv1.ReasonSecretMissing, "gitSecret", err)
 	}

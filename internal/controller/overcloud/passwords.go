@@ -18,8 +18,6 @@ import (
 	"github.com/rackwake/rackwake/internal/overcloud"
 )
 
-const passwordsRecord = "Secret/" + ospv1.PasswordsSecret
-
 // keepPasswords completes the Secret, and then notes it on the control plane, so that a lost one is never
 // replaced unasked. The Secret has no owner: the overcloud goes on using it when the control plane is deleted.
 func (r *reconciler) keepPasswords(ctx context.Context, objects *overcloud.Objects) (*overcloud.Problem, error) {
@@ -32,23 +30,22 @@ func (r *reconciler) keepPasswords(ctx context.Context, objects *overcloud.Objec
 	if apierrors.IsNotFound(err) {
 		err = r.live.Get(ctx, key, secret)
 	}
-	noted := slices.Contains(overcloud.Records(plane), passwordsRecord)
+	noted := slices.Contains(overcloud.Records(plane), overcloud.PasswordsRecord)
 	switch {
 	case client.IgnoreNotFound(err) != nil:
 		return nil, err
 	case noted && len(secret.Data[ospv1.PasswordsKey]) == 0:
-		return overcloud.MissingRecord(plane, passwordsRecord, "passwords under the key "+ospv1.PasswordsKey), nil
+		return overcloud.MissingRecord(plane, overcloud.PasswordsRecord, "passwords under the key "+ospv1.PasswordsKey), nil
 	}
-	// Applying the user's first, short file again drops all the others, which the overcloud still uses.
-	if lacked := overcloud.LackedPasswords(secret.Data[ospv1.PasswordsKey]); noted && len(lacked) > 0 {
-		return overcloud.MissingPasswords(plane, passwordsRecord, lacked), nil
+	if problem := overcloud.LostPasswords(plane, secret.Data[ospv1.PasswordsKey]); problem != nil {
+		return problem, nil
 	}
 	secret.Namespace, secret.Name = key.Namespace, key.Name
 	if problem, err := r.completePasswords(ctx, secret); problem != nil || err != nil || noted {
 		return problem, err
 	}
 	before := plane.DeepCopy()
-	metav1.SetMetaDataAnnotation(&plane.ObjectMeta, ospv1.RecordsAnnotation, strings.Join(append(overcloud.Records(plane), passwordsRecord), ","))
+	metav1.SetMetaDataAnnotation(&plane.ObjectMeta, ospv1.RecordsAnnotation, strings.Join(append(overcloud.Records(plane), overcloud.PasswordsRecord), ","))
 	return nil, r.client.Patch(ctx, plane, kube.LockedPatch(before))
 }
 
