@@ -2,11 +2,14 @@ package firstboot
 
 import (
 	"cmp"
+	"encoding/base64"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/rackwake/rackwake/internal/ignition"
+	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 )
 
@@ -19,8 +22,13 @@ kubeadm() {
 `
 
 func TestAJoinResetsOnlyWhatIsNotThisNode(t *testing.T) {
-	script := (&Input{Kubeadm: &Kubeadm{Endpoint: "api:6443"}}).script(Secrets{})
-	const another, own, ignition = `echo another >"$CERTIFICATE"`, `echo own >"$CERTIFICATE"`, "echo " + notNoted + ` >"$CHECKSUM"`
+	in := &Input{Kubeadm: &Kubeadm{Endpoint: "api:6443"}}
+	script := in.script(Secrets{})
+	const another, own = `echo another >"$CERTIFICATE"`, `echo own >"$CERTIFICATE"`
+	_, early, _ := strings.Cut(string(must.Get(in.CloudInit(Secrets{}))(t)[1].Content), "00-rackwake\"\n")
+	early, _, _ = strings.Cut(early, "--")
+	cloudInit := strings.TrimSuffix(string(must.Get(base64.StdEncoding.DecodeString(early))(t)), beginResuming)
+	ignited := "printf %s " + string(must.Get(ignition.FileIn(must.Get(in.Ignition(Secrets{}))(t)[0].Content, imageChecksum))(t)) + ` >"$CHECKSUM"`
 	// Since is what happens before the script: the user's scripts, and earlier boots.
 	for name, c := range map[string]struct{ image, note, since, firstJoin, want string }{
 		"a join that fails once":            {firstJoin: "false", want: "join reset join "},
@@ -29,11 +37,11 @@ func TestAJoinResetsOnlyWhatIsNotThisNode(t *testing.T) {
 		"joined before the script":          {since: own},
 		"joined anew over another's":        {image: another, since: own},
 		"an image that this hub had joined": {image: another + `; : >"$CHECKSUM"`, want: "reset join "},
-		"another's under Ignition":          {image: another, note: ignition, want: "reset join "},
-		"cut short under Ignition":          {note: ignition, since: "(" + script + `) >/dev/null`, firstJoin: own},
+		"another's under Ignition":          {image: another, note: ignited, want: "reset join "},
+		"cut short under Ignition":          {note: ignited, since: "(" + script + `) >/dev/null`, firstJoin: own},
 	} {
 		certificate, checksum := filepath.Join(t.TempDir(), "certificate"), filepath.Join(t.TempDir(), "checksum")
-		whole := strings.Join([]string{fakes, c.image, cmp.Or(c.note, noteCertificate), c.since, script}, "\n")
+		whole := strings.Join([]string{fakes, c.image, cmp.Or(c.note, cloudInit), c.since, script}, "\n")
 		shell := exec.CommandContext(t.Context(), testenv.Tool(t, "sh"), "-c", strings.NewReplacer(nodeCertificate, certificate, imageChecksum, checksum).Replace(whole))
 		shell.Env = []string{"PATH=/usr/bin:/bin", "CERTIFICATE=" + certificate, "CHECKSUM=" + checksum, "FIRST_JOIN=" + c.firstJoin}
 		if got, err := shell.CombinedOutput(); err != nil || string(got) != c.want {
