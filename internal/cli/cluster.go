@@ -53,7 +53,7 @@ func (c *clusterImport) run(command *cobra.Command, args []string) error {
 	}
 	// Renewing a kubeconfig must reach the Secret that the hub reads, and leave the cluster's names alone.
 	stored := &hivev1.ClusterDeployment{ObjectMeta: c.meta(name)}
-	if err := c.api.Get(command.Context(), client.ObjectKeyFromObject(stored), stored); client.IgnoreNotFound(err) != nil && !c.dryRun {
+	if err := c.readEarlier(command, name, stored); err != nil {
 		return err
 	}
 	if !command.Flags().Changed("base-domain") {
@@ -62,7 +62,11 @@ func (c *clusterImport) run(command *cobra.Command, args []string) error {
 	install := &hiveext.AgentClusterInstall{
 		TypeMeta: metav1.TypeMeta{APIVersion: hiveext.GroupVersion.String(), Kind: "AgentClusterInstall"}, ObjectMeta: c.meta(cmp.Or(stored.AgentClusterInstallName(), name)),
 	}
-	install.Spec.ClusterDeploymentRef.Name, install.Spec.ProvisionRequirements.ControlPlaneAgents = name, 3
+	var earlier hiveext.AgentClusterInstall
+	if err := c.readEarlier(command, install.Name, &earlier); err != nil {
+		return err
+	}
+	install.Spec.ClusterDeploymentRef.Name, install.Spec.ProvisionRequirements.ControlPlaneAgents = name, cmp.Or(earlier.Spec.ProvisionRequirements.ControlPlaneAgents, 3)
 	deployment := &hivev1.ClusterDeployment{TypeMeta: metav1.TypeMeta{APIVersion: hivev1.GroupVersion.String(), Kind: "ClusterDeployment"}, ObjectMeta: c.meta(name)}
 	deployment.Spec = hivev1.ClusterDeploymentSpec{
 		ClusterName: cmp.Or(stored.Spec.ClusterName, name), BaseDomain: c.domain, Installed: true, Platform: hivev1.Platform{AgentBareMetal: &hivev1.AgentBareMetal{}},
@@ -75,6 +79,14 @@ func (c *clusterImport) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	say(command, "Hosts that are bound to %s will join the cluster at %s.", name, usertext.Printable(server.Host, 200))
+	return nil
+}
+
+// readEarlier leaves the object alone if there is none. A dry run needs no hub.
+func (c *clusterImport) readEarlier(command *cobra.Command, name string, object client.Object) error {
+	if err := c.api.Get(command.Context(), client.ObjectKey{Namespace: c.namespace, Name: name}, object); !c.dryRun {
+		return client.IgnoreNotFound(err)
+	}
 	return nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/netconfig"
+	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -48,11 +49,11 @@ func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fle
 		return "It has no NMStateConfig, so its address stays with the DHCP server.", nil
 	}
 	m.sparesOwn = of(spare)
-	from, names := cardsOf(m.before, old), ""
-	for _, config := range m.before {
-		names = strings.TrimPrefix(names+", "+config.Name, ", ")
+	from, names := cardsOf(m.before, old), m.before[0].Name
+	for _, config := range m.before[1:] {
+		names += ", " + config.Name
 	}
-	to := matchCards(from, cardsOf(m.sparesOwn, spare), &old.Inventory, &spare.Inventory)
+	to := matchCards(from, cardsOf(m.sparesOwn, spare), len(m.before)+len(m.sparesOwn) == 2, &old.Inventory, &spare.Inventory)
 	if slices.Contains(to, "") || old.Record.InfraEnv != spare.Record.InfraEnv {
 		return "", fmt.Errorf("to take over the NMStateConfig %s, %s needs %d cards with a link, and the InfraEnv %s", names, spare.Title(), len(from), old.Record.InfraEnv)
 	}
@@ -64,7 +65,11 @@ func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fle
 		}
 		m.after = append(m.after, moved)
 	}
-	return fmt.Sprintf("Move the NMStateConfig %s to the cards %s, in place of the spare's own.", names, strings.Join(to, ", ")), nil
+	pairs := make([]string, len(to))
+	for i := range to {
+		pairs[i] = fmt.Sprintf("%s to %s (%s)", cardName(&old.Inventory, from[i]), cardName(&spare.Inventory, to[i]), to[i])
+	}
+	return usertext.Printable(fmt.Sprintf("Move the NMStateConfig %s, in place of the spare's own: %s.", names, strings.Join(pairs, ", ")), 1000), nil
 }
 
 // cardsOf lists the MACs of a host's configs, less any that only fills spec.interfaces.
@@ -81,22 +86,41 @@ func cardsOf(configs []*v1beta1.NMStateConfig, h *fleet.Host) (macs []string) {
 	return macs
 }
 
-// matchCards gives each of the old cards one of the spare's, or "": first those that the spare's
-// own network uses, then one with a link and the same name, then any with a link.
-func matchCards(from, own []string, old, spare *wire.Inventory) []string {
+// matchCards gives each of the old cards one of the spare's, or "": first those that the spare's own
+// networks use, then any with a link. Within each group, a card of the same name comes first.
+// Only where each host has one config does the order of its cards say more than their names.
+func matchCards(from, own []string, inOrder bool, old, spare *wire.Inventory) []string {
 	to := make([]string, len(from))
-	copy(to, own)
-	for _, anyName := range []bool{false, true} {
-		for _, nic := range spare.Interfaces {
-			for i, mac := range from {
-				namesake := slices.ContainsFunc(old.Interfaces, func(o wire.Interface) bool { return o.MACAddress == mac && o.Name == nic.Name })
-				if to[i] == "" && nic.Kind == "" && nic.HasCarrier && (namesake || anyName) && !slices.Contains(to, nic.MACAddress) {
-					to[i] = nic.MACAddress
+	if inOrder {
+		copy(to, own)
+	}
+	var linked []string
+	for _, nic := range spare.Interfaces {
+		if nic.Kind == "" && nic.HasCarrier {
+			linked = append(linked, nic.MACAddress)
+		}
+	}
+	for _, group := range [][]string{own, linked} {
+		for _, anyName := range []bool{false, true} {
+			for _, card := range group {
+				for i, mac := range from {
+					if to[i] == "" && (anyName || cardName(old, mac) == cardName(spare, card)) && !slices.Contains(to, card) {
+						to[i] = card
+					}
 				}
 			}
 		}
 	}
 	return to
+}
+
+func cardName(inventory *wire.Inventory, mac string) string {
+	for _, nic := range inventory.Interfaces {
+		if nic.MACAddress == mac && nic.Kind == "" {
+			return nic.Name
+		}
+	}
+	return mac
 }
 
 // withCards replaces the MACs in every spelling.

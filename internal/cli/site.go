@@ -65,8 +65,8 @@ type siteImport struct {
 	site                       site.Site
 	template, sshKey, previous string
 	apply, discover            bool
-	// moved holds the networks that spares have taken over.
-	moved []v1beta1.NMStateConfig
+	// networks are the stored ones, and moved those of them that spares have taken over.
+	networks, moved []v1beta1.NMStateConfig
 }
 
 func siteCommand() *cobra.Command {
@@ -186,15 +186,11 @@ func (s *siteImport) run(command *cobra.Command, args []string) (err error) {
 	if !s.apply {
 		return printObjects(command.OutOrStdout(), objects...)
 	}
-	passedOver, err := keepStored(ctx, c, objects)
-	if err != nil {
+	if err := s.keepStored(command, c, objects); err != nil {
 		return err
 	}
 	if err := applyAll(command, c, s.site.Namespace, "rackwake-site", objects); err != nil {
 		return err
-	}
-	if len(passedOver) > 0 {
-		command.PrintErrf("Warning: the binding of %s that existed already, such as %s, is not changed. To change it, use \"rackwake bind\".\n", usertext.Count(len(passedOver), "host"), passedOver[0])
 	}
 	say(command, "Applied %s. Follow the progress with: rackwake hosts -n %s -w", usertext.Count(len(hosts), "host"), s.site.Namespace)
 	return nil
@@ -207,6 +203,7 @@ func (s *siteImport) givenAddresses(ctx context.Context, c client.Client) (map[s
 			return nil, fmt.Errorf("cannot read the addresses that are in use: %w", err)
 		}
 	}
+	s.networks = slices.Clone(existing.Items)
 	s.moved = slices.DeleteFunc(slices.Clone(existing.Items), func(config v1beta1.NMStateConfig) bool { return config.Annotations[movedAnnotation] == "" })
 	if s.previous == "" {
 		return site.AddressesOf(existing.Items), nil

@@ -4,47 +4,117 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"reflect"
 
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/envimage"
+	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/rack"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
-// keepStored puts into a site's objects what a second import must not change or drop.
-// It returns the hosts that do not get the binding that was asked for.
-func keepStored(ctx context.Context, c client.Reader, objects []runtime.Object) (passedOver []string, err error) {
+// keepStored puts into a site's objects what a second import must not change or drop, and warns of the rest.
+func (s *siteImport) keepStored(command *cobra.Command, c client.Client, objects []runtime.Object) error {
+	hosts, err := fleet.List(command.Context(), c, s.site.Namespace, labels.Everything())
+	if err != nil {
+		return err
+	}
+	stored := map[string]*fleet.Host{}
+	for _, h := range hosts {
+		if h.Machine != nil {
+			stored[h.Machine.Name] = h
+		}
+	}
+	networks := map[string]*v1beta1.NMStateConfig{}
+	for i := range s.networks {
+		networks[s.networks[i].Name] = &s.networks[i]
+	}
+	var configs []*v1beta1.NMStateConfig
+	var passedOver, rewired []string
 	for _, object := range objects {
 		switch wanted := object.(type) {
+		case *v1beta1.NMStateConfig:
+			if configs = append(configs, wanted); networks[wanted.Name] != nil && !sameNetwork(wanted, networks[wanted.Name]) {
+				rewired = append(rewired, wanted.Name)
+			}
 		case *v1beta1.InfraEnv:
-			var stored v1beta1.InfraEnv
-			err = c.Get(ctx, client.ObjectKeyFromObject(wanted), &stored)
-			wanted.Spec.SSHAuthorizedKey = cmp.Or(wanted.Spec.SSHAuthorizedKey, stored.Spec.SSHAuthorizedKey)
+			if err := s.keepInfraEnv(command.Context(), c, wanted, configs); err != nil {
+				return err
+			}
 		case *metal3.BareMetalHost:
-			var stored metal3.BareMetalHost
-			if err = c.Get(ctx, client.ObjectKeyFromObject(wanted), &stored); err == nil && keepMachine(wanted, &stored) {
+			h := stored[wanted.Name]
+			if h == nil {
+				continue
+			}
+			if env := h.Machine.Labels[v1beta1.InfraEnvLabel]; env != "" && env != s.site.Name && !command.Flags().Changed("name") {
+				return fmt.Errorf("%s is in the InfraEnv %s, and would be reset into the InfraEnv %s; choose with --name", wanted.Name, env, s.site.Name)
+			}
+			if keepMachine(wanted, h) {
 				passedOver = append(passedOver, wanted.Name)
 			}
 		}
-		if client.IgnoreNotFound(err) != nil {
-			return nil, fmt.Errorf("cannot read what an earlier import made: %w", err)
-		}
 	}
-	return passedOver, nil
+	if len(passedOver) > 0 {
+		command.PrintErrf("Warning: the binding of %s, such as %s, was decided before and is kept. To change it, use \"rackwake bind\".\n", usertext.Count(len(passedOver), "host"), passedOver[0])
+	}
+	if len(rewired) > 0 {
+		command.PrintErrf("Warning: this replaces the network of %s, such as %s. If you left a flag out, run it again with all of them.\n", usertext.Count(len(rewired), "host"), rewired[0])
+	}
+	return nil
 }
 
-// keepMachine reports whether it held back a binding. An absent annotation stays absent,
-// since the Agent then holds the decision, and a new binding would erase a disk.
-func keepMachine(wanted, stored *metal3.BareMetalHost) (heldBack bool) {
+func sameNetwork(a, b *v1beta1.NMStateConfig) bool {
+	first, _ := envimage.Parse(a) // One that is wrong differs.
+	second, _ := envimage.Parse(b)
+	return reflect.DeepEqual(first, second)
+}
+
+// keepInfraEnv keeps a selector of the user's, and gives its labels to the new networks.
+func (s *siteImport) keepInfraEnv(ctx context.Context, c client.Reader, wanted *v1beta1.InfraEnv, configs []*v1beta1.NMStateConfig) error {
+	var stored v1beta1.InfraEnv
+	if err := c.Get(ctx, client.ObjectKeyFromObject(wanted), &stored); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if s.sshKey == "" {
+		wanted.Spec.SSHAuthorizedKey = stored.Spec.SSHAuthorizedKey
+	}
+	if selector := stored.Spec.NMStateConfigLabelSelector; !equality.Semantic.DeepEqual(selector, metav1.LabelSelector{}) {
+		wanted.Spec.NMStateConfigLabelSelector = selector
+	}
+	for _, config := range configs {
+		if maps.Copy(config.Labels, wanted.Spec.NMStateConfigLabelSelector.MatchLabels); !envimage.Selects(wanted, config) {
+			return fmt.Errorf("the InfraEnv %s would not select the network of %s; change its nmStateConfigLabelSelector, or give another --name", wanted.Name, config.Name)
+		}
+	}
+	return nil
+}
+
+// keepMachine reports whether it held back a binding, which would erase a disk.
+func keepMachine(wanted *metal3.BareMetalHost, h *fleet.Host) (heldBack bool) {
+	stored := h.Machine
+	record, unreadable := rack.RecordOf(stored)
+	// Where the BareMetalHost has no annotation, the Agent may hold the decision.
+	decided := unreadable != nil || record.Installed != "" ||
+		h.Agent != nil && (host.WantedCluster(h.Agent)+host.ProfileOf(h.Agent) != "" || h.Record.Committed() || len(h.Record.Released) > 0)
 	for _, name := range []string{metal3.ClusterAnnotation, v1alpha1.InstallProfileAnnotation, metal3.HostnameAnnotation} {
 		asked := wanted.Annotations[name]
-		value, set := stored.Annotations[name]
-		if delete(wanted.Annotations, name); set {
+		if value, set := stored.Annotations[name]; set {
 			wanted.Annotations[name] = value
+		} else if decided {
+			delete(wanted.Annotations, name)
 		}
-		heldBack = heldBack || name != metal3.HostnameAnnotation && asked != "" && asked != value
+		heldBack = heldBack || name != metal3.HostnameAnnotation && asked != "" && asked != wanted.Annotations[name]
 	}
 	// Another BMC is another machine, with other cards.
 	if wanted.Spec.Online = stored.Spec.Online; wanted.Spec.BMC.Address == stored.Spec.BMC.Address {

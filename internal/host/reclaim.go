@@ -27,9 +27,9 @@ type Reclaim struct {
 func (r *Reclaim) Running() bool { return r != nil && r.Error == "" }
 
 // ReclaimTimeLeft is how much longer the host counts as being taken out of service, by its pod or
-// its BMC. A pod that failed counts too: its node was drained, and the next would fare no better.
-func (r Record) ReclaimTimeLeft(hasBMC bool, now time.Time) time.Duration {
-	byPod := r.Reclaim != nil && (r.Reclaim.Running() || r.Reclaim.Launched)
+// its BMC. A reclaim that failed counts too, if the hub can run pods at all: the next would fare no better.
+func (r Record) ReclaimTimeLeft(hasBMC, runsPods bool, now time.Time) time.Duration {
+	byPod := r.Reclaim != nil && (runsPods || r.Reclaim.Running() || r.Reclaim.Launched)
 	if !r.AwaitsDiscovery || r.LeftRunning || !byPod && !hasBMC {
 		return 0
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
@@ -228,7 +229,7 @@ func (r Record) MayApproveByRule(env *v1beta1.InfraEnv) bool {
 
 // InheritsApproval reports whether this boot has the approval of the one before. The InfraEnv may be nil.
 func (r Record) InheritsApproval(env *v1beta1.InfraEnv) bool {
-	strict := env != nil && env.Annotations[v1alpha1.ReapproveAnnotation] == "true"
+	strict := env != nil && strings.EqualFold(strings.TrimSpace(env.Annotations[v1alpha1.ReapproveAnnotation]), "true")
 	return !strict && (r.Boot.HostImage != "" || !r.HadOwnImage)
 }
 

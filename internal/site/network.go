@@ -104,6 +104,8 @@ func (t Template) Assign(hosts []Host, given map[string]netip.Addr) error {
 		for _, h := range hosts {
 			if h.IP.IsValid() {
 				mistakes.Add(h.Row, "ip", "an address needs its subnet; give --range and --gateway")
+			} else if given[h.Name].IsValid() && !t.IsZero() {
+				mistakes.Add(h.Row, "ip", "the host has %s, and would lose it; give --range and --gateway again, or for DHCP delete its NMStateConfig", given[h.Name])
 			}
 		}
 		return mistakes.Err()

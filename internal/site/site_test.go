@@ -109,3 +109,9 @@ func TestRowsPrefixMustBeTheRanges(t *testing.T) {
 	must.Succeed(t, err)
 	must.Contain(t, fmt.Sprint(Template{Range: "10.1.0.0/24", Gateway: "10.1.0.1"}.Assign(hosts, nil)), "1 mistake", "row 4, column ip: /23 is not the prefix")
 }
+
+func TestALeftOutRangeDropsNoAddress(t *testing.T) {
+	given := map[string]netip.Addr{"a": netip.MustParseAddr("10.1.0.5")}
+	_, err := assign(Template{MTU: 9000}, given, "a", "b")
+	must.Contain(t, fmt.Sprint(err), "1 mistake", "has 10.1.0.5, and would lose it")
+}

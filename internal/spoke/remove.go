@@ -86,14 +86,12 @@ func reference(text string) (client.ObjectKey, bool) {
 }
 
 // HasMachine reports whether OpenShift's Machine API expects a node, in which
-// case the cluster approves its certificates itself. If unsure, it says yes.
-func (c *Cluster) HasMachine(ctx context.Context, nodeName string) bool {
-	found := true
-	_ = c.Call(ctx, func(ctx context.Context) error { // An error leaves found set.
+// case the cluster approves its certificates itself.
+func (c *Cluster) HasMachine(ctx context.Context, nodeName string) (found bool, err error) {
+	err = c.Call(ctx, func(ctx context.Context) error {
 		list, err := c.Dynamic.Resource(machines).Namespace("openshift-machine-api").List(ctx, metav1.ListOptions{})
 		if err != nil {
-			found = !apierrors.IsNotFound(err)
-			return err
+			return client.IgnoreNotFound(err)
 		}
 		found = slices.ContainsFunc(list.Items, func(machine unstructured.Unstructured) bool {
 			addresses, _, _ := unstructured.NestedSlice(machine.Object, "status", "addresses")
@@ -104,5 +102,5 @@ func (c *Cluster) HasMachine(ctx context.Context, nodeName string) bool {
 		})
 		return nil
 	})
-	return found
+	return found, err
 }

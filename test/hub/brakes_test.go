@@ -147,6 +147,22 @@ func TestADeletedClusterUnbindsItsBareMetalHostsItself(t *testing.T) {
 	}
 }
 
+func TestAReclaimThatFailsEarlyStillCounts(t *testing.T) {
+	t.Parallel()
+	c, s := realCluster(t), siteOn(t, ownHub(t, rig.Options{Args: []string{"--max-reclaims", "1", "--agent-image", "example.test/agent"}}))
+	s.importCluster(c)
+	env := s.infraEnv("lab", "")
+	first, second := s.written(c, env, 0), s.written(c, env, 1)
+	first.join()
+	second.join()
+	s.loseAccess()
+	first.edit("spec: {clusterDeploymentName: null}")
+	first.reaches(v1beta1.StateUnbindingPendingUserAction)
+	second.edit("spec: {clusterDeploymentName: null}")
+	s.remove(second.says(v1beta1.ConditionSpecSynced, "False", "still bound", "--max-reclaims"))
+	second.says(v1beta1.ConditionCleanup, "has no kubeconfig")
+}
+
 func TestUnbindingPastTheCapChangesNothingAndCanBeUndone(t *testing.T) {
 	t.Parallel()
 	c, s := realCluster(t), siteOn(t, ownHub(t, rig.Options{Args: []string{"--max-reclaims", "1", "--agent-image", "example.test/agent"}}))

@@ -12,35 +12,59 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
+	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
-	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
-	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/netconfig"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
-func TestSecondSiteImportBindsOnlyNewRowsAndDropsNothing(t *testing.T) {
+func TestSecondSiteImportKeepsEveryDecisionAndDropsNothing(t *testing.T) {
 	s := newSite(t)
-	const key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f"
+	s.profile("os", "None", "")
 	keys := filepath.Join(t.TempDir(), "keys")
-	must.Succeed(t, os.WriteFile(keys, []byte(key), 0o600))
-	spare, added := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{})
-	s.importSite([]*server{spare}, "--ssh-key", keys, "--discover-macs")
-	mac := spare.says().Spec.BootMACAddress
-	s.prints(0, "site import "+s.sheet(bmctest.Password, spare, added)+" --insecure-bmc --apply --profile os --cluster edge", "binding of 1 host", spare.name)
-	kept, fresh := spare.says(), added.says()
-	for _, name := range []string{metal3.ClusterAnnotation, v1alpha1.InstallProfileAnnotation} {
-		if _, bound := kept.Annotations[name]; bound || fresh.Annotations[name] == "" {
-			t.Errorf("the old row has %v, and the new one %v", kept.Annotations, fresh.Annotations)
-		}
+	must.Succeed(t, os.WriteFile(keys, []byte(sshKey), 0o600))
+	bound, undecided := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{})
+	s.importSite([]*server{bound, undecided}, "--ssh-key", keys, "--discover-macs")
+	m, mac := bound.run(), bound.says().Spec.BootMACAddress
+	m.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
+	s.prints(0, "bind "+bound.name+" --profile os --yes")
+	again := "site import " + s.sheet(bmctest.Password, bound, undecided) + " --insecure-bmc --apply"
+	s.prints(0, again+" --cluster edge", "binding of 1 host", bound.name)
+	kept, fresh := bound.says(), undecided.says()
+	if _, moved := kept.Annotations[metal3.ClusterAnnotation]; moved || fresh.Annotations[metal3.ClusterAnnotation] == "" {
+		t.Errorf("the bound host has %v, and the other %v", kept.Annotations, fresh.Annotations)
 	}
-	if env := await(s, "site", func(*v1beta1.InfraEnv) bool { return true }); env.Spec.SSHAuthorizedKey != key || mac == "" || kept.Spec.BootMACAddress != mac {
-		t.Errorf("the key is %q, and the MAC %q is now %q", env.Spec.SSHAuthorizedKey, mac, kept.Spec.BootMACAddress)
+	storedKey := func() string {
+		return await(s, "site", func(*v1beta1.InfraEnv) bool { return true }).Spec.SSHAuthorizedKey
 	}
+	if storedKey() != sshKey || mac == "" || kept.Spec.BootMACAddress != mac {
+		t.Errorf("the key is %q, and the MAC %q is now %q", storedKey(), mac, kept.Spec.BootMACAddress)
+	}
+	must.Succeed(t, os.WriteFile(keys, nil, 0o600))
+	if s.prints(0, again+" --ssh-key "+keys); storedKey() != "" {
+		t.Error("an empty file revoked no key")
+	}
+}
+
+func TestSiteImportKeepsAnInfraEnvsHostsAndSelector(t *testing.T) {
+	s := newSite(t)
+	s.infraEnv("rack-1", "nmStateConfigLabelSelector: {matchLabels: {rack: one}}")
+	v := s.server(0, bmctest.Quirks{})
+	importing := "site import " + s.sheet(bmctest.Password, v) + " --insecure-bmc --apply --discover-macs --vlan 7"
+	s.prints(0, importing+" --name rack-1")
+	env, network := await(s, "rack-1", func(*v1beta1.InfraEnv) bool { return true }), await(s, v.name, func(*v1beta1.NMStateConfig) bool { return true })
+	if selector := env.Spec.NMStateConfigLabelSelector.MatchLabels; fmt.Sprint(selector) != "map[rack:one]" || network.Labels["rack"] != "one" {
+		t.Errorf("the selector is %v, and the network has %v", selector, network.Labels)
+	}
+	s.prints(1, importing, "is in the InfraEnv rack-1", "--name")
+	if out := s.prints(0, importing+" --name rack-1"); strings.Contains(out, "Warning") {
+		t.Errorf("an equal import says %s", out)
+	}
+	s.prints(0, importing+" --name rack-1 --vlan 8", "replaces the network of 1 host")
 }
 
 // addNetwork gives a card a static address. The card is known by its identifier alone, in a spelling of its own.
@@ -56,11 +80,15 @@ func TestEveryNetworkOfAHostReachesItsImageItsInstallAndItsSpare(t *testing.T) {
 	s := newSite(t)
 	s.profile("os", "None", "")
 	dead, spare := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{})
-	macs, sparesMACs := host.MACs(new(sim.Inventory(s.namespace, 0))), host.MACs(new(sim.Inventory(s.namespace, 1)))
+	cards := func(number int) []string {
+		nics := sim.Inventory(s.namespace, number).Interfaces
+		return []string{nics[0].MACAddress, nics[1].MACAddress}
+	}
+	macs, sparesMACs := cards(0), cards(1)
 	s.addNetwork("front", "site", macs[0], "10.4.0.7", 1)
 	s.addNetwork("storage", "site", macs[1], "10.9.0.7", 2)
 	s.addNetwork("unselected", "other", macs[0], "10.5.0.7", 3)
-	s.addNetwork("spare-a", "site", sparesMACs[0], "10.4.0.8", 4)
+	s.addNetwork("spare-z", "site", sparesMACs[0], "10.4.0.8", 4)
 	s.addNetwork("spare-b", "site", sparesMACs[1], "10.9.0.8", 5)
 	s.importSite([]*server{dead, spare}, "--discover-macs")
 	old, fresh := dead.run(), spare.run()
@@ -74,7 +102,7 @@ func TestEveryNetworkOfAHostReachesItsImageItsInstallAndItsSpare(t *testing.T) {
 	old.install("os")
 	must.Contain(t, string(old.bootFiles()["network-config"]), "10.4.0.7/24", "10.9.0.7/24")
 
-	s.prints(0, "replace "+dead.name+" "+spare.name+" --yes", "front, storage to the cards "+sparesMACs[0]+", "+sparesMACs[1])
+	s.prints(0, "replace "+dead.name+" "+spare.name+" --yes", "front, storage", "eth0 to eth0 ("+sparesMACs[0], "eth1 to eth1 ("+sparesMACs[1])
 	moved := string(fresh.bootFiles()["network-config"])
 	if must.Contain(t, moved, "10.4.0.7/24", "10.9.0.7/24", sparesMACs[0], sparesMACs[1]); strings.Contains(moved, ".0.8/") || strings.Contains(moved, "10.5.") {
 		t.Errorf("the spare gets %s", moved)
@@ -94,11 +122,15 @@ func TestClusterImportTakesTheRightContextAndRenewsInPlace(t *testing.T) {
 		return await(s, "edge", func(*hivev1.ClusterDeployment) bool { return true })
 	}
 	s.edit(deployment(), "spec: {clusterName: real, clusterMetadata: {clusterID: a, infraID: b, adminKubeconfigSecretRef: {name: access}}}")
+	install := func() *hiveext.AgentClusterInstall {
+		return await(s, "edge", func(*hiveext.AgentClusterInstall) bool { return true })
+	}
+	s.edit(install(), "spec: {provisionRequirements: {controlPlaneAgents: 1}}")
 	s.prints(0, importing+" --from-context edge", "https://127.0.0.1:2")
 	var secret corev1.Secret
 	must.Succeed(t, s.Get(t.Context(), client.ObjectKey{Namespace: s.namespace, Name: "access"}, &secret))
 	must.Contain(t, string(secret.Data["kubeconfig"]), "https://127.0.0.1:2")
-	if spec := deployment().Spec; spec.BaseDomain != "example.test" || spec.ClusterName != "real" {
-		t.Errorf("the cluster is now %s.%s", spec.ClusterName, spec.BaseDomain)
+	if spec := deployment().Spec; spec.BaseDomain != "example.test" || spec.ClusterName != "real" || install().Spec.ProvisionRequirements.ControlPlaneAgents != 1 {
+		t.Errorf("the cluster is now %s.%s, with %+v", spec.ClusterName, spec.BaseDomain, install().Spec.ProvisionRequirements)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"fmt"
 	"net"
 	"regexp"
 	"strings"
@@ -22,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	"github.com/rackwake/rackwake/internal/csr"
 	"github.com/rackwake/rackwake/internal/firstboot"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
@@ -42,6 +44,18 @@ func (s *site) importCluster(c *cluster.Cluster) {
 	s.t.Helper()
 	s.add(rig.ClusterManifests("edge", c.Kubeconfig()))
 	s.profile("edge", "Kubeadm", "")
+}
+
+// loseAccess deletes the cluster's kubeconfig, and returns it as it can be made again.
+func (s *site) loseAccess() *corev1.Secret {
+	s.t.Helper()
+	access := await(s, "edge-admin-kubeconfig", func(*corev1.Secret) bool { return true })
+	s.remove(access)
+	await(s, "edge", func(d *hivev1.ClusterDeployment) bool {
+		return strings.Contains(fmt.Sprint(d.Status), "has no kubeconfig")
+	})
+	access.ResourceVersion = ""
+	return access
 }
 
 func (m *machine) bind() {

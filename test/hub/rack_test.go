@@ -231,16 +231,10 @@ func TestDeletedHostIsDrainedPoweredOffAndRemoved(t *testing.T) {
 	n.guardedPod()
 	agent := n.agent()
 	s.edit(v.says(), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
-	var access corev1.Secret
-	must.Succeed(t, s.Get(t.Context(), client.ObjectKey{Namespace: s.namespace, Name: "edge-admin-kubeconfig"}, &access))
-	s.remove(&access)
-	await(s, "edge", func(d *hivev1.ClusterDeployment) bool {
-		return strings.Contains(fmt.Sprint(d.Status), "has no kubeconfig")
-	})
+	access := s.loseAccess()
 	s.remove(v.says())
 	v.says("not drained", "has no kubeconfig")
-	access.ResourceVersion = ""
-	must.Succeed(t, s.Create(t.Context(), &access))
+	must.Succeed(t, s.Create(t.Context(), access))
 	if blocked := v.says("PodDisruptionBudget", metal3.DrainTimeoutAnnotation); blocked.Annotations[metal3.DrainStatusAnnotation] != "draining in progress" || !v.Seen().On {
 		t.Fatalf("while draining: %v", blocked.Annotations)
 	}

@@ -2,7 +2,9 @@ package hub_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -135,4 +137,16 @@ func TestABareMetalHostHoldsNoAgentButItsOwn(t *testing.T) {
 	})
 	newBoard.install("os")
 	newBoard.isInstalledOn("sda")
+}
+
+func TestASimulatedCopyDoesNotTakeARealHostsPlace(t *testing.T) {
+	s := newSite(t)
+	env := s.infraEnv("lab", "")
+	genuine := s.boot(env, 0)
+	genuine.edit("metadata: {labels: {%s: null}}", v1alpha1.SimulatedLabel)
+	time.Sleep(time.Second) // The copy is to be the newer, and times are in seconds.
+	s.boot(env, 1, func(i *wire.Inventory) { i.Interfaces[0].MACAddress = genuine.inventory.Interfaces[0].MACAddress })
+	machine := s.hintSecondDisk(0, "")
+	linked := await(s, machine.Name, func(m *bareMetalHost) bool { return strings.Contains(fmt.Sprint(m.Status), "The host is the Agent") })
+	must.Contain(t, fmt.Sprint(linked.Status), genuine.name)
 }

@@ -23,7 +23,7 @@ func (c *Controller) decide(ctx context.Context, p *pass, facts host.Facts, awai
 	key, rebooted := client.ObjectKeyFromObject(facts.Agent), c.mayHaveBMC(facts.Agent, facts.Record, facts.Now)
 	outcome := host.Decide(facts)
 	var err error
-	reclaiming := facts.Record.ReclaimTimeLeft(rebooted, facts.Now)
+	reclaiming := facts.Record.ReclaimTimeLeft(rebooted, c.AgentImage != "", facts.Now)
 	switch {
 	case reclaiming > 0:
 		c.Reclaims.Hold(key)
@@ -31,7 +31,7 @@ func (c *Controller) decide(ctx context.Context, p *pass, facts host.Facts, awai
 	case awaited != "" && facts.Record.Binding.Bound() && outcome.Record.Binding != facts.Record.Binding:
 		c.Reclaims.Drop(key)
 		facts.UnbindHeld = "It " + waitFor(p, awaited) + "."
-	case outcome.Record.ReclaimTimeLeft(rebooted, facts.Now) > 0:
+	case outcome.Record.ReclaimTimeLeft(rebooted, c.AgentImage != "", facts.Now) > 0:
 		facts.UnbindHeld, err = c.turn(ctx, p, &c.Reclaims, "reclaims")
 	default:
 		c.Reclaims.Drop(key)
@@ -93,7 +93,7 @@ func (c *Controller) count(agent *v1beta1.Agent) (counted bool) {
 	if counted = installing(agent, record); counted {
 		c.Installs.Hold(client.ObjectKeyFromObject(agent))
 	}
-	if now := time.Now(); record.ReclaimTimeLeft(c.mayHaveBMC(agent, record, now), now) > 0 {
+	if now := time.Now(); record.ReclaimTimeLeft(c.mayHaveBMC(agent, record, now), c.AgentImage != "", now) > 0 {
 		c.Reclaims.Hold(client.ObjectKeyFromObject(agent))
 		counted = true
 	}

@@ -59,7 +59,8 @@ func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Clean
 	}
 	connection, err := c.Targets.Spokes.For(ctx, cluster.Deployment)
 	switch {
-	case apierrors.IsNotFound(err):
+	// With no kubeconfig an unbound host goes on, as upstream's does. A deleted one would leave its Node for good.
+	case apierrors.IsNotFound(err) && (owed.Node == "" || h.Agent.DeletionTimestamp == nil):
 		return nil
 	case err != nil:
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -66,7 +67,13 @@ func (c *Controller) observe(ctx context.Context, p *pass, h *hoststore.Host, se
 	if seen.NodeExists {
 		seen.BootID = install.Node.Status.NodeInfo.BootID
 	}
-	approve := attempt.Plan.Join == v1alpha1.JoinKubeadm || !approvesItself(h.Agent, cluster) || !connection.HasMachine(ctx, install.NodeName)
+	// The Machines are listed only for a request that waits.
+	leftToCluster := sync.OnceValues(func() (bool, error) {
+		if attempt.Plan.Join == v1alpha1.JoinKubeadm || !approvesItself(h.Agent, cluster) {
+			return false, nil
+		}
+		return connection.HasMachine(ctx, install.NodeName)
+	})
 	for _, request := range view.Requests(install.NodeName) {
 		kind, flaw := csr.Judge(request, install)
 		at, approved := csr.ApprovedAt(request)
@@ -76,9 +83,13 @@ func (c *Controller) observe(ctx context.Context, p *pass, h *hoststore.Host, se
 			seen.Obstacle = fmt.Sprintf("the certificate request %s was left pending: %v", request.Name, flaw)
 		case flaw == nil && approved:
 			seen.Approved = append(seen.Approved, host.CSR{Name: request.Name, Kind: kind, ApprovedAt: at})
-		case flaw == nil && approve && h.Agent.Spec.Approved:
-			// It is recorded once the watch shows it approved.
-			seen.Unfinished, err = true, errors.Join(err, connection.Approve(ctx, request))
+		case flaw == nil && h.Agent.Spec.Approved:
+			if left, unknown := leftToCluster(); unknown != nil {
+				err = errors.Join(err, fmt.Errorf("cannot tell whether the host has a Machine: %w", unknown))
+			} else if !left {
+				// It is recorded once the watch shows it approved.
+				seen.Unfinished, err = true, errors.Join(err, connection.Approve(ctx, request))
+			}
 		}
 	}
 	if labels := attempt.Plan.Wishes.NodeLabels; seen.NodeReady && !hasLabels(install.Node, labels) {

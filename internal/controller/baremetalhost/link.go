@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
@@ -58,6 +59,11 @@ func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
 		owner := a.Labels[v1beta1.BareMetalHostLabel]
 		return owner != "" && owner != m.Name && c.machines.Get(client.ObjectKey{Namespace: m.Namespace, Name: owner}) != nil
 	})
+	// A simulated copy of a real host has its MACs.
+	simulated := func(a *v1beta1.Agent) bool { return a.Labels[v1alpha1.SimulatedLabel] != "" }
+	if genuine := slices.DeleteFunc(slices.Clone(candidates), simulated); len(genuine) > 0 {
+		candidates = genuine
+	}
 	if len(candidates) == 0 {
 		return nil, nil
 	}
