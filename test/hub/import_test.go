@@ -1,6 +1,7 @@
 package hub_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -132,5 +133,22 @@ func TestClusterImportTakesTheRightContextAndRenewsInPlace(t *testing.T) {
 	must.Contain(t, string(secret.Data["kubeconfig"]), "https://127.0.0.1:2")
 	if spec := deployment().Spec; spec.BaseDomain != "example.test" || spec.ClusterName != "real" || install().Spec.ProvisionRequirements.ControlPlaneAgents != 1 {
 		t.Errorf("the cluster is now %s.%s, with %+v", spec.ClusterName, spec.BaseDomain, install().Spec.ProvisionRequirements)
+	}
+}
+
+func TestImportedBondKeepsTheMACOfItsLease(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	v := s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{v}, "--discover-macs", "--bond", "active-backup", "--profile", "os")
+	v.says(metal3.ReasonMediaMounted)
+	m := s.boot(bootable(v.Seen().Image), 0, func(i *wire.Inventory) {
+		i.Interfaces = append(i.Interfaces, wire.Interface{Name: "bond0", Kind: "bond", MACAddress: i.Interfaces[1].MACAddress})
+	})
+	var network struct {
+		Bonds map[string]struct{ MACAddress string }
+	}
+	if must.Succeed(t, json.Unmarshal(m.bootFiles()["network-config"], &network)); network.Bonds["bond0"].MACAddress != m.inventory.Interfaces[1].MACAddress {
+		t.Errorf("the bonds are %v", network.Bonds)
 	}
 }
