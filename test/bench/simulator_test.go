@@ -22,12 +22,12 @@ type simulator struct {
 	console *bufio.Scanner
 }
 
-func (f *fleet) simulate(b *testing.B, hosts int) *simulator {
+func (f *fleet) simulate(b *testing.B, hosts int, flags ...string) *simulator {
 	b.Helper()
 	output, input, err := os.Pipe()
 	must.Succeed(b, err)
 	defer input.Close()
-	command := f.Command(b.Context(), "simulate", "--infraenv", "default/lab", "--hosts", strconv.Itoa(hosts), "--disk-dir", b.TempDir())
+	command := f.Command(b.Context(), append([]string{"simulate", "--infraenv", "default/lab", "--hosts", strconv.Itoa(hosts), "--disk-dir", b.TempDir()}, flags...)...)
 	command.Stdout, command.Stderr = input, input
 	s := &simulator{must.Get(proc.Start(command))(b), hosts, bufio.NewScanner(output)}
 	b.Cleanup(func() { s.Kill(); output.Close() })
