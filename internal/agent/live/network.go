@@ -28,6 +28,9 @@ import (
 // settleTime is how long the registration waits for a name and for the time.
 const settleTime = 3 * time.Second
 
+// resolverLag is over the five seconds for which Go goes on using the name servers that it has read.
+const resolverLag = 6 * time.Second
+
 // bringUpNetwork returns once the host has an address, and keeps the network,
 // the host's name and the clock right from then on.
 func bringUpNetwork(ctx context.Context, timeSources []string, log *slog.Logger, screen *console.Console) error {
@@ -70,7 +73,7 @@ func bringUpNetwork(ctx context.Context, timeSources []string, log *slog.Logger,
 		tried := sync.OnceFunc(func() { close(nameTried) })
 		defer tried()
 		if fixedName == "" {
-			setHostname(reverseName(ctx, latest.Load, changed, net.DefaultResolver.LookupAddr, tried), log)
+			setHostname(reverseName(ctx, latest.Load, changed, resolverLag, net.DefaultResolver.LookupAddr, tried), log)
 		}
 	}()
 	for _, tried := range []chan struct{}{nameTried, timeTried} {
@@ -82,29 +85,31 @@ func bringUpNetwork(ctx context.Context, timeSources []string, log *slog.Logger,
 	return ctx.Err()
 }
 
-// reverseName returns the name of any of the host's addresses, or "" once DHCP has given one.
-// It asks again whenever they or the name servers change, since the main lease may come last.
-func reverseName(ctx context.Context, latest func() *network.Status, changed <-chan struct{}, lookUp func(context.Context, string) ([]string, error), tried func()) string {
-	for asked := (&network.Status{}); ; {
+// reverseName returns the name of any of the host's addresses, or "" once DHCP has given one. It asks again whenever they
+// or the name servers change, since the main lease may come last, and once more after a pause, in which the resolver catches up.
+func reverseName(ctx context.Context, latest func() *network.Status, changed <-chan struct{}, pause time.Duration, lookUp func(context.Context, string) ([]string, error), tried func()) string {
+	var again <-chan time.Time
+	for asked, due := (&network.Status{}), false; latest().Hostname == ""; {
 		status := latest()
-		if status.Hostname != "" {
-			return ""
-		}
 		if len(status.NameServers) > 0 && (!slices.Equal(status.Addresses, asked.Addresses) || !slices.Equal(status.NameServers, asked.NameServers)) {
-			for _, address := range status.Addresses {
-				if names, _ := lookUp(ctx, address.String()); len(names) > 0 && latest().Hostname == "" {
-					return strings.TrimSuffix(names[0], ".")
-				}
+			due, again = true, time.After(pause)
+		}
+		for i := 0; due && i < len(status.Addresses); i++ {
+			if names, _ := lookUp(ctx, status.Addresses[i].String()); len(names) > 0 && latest().Hostname == "" {
+				return strings.TrimSuffix(names[0], ".")
 			}
 		}
-		asked = status
+		asked, due = status, false
 		tried()
 		select {
 		case <-changed:
+		case <-again:
+			due = true
 		case <-ctx.Done():
 			return ""
 		}
 	}
+	return ""
 }
 
 func staticNetworks() ([]*netconfig.Host, error) {
