@@ -13,47 +13,44 @@ import (
 // holdFormerAddresses keeps out of the pool what a host had before another address was reserved for it.
 // A host that runs uses the old one until it is configured again, which the hub never learns of.
 func (s *step) holdFormerAddresses(b *books) *Problem {
-	// A hold that a renamed subnet has inherited must outlast the old Net's.
-	for _, described := range []bool{true, false} {
-		for i := range s.Nets {
-			if (s.layout.subnets[s.Nets[i].Name] != nil) != described {
-				continue
-			}
-			if problem := b.holdFormer(&s.Nets[i]); problem != nil {
-				return problem
-			}
+	for i := range s.Nets {
+		if problem := b.holdFormer(&s.Nets[i]); problem != nil {
+			return problem
 		}
 	}
 	return nil
 }
 
-// inheritAddresses gives a new Net what fits it from those that the NetConfig
-// no longer describes, so that renaming a subnet moves and frees nothing.
-func (s *step) inheritAddresses(net *ospv1.OpenStackNet, subnet *Subnet) {
+// inheritAddresses gives a Net what fits it from those that the NetConfig no longer describes, so that renaming a subnet
+// moves and frees nothing. An older Net takes them only along with a host that it lacks, or it would take back what it dropped.
+func (s *step) inheritAddresses(net *ospv1.OpenStackNet, subnet *Subnet, isNew bool) {
 	fits := func(text string) bool {
 		address, err := parseAddress(text)
 		return err == nil && subnet.Prefix.Contains(address) && subnet.forHost(address)
 	}
-	entries := book{}
-	var pairs []string
+	own, entries, due := readBook(net), readBook(net), false
+	pairs := usertext.List(net.Annotations[ospv1.FormerAddressesAnnotation])
 	for i := range s.Nets {
-		if old := &s.Nets[i]; s.layout.subnets[old.Name] == nil {
-			for host, e := range readBook(old) {
-				if fits(e.IP) {
-					entries[host] = e
-				}
+		old := &s.Nets[i]
+		if s.layout.subnets[old.Name] != nil {
+			continue
+		}
+		for host, e := range readBook(old) {
+			_, had := own[host]
+			if _, taken := entries[host]; !had && fits(e.IP) && (!taken || !e.Deleted) {
+				entries[host], due = e, due || isNew || !e.Deleted
 			}
-			for _, pair := range usertext.List(old.Annotations[ospv1.FormerAddressesAnnotation]) {
-				if address, _, _ := strings.Cut(pair, "="); fits(address) {
-					pairs = append(pairs, pair)
-				}
+		}
+		for _, pair := range usertext.List(old.Annotations[ospv1.FormerAddressesAnnotation]) {
+			if address, _, _ := strings.Cut(pair, "="); fits(address) {
+				pairs = append(pairs, pair)
 			}
 		}
 	}
-	if len(entries) > 0 {
-		entries.writeTo(net)
+	if !due {
+		return
 	}
-	if len(pairs) > 0 {
+	if entries.writeTo(net); len(pairs) > 0 {
 		metav1.SetMetaDataAnnotation(&net.ObjectMeta, ospv1.FormerAddressesAnnotation, strings.Join(pairs, ","))
 	}
 }
@@ -74,12 +71,13 @@ func (b *books) holdFormer(net *ospv1.OpenStackNet) *Problem {
 			return invalid("%s: the annotation %s has %.80q; write ADDRESS=HOST, with commas between", ID(net), ospv1.FormerAddressesAnnotation, pair)
 		}
 		// A reservation of the address itself, or the host's removal, ends the hold.
-		if e, known := now[host]; known && !e.Deleted && b.holders[address] == "" {
+		// The host may still have it on the Net of a subnet's former name.
+		if e, known := now[host]; known && !e.Deleted && (b.holders[address] == "" || b.holders[address] == host && e.IP != address.String()) {
 			b.holders[address], kept = host, append(kept, pair)
 		}
 	}
 	if delete(net.Annotations, ospv1.FormerAddressesAnnotation); len(kept) > 0 {
-		metav1.SetMetaDataAnnotation(&net.ObjectMeta, ospv1.FormerAddressesAnnotation, strings.Join(slices.Sorted(slices.Values(kept)), ","))
+		metav1.SetMetaDataAnnotation(&net.ObjectMeta, ospv1.FormerAddressesAnnotation, strings.Join(slices.Compact(slices.Sorted(slices.Values(kept))), ","))
 	}
 	return nil
 }

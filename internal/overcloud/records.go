@@ -70,9 +70,7 @@ func (s *step) makeRecords() {
 		network := subnet.Network
 		isNew := Named(s.Nets, NetName(subnet.Name)) == nil
 		net := ensure(&s.Nets, NetName(subnet.Name), config)
-		if isNew {
-			s.inheritAddresses(net, subnet)
-		}
+		s.inheritAddresses(net, subnet, isNew)
 		adopt(config, net)
 		addLabels(net, map[string]string{
 			ospv1.NetNameLabel: network.Name, ospv1.NetNameLowerLabel: network.NameLower, ospv1.SubnetNameLabel: subnet.Name,

@@ -154,25 +154,50 @@ func TestAnEditThatWouldHarmAHostIsRefusedAndLosesNothing(t *testing.T) {
 }
 
 func TestRenamingASubnetMovesAndFreesNoAddress(t *testing.T) {
-	settled := must.Get(Settle(exampleObjects(t)))(t)
-	// One host has a former address, and another has been removed.
-	settled.NetConfigs[0].Spec.Reservations = map[string]ospv1.StaticReservation{"compute-0": {IPReservations: map[string]string{"internal_api": "172.17.0.99"}}}
-	compute := Named(settled.BaremetalSets, "compute")
-	compute.Spec.Count--
-	settled = must.Get(Settle(settled))(t)
-	o := settled.DeepCopy()
-	o.NetConfigs[0].Spec.Networks[2].Subnets[0].Name = "leaf0"
-	o.NetConfigs[0].Spec.Reservations["compute-0"] = ospv1.StaticReservation{IPReservations: map[string]string{"leaf0": "172.17.0.99"}}
-	for _, set := range o.BaremetalSets {
-		set.Spec.Networks[slices.Index(set.Spec.Networks, "internal_api")] = "leaf0"
+	reserve := func(o *Objects, subnet string) {
+		o.NetConfigs[0].Spec.Reservations = map[string]ospv1.StaticReservation{"compute-0": {IPReservations: map[string]string{subnet: "172.17.0.99"}}}
 	}
-	o = must.Get(Settle(o))(t)
-	old, renamed := Named(settled.Nets, NetName("internal_api")), Named(o.Nets, "leaf0")
-	if was, is := readBook(old), readBook(renamed); !was["compute-1"].Deleted || was["redis"].IP == "" || !maps.Equal(was, is) || Named(o.Nets, old.Name) != nil {
-		t.Errorf("the addresses were %v, and are %v", was, is)
-	}
-	if was, is := old.Annotations[ospv1.FormerAddressesAnnotation], renamed.Annotations[ospv1.FormerAddressesAnnotation]; was == "" || is != was {
-		t.Errorf("the former addresses were %q, and are %q", was, is)
+	shrunk := must.Get(Settle(exampleObjects(t)))(t)
+	Named(shrunk.BaremetalSets, "compute").Spec.Count--
+	shrunk = must.Get(Settle(shrunk))(t)
+	reserved := shrunk.DeepCopy()
+	reserve(&reserved, "internal_api")
+	reserved = must.Get(Settle(reserved))(t)
+	old := Named(reserved.Nets, NetName("internal_api"))
+	// Each way is a start, and the subnets that the network has before it has only "leaf0".
+	for name, way := range map[string]struct {
+		start   Objects
+		between []string
+	}{
+		"in one edit": {start: reserved}, "along with a reservation": {start: shrunk},
+		"through a typo": {shrunk, []string{"api_laef"}}, "with both for a while": {shrunk, []string{"internal_api", "leaf0"}},
+	} {
+		o := way.start.DeepCopy()
+		subnet := o.NetConfigs[0].Spec.Networks[2].Subnets[0]
+		have := func(names ...string) {
+			network := &o.NetConfigs[0].Spec.Networks[2]
+			network.Subnets = nil
+			for _, subnet.Name = range names {
+				network.Subnets = append(network.Subnets, subnet)
+			}
+		}
+		if way.between != nil {
+			have(way.between...)
+			o, _ = Settle(o) // The sets may name a subnet that is gone.
+		}
+		have("leaf0")
+		reserve(&o, "leaf0")
+		for _, set := range o.BaremetalSets {
+			set.Spec.Networks[slices.Index(set.Spec.Networks, "internal_api")] = "leaf0"
+		}
+		o = must.Get(Settle(o))(t)
+		renamed := Named(o.Nets, "leaf0")
+		if was, is := readBook(old), readBook(renamed); !was["compute-1"].Deleted || was["redis"].IP == "" || !maps.Equal(was, is) || len(o.Nets) != len(reserved.Nets) {
+			t.Errorf("%s: the addresses were %v, and are %v", name, was, is)
+		}
+		if was, is := old.Annotations[ospv1.FormerAddressesAnnotation], renamed.Annotations[ospv1.FormerAddressesAnnotation]; was == "" || is != was {
+			t.Errorf("%s: the former addresses were %q, and are %q", name, was, is)
+		}
 	}
 }
 
