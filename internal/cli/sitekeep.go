@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,25 +17,15 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
-	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/envimage"
-	"github.com/rackwake/rackwake/internal/fleet"
-	"github.com/rackwake/rackwake/internal/host"
-	"github.com/rackwake/rackwake/internal/rack"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 // keepStored puts into a site's objects what a second import must not change or drop, and warns of the rest.
 func (s *siteImport) keepStored(command *cobra.Command, c client.Client, objects []runtime.Object) error {
-	hosts, err := fleet.List(command.Context(), c, s.site.Namespace, labels.Everything())
+	agents, err := readAgents(command.Context(), c, s.site.Namespace)
 	if err != nil {
 		return err
-	}
-	stored := map[string]*fleet.Host{}
-	for _, h := range hosts {
-		if h.Machine != nil {
-			stored[h.Machine.Name] = h
-		}
 	}
 	networks := map[string]*v1beta1.NMStateConfig{}
 	for i := range s.networks {
@@ -45,7 +36,11 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, objects
 	for _, object := range objects {
 		switch wanted := object.(type) {
 		case *v1beta1.NMStateConfig:
-			if configs = append(configs, wanted); networks[wanted.Name] != nil && !sameNetwork(wanted, networks[wanted.Name]) {
+			if configs = append(configs, wanted); networks[wanted.Name] == nil {
+				continue
+			}
+			// The user's own labels may be what a selector asks for.
+			if wanted.Labels = labels.Merge(networks[wanted.Name].Labels, wanted.Labels); !sameNetwork(wanted, networks[wanted.Name]) {
 				rewired = append(rewired, wanted.Name)
 			}
 		case *v1beta1.InfraEnv:
@@ -53,14 +48,16 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, objects
 				return err
 			}
 		case *metal3.BareMetalHost:
-			h := stored[wanted.Name]
-			if h == nil {
-				continue
+			var stored metal3.BareMetalHost
+			if err := c.Get(command.Context(), client.ObjectKeyFromObject(wanted), &stored); err == nil {
+				keepMachine(wanted, &stored)
+			} else if !apierrors.IsNotFound(err) {
+				return err
 			}
-			if env := h.Machine.Labels[v1beta1.InfraEnvLabel]; env != "" && env != s.site.Name && !command.Flags().Changed("name") {
+			if env := stored.Labels[v1beta1.InfraEnvLabel]; env != "" && env != s.site.Name && !command.Flags().Changed("name") {
 				return fmt.Errorf("%s is in the InfraEnv %s, and would be reset into the InfraEnv %s; choose with --name", wanted.Name, env, s.site.Name)
 			}
-			if keepMachine(wanted, h) {
+			if agents.keepDecisions(wanted, &stored) {
 				passedOver = append(passedOver, wanted.Name)
 			}
 		}
@@ -100,25 +97,9 @@ func (s *siteImport) keepInfraEnv(ctx context.Context, c client.Reader, wanted *
 	return nil
 }
 
-// keepMachine reports whether it held back a binding, which would erase a disk.
-func keepMachine(wanted *metal3.BareMetalHost, h *fleet.Host) (heldBack bool) {
-	stored := h.Machine
-	record, unreadable := rack.RecordOf(stored)
-	// Where the BareMetalHost has no annotation, the Agent may hold the decision.
-	decided := unreadable != nil || record.Installed != "" ||
-		h.Agent != nil && (host.WantedCluster(h.Agent)+host.ProfileOf(h.Agent) != "" || h.Record.Committed() || len(h.Record.Released) > 0)
-	for _, name := range []string{metal3.ClusterAnnotation, v1alpha1.InstallProfileAnnotation, metal3.HostnameAnnotation} {
-		asked := wanted.Annotations[name]
-		if value, set := stored.Annotations[name]; set {
-			wanted.Annotations[name] = value
-		} else if decided {
-			delete(wanted.Annotations, name)
-		}
-		heldBack = heldBack || name != metal3.HostnameAnnotation && asked != "" && asked != wanted.Annotations[name]
-	}
+func keepMachine(wanted, stored *metal3.BareMetalHost) {
 	// Another BMC is another machine, with other cards.
 	if wanted.Spec.Online = stored.Spec.Online; wanted.Spec.BMC.Address == stored.Spec.BMC.Address {
 		wanted.Spec.BootMACAddress = cmp.Or(wanted.Spec.BootMACAddress, stored.Spec.BootMACAddress)
 	}
-	return heldBack
 }

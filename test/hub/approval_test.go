@@ -23,7 +23,7 @@ func eachGuard(t *testing.T, test func(*testing.T, *machine)) {
 			env := s.infraEnv("lab", "")
 			first := env
 			if guard == "strict" {
-				s.edit(env, "metadata: {annotations: {%s: 'true'}}", v1alpha1.ReapproveAnnotation)
+				s.edit(env, "metadata: {annotations: {%s: 'True'}}", v1alpha1.ReapproveAnnotation)
 			} else {
 				first = s.ownImage("node")
 			}

@@ -15,6 +15,7 @@ import (
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/ignition"
@@ -39,6 +40,14 @@ func TestSecondSiteImportKeepsEveryDecisionAndDropsNothing(t *testing.T) {
 	if _, moved := kept.Annotations[metal3.ClusterAnnotation]; moved || fresh.Annotations[metal3.ClusterAnnotation] == "" {
 		t.Errorf("the bound host has %v, and the other %v", kept.Annotations, fresh.Annotations)
 	}
+	s.prints(0, again+" --cluster core --profile os", "binding of 2 hosts")
+	if now := undecided.says().Annotations; now[v1alpha1.InstallProfileAnnotation] != "" || now[metal3.ClusterAnnotation] != fresh.Annotations[metal3.ClusterAnnotation] {
+		t.Errorf("a host that has not appeared now has %v", now)
+	}
+	running, added := s.boot(s.infraEnv("lab", ""), 2), s.server(2, bmctest.Quirks{})
+	running.install("os")
+	running.bootFiles()
+	s.prints(0, "site import "+s.sheet(bmctest.Password, added)+" --insecure-bmc --apply --discover-macs --cluster edge", "binding of 1 host", added.name)
 	storedKey := func() string {
 		return await(s, "site", func(*v1beta1.InfraEnv) bool { return true }).Spec.SSHAuthorizedKey
 	}
