@@ -27,6 +27,9 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, objects
 	if err != nil {
 		return err
 	}
+	if agents == nil && s.site.Cluster+s.site.Profile != "" {
+		command.PrintErrln("Warning: you may not list the Agents, so a row is bound even if its machine was installed without a BareMetalHost.")
+	}
 	networks := map[string]*v1beta1.NMStateConfig{}
 	for i := range s.networks {
 		networks[s.networks[i].Name] = &s.networks[i]

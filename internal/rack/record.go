@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/bmc"
@@ -107,3 +108,12 @@ func CheckSerial(machine *metal3.BareMetalHost, found []string) (confirmed bool,
 func (r Record) SentBack(agent host.Record) bool { return r.BootedFor == unbinding(agent) }
 
 func unbinding(agent host.Record) string { return digest(strings.Join(agent.Released, ",")) }
+
+// WithoutCopies drops the simulated Agents if there is a real one, since a copy of a host has its MACs.
+func WithoutCopies(agents []*v1beta1.Agent) []*v1beta1.Agent {
+	simulated := func(a *v1beta1.Agent) bool { return a.Labels[v1alpha1.SimulatedLabel] != "" }
+	if genuine := slices.DeleteFunc(slices.Clone(agents), simulated); len(genuine) > 0 {
+		return genuine
+	}
+	return agents
+}

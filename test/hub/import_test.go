@@ -22,6 +22,7 @@ import (
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/netconfig"
 	"github.com/rackwake/rackwake/internal/wire"
+	"github.com/rackwake/rackwake/test/rig"
 )
 
 func TestSecondSiteImportKeepsEveryDecisionAndDropsNothing(t *testing.T) {
@@ -48,6 +49,10 @@ func TestSecondSiteImportKeepsEveryDecisionAndDropsNothing(t *testing.T) {
 	running.install("os")
 	running.bootFiles()
 	s.prints(0, "site import "+s.sheet(bmctest.Password, added)+" --insecure-bmc --apply --discover-macs --cluster edge", "binding of 1 host", added.name)
+	s.add(rig.ClusterManifests("fixed", nil))
+	nameless, named := s.boot(s.infraEnv("fixed", "clusterRef: {name: fixed}"), 3), s.server(3, bmctest.Quirks{})
+	s.importSite([]*server{named}, "--discover-macs", "--name", "fixed")
+	nameless.await(func(a *v1beta1.Agent) bool { return a.Spec.Hostname == named.name })
 	storedKey := func() string {
 		return await(s, "site", func(*v1beta1.InfraEnv) bool { return true }).Spec.SSHAuthorizedKey
 	}

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
-	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
@@ -46,7 +45,7 @@ func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
 	}
 	var candidates []*v1beta1.Agent
 	for _, mark := range rack.MarksOf(m) {
-		agents := withoutCopies(slices.DeleteFunc(c.Hosts.WithMark(mark), func(a *v1beta1.Agent) bool { return a.Namespace != m.Namespace }))
+		agents := rack.WithoutCopies(slices.DeleteFunc(c.Hosts.WithMark(mark), func(a *v1beta1.Agent) bool { return a.Namespace != m.Namespace }))
 		// A placeholder that several machines report says nothing about any of them.
 		if m.Spec.BootMACAddress != "" || len(agents) == 1 && len(c.machines.Find(m.Namespace+"/"+mark)) <= 1 {
 			candidates = append(candidates, agents...)
@@ -59,7 +58,7 @@ func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
 		owner := a.Labels[v1beta1.BareMetalHostLabel]
 		return owner != "" && owner != m.Name && c.machines.Get(client.ObjectKey{Namespace: m.Namespace, Name: owner}) != nil
 	})
-	candidates = withoutCopies(candidates)
+	candidates = rack.WithoutCopies(candidates)
 	if len(candidates) == 0 {
 		return nil, nil
 	}
@@ -74,15 +73,6 @@ func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
 	}))
 }
 
-// withoutCopies drops the simulated Agents if there is a real one, since a copy of a host has its MACs.
-func withoutCopies(agents []*v1beta1.Agent) []*v1beta1.Agent {
-	simulated := func(a *v1beta1.Agent) bool { return a.Labels[v1alpha1.SimulatedLabel] != "" }
-	if genuine := slices.DeleteFunc(slices.Clone(agents), simulated); len(genuine) > 0 {
-		return genuine
-	}
-	return agents
-}
-
 // heldByAnother reports a machine that has no Agent of its own because another object has that.
 // Starting it would reset a host that is in use.
 func (c *Controller) heldByAnother(m *machine, record rack.Record) error {
@@ -91,7 +81,7 @@ func (c *Controller) heldByAnother(m *machine, record rack.Record) error {
 		marks = append(marks, rack.MarksOf(m)...)
 	}
 	for _, mark := range marks {
-		if agents := withoutCopies(c.Hosts.WithMark(mark)); len(agents) == 1 {
+		if agents := rack.WithoutCopies(c.Hosts.WithMark(mark)); len(agents) == 1 {
 			theirs, unreadable := hoststore.RecordOf(agents[0])
 			owner := c.machines.Get(client.ObjectKey{Namespace: agents[0].Namespace, Name: agents[0].Labels[v1beta1.BareMetalHostLabel]})
 			if unreadable != nil || theirs.Committed() || theirs.Busy() || theirs.AwaitsDiscovery || owner != nil && owner.UID != m.UID {
