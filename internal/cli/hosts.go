@@ -33,8 +33,6 @@ func hostsCommand() *cobra.Command {
 			hosts, err := findEach(all, names)
 			if err != nil && first {
 				return false, err
-			} else if err != nil {
-				hosts = findAny(all, names)
 			}
 			// A terminal is redrawn, and a pipe gets the rows that changed.
 			redraw := watch && isTerminal(command.OutOrStdout())

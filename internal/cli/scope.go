@@ -112,29 +112,17 @@ func (s *scope) pick(ctx context.Context, names []string) ([]*fleet.Host, error)
 	return findEach(hosts, names)
 }
 
-// findEach returns all the hosts if there is no name.
-func findEach(hosts []*fleet.Host, names []string) (picked []*fleet.Host, _ error) {
+// findEach returns all the hosts if there is no name. Along with the first error, it returns those that it did find.
+func findEach(hosts []*fleet.Host, names []string) (picked []*fleet.Host, failure error) {
 	if len(names) == 0 {
 		return hosts, nil
 	}
 	for _, name := range names {
-		h, err := fleet.Find(hosts, name)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(picked, h) {
+		if h, err := fleet.Find(hosts, name); err != nil {
+			failure = cmp.Or(failure, err)
+		} else if !slices.Contains(picked, h) {
 			picked = append(picked, h)
 		}
 	}
-	return picked, nil
-}
-
-// findAny passes over the names that mean no host, or several.
-func findAny(hosts []*fleet.Host, names []string) (picked []*fleet.Host) {
-	for _, name := range names {
-		if h, err := fleet.Find(hosts, name); err == nil && !slices.Contains(picked, h) {
-			picked = append(picked, h)
-		}
-	}
-	return picked
+	return picked, failure
 }

@@ -65,8 +65,8 @@ type siteImport struct {
 	site                       site.Site
 	template, sshKey, previous string
 	apply, discover            bool
-	// networks are the stored ones, and moved those of them that spares have taken over.
-	networks, moved []v1beta1.NMStateConfig
+	// networks are the stored ones.
+	networks []v1beta1.NMStateConfig
 }
 
 func siteCommand() *cobra.Command {
@@ -174,9 +174,10 @@ func (s *siteImport) run(command *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	takenOver := slices.DeleteFunc(slices.Clone(s.networks), func(config v1beta1.NMStateConfig) bool { return config.Annotations[movedAnnotation] == "" })
 	objects = slices.DeleteFunc(objects, func(object runtime.Object) bool {
 		config, is := object.(*v1beta1.NMStateConfig)
-		return is && slices.ContainsFunc(s.moved, func(moved v1beta1.NMStateConfig) bool {
+		return is && slices.ContainsFunc(takenOver, func(moved v1beta1.NMStateConfig) bool {
 			return moved.Name == config.Name || slices.Contains(envimage.MACsOf(&moved), config.Spec.Interfaces[0].MACAddress)
 		})
 	})
@@ -204,7 +205,6 @@ func (s *siteImport) givenAddresses(ctx context.Context, c client.Client) (map[s
 		}
 	}
 	s.networks = slices.Clone(existing.Items)
-	s.moved = slices.DeleteFunc(slices.Clone(existing.Items), func(config v1beta1.NMStateConfig) bool { return config.Annotations[movedAnnotation] == "" })
 	if s.previous == "" {
 		return site.AddressesOf(existing.Items), nil
 	}

@@ -130,10 +130,15 @@ func (s *step) virtualAddresses(plane *ospv1.OpenStackControlPlane) (specs []osp
 	return specs
 }
 
+func (s *step) hasAddressOn(subnet *Subnet, host string) bool {
+	e, known := readBook(Named(s.Nets, NetName(subnet.Name)))[host]
+	return known && !e.Deleted
+}
+
 // subnetHolding returns a subnet on which a host has an address, or nil.
 func (s *step) subnetHolding(host string) *Subnet {
 	for _, subnet := range s.layout.Subnets() {
-		if e, ok := readBook(Named(s.Nets, NetName(subnet.Name)))[host]; ok && !e.Deleted {
+		if s.hasAddressOn(subnet, host) {
 			return subnet
 		}
 	}
@@ -166,7 +171,7 @@ func (s *step) vipSubnets(plane *ospv1.OpenStackControlPlane) (names []string) {
 		if subnet.static[host].IsValid() {
 			static = append(static, subnet.Name)
 		}
-		if e, ok := readBook(Named(s.Nets, NetName(subnet.Name)))[host]; ok && !e.Deleted {
+		if s.hasAddressOn(subnet, host) {
 			held = append(held, subnet.Name)
 		}
 	}

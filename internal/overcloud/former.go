@@ -28,7 +28,7 @@ func (s *step) inheritAddresses(net *ospv1.OpenStackNet, subnet *Subnet, isNew b
 		address, err := parseAddress(text)
 		return err == nil && subnet.Prefix.Contains(address) && subnet.forHost(address)
 	}
-	own, entries, due := readBook(net), readBook(net), false
+	offered := book{}
 	pairs := usertext.List(net.Annotations[ospv1.FormerAddressesAnnotation])
 	for i := range s.Nets {
 		old := &s.Nets[i]
@@ -36,15 +36,23 @@ func (s *step) inheritAddresses(net *ospv1.OpenStackNet, subnet *Subnet, isNew b
 			continue
 		}
 		for host, e := range readBook(old) {
-			_, had := own[host]
-			if _, taken := entries[host]; !had && fits(e.IP) && (!taken || !e.Deleted) {
-				entries[host], due = e, due || isNew || !e.Deleted
+			if _, taken := offered[host]; fits(e.IP) && (!taken || !e.Deleted) {
+				offered[host] = e
 			}
 		}
 		for _, pair := range usertext.List(old.Annotations[ospv1.FormerAddressesAnnotation]) {
 			if address, _, _ := strings.Cut(pair, "="); fits(address) {
 				pairs = append(pairs, pair)
 			}
+		}
+	}
+	if len(offered) == 0 {
+		return
+	}
+	entries, due := readBook(net), false
+	for host, e := range offered {
+		if _, had := entries[host]; !had {
+			entries[host], due = e, due || isNew || !e.Deleted
 		}
 	}
 	if !due {

@@ -76,9 +76,12 @@ const PasswordsRecord = "Secret/" + ospv1.PasswordsSecret
 // LostPasswords returns the problem of a file that was complete and no longer is, as when the user's first,
 // short one is applied again. A name that a later release adds must be left out here, or every overcloud would wait.
 func LostPasswords(plane *ospv1.OpenStackControlPlane, text []byte) *Problem {
+	if !slices.Contains(Records(plane), PasswordsRecord) {
+		return nil
+	}
 	var known map[string]yaml.Node
 	_, parameters, err := readPasswords(text)
-	if readable := err == nil && parameters.Decode(&known) == nil; !readable || !slices.Contains(Records(plane), PasswordsRecord) {
+	if readable := err == nil && parameters.Decode(&known) == nil; !readable {
 		return nil
 	}
 	lost := slices.DeleteFunc(sortedKeys(passwordMakers(nil)), func(name string) bool { _, has := known[name]; return has })
