@@ -89,6 +89,8 @@ type boot struct {
 	offered, testAsked chan struct{}
 	// registering is held during a registration.
 	registering chan struct{}
+	// outcomes is the worker's alone.
+	outcomes outcomes
 
 	mu           sync.Mutex
 	registration registration
@@ -100,8 +102,11 @@ type boot struct {
 	pending *wire.Offer
 	active  *attempt
 	seen    map[string]bool
-	// erasure is the one that the worker takes next.
+	// named is the attempt in the latest desired state.
+	named string
+	// erasure is the one that the worker takes next. withdrawErasure ends its wait for leave.
 	erasure                *wire.Erasure
+	withdrawErasure        context.CancelFunc
 	endpointTest           endpointTest
 	status, shown          Status
 	hubError, installError string
@@ -123,7 +128,8 @@ func run(ctx context.Context, o Options, t timing) error {
 	b := &boot{
 		Options: o, timing: t, hub: hub, bootID: randomHex(16), secretHash: wire.HashSecret(secret),
 		offered: make(chan struct{}, 1), testAsked: make(chan struct{}, 1),
-		registering: make(chan struct{}, 1), seen: map[string]bool{},
+		registering: make(chan struct{}, 1), seen: map[string]bool{}, withdrawErasure: func() {},
+		outcomes: outcomes{failures: map[string]wire.Progress{}, erasures: map[string]wire.EraseResult{}},
 	}
 	if err := b.register(ctx, 0); err != nil {
 		return err

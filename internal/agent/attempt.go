@@ -53,6 +53,7 @@ func (b *boot) takeOffer(ctx context.Context) (wire.Disk, bool) {
 	log := b.Logger.With("attempt", a.offer.Attempt)
 	log.Info("starting the install", "disk", a.offer.Disk.ID)
 
+	delete(b.outcomes.failures, a.offer.Attempt)
 	installed, err := b.install(offered, a)
 	switch {
 	case err == nil:
@@ -60,7 +61,7 @@ func (b *boot) takeOffer(ctx context.Context) (wire.Disk, bool) {
 		log.Info("the disk is written")
 		b.uploadLog(ctx)
 		b.rescan(ctx) // If the hub asks who this is, the answer shows the receipt.
-		b.reportOutcome(ctx, wire.Progress{Attempt: a.offer.Attempt, Stage: wire.StageRebooting})
+		b.reportOutcome(ctx, wire.Progress{Attempt: a.offer.Attempt, Stage: wire.StageRebooting}, b.timing.lastReportPatience)
 		return installed, true
 	case errors.Is(err, errWithdrawn) || offered.Err() != nil:
 		log.Info("the install was called off")
@@ -72,7 +73,7 @@ func (b *boot) takeOffer(ctx context.Context) (wire.Disk, bool) {
 		// The inventory goes first, so that the next offer pins the disk as it is now.
 		b.syncInventory(ctx)
 		b.uploadLog(ctx)
-		b.reportOutcome(ctx, wire.Progress{Attempt: a.offer.Attempt, Stage: wire.StageFailed, Info: message})
+		b.reportOutcome(ctx, b.outcomes.fail(a.offer.Attempt, message), b.timing.lastReportPatience)
 	}
 	b.update(func() { b.active = nil })
 	return wire.Disk{}, false
@@ -127,6 +128,8 @@ func (b *boot) claim(ctx context.Context, a *attempt, found wire.DiskPin) (grant
 		return err
 	})
 	if refusal, ok := errors.AsType[*hubclient.Refusal](err); ok && refusal.Status == http.StatusConflict {
+		// The hub holds on to a claim whose grant was lost, until it hears that nothing came of it.
+		b.outcomes.fail(a.offer.Attempt, shortened(fmt.Errorf("the disk was not written, since %w", err)))
 		return grant, errWithdrawn
 	} else if err != nil {
 		return grant, fmt.Errorf("the disk was not written, since %w; see the hub's log", err)
@@ -173,13 +176,4 @@ func (b *boot) reportOnce(ctx context.Context, progress wire.Progress) error {
 	ctx, cancel := context.WithTimeout(ctx, interimReportTimeout)
 	defer cancel()
 	return b.hub.Report(ctx, b.registered().host, progress)
-}
-
-// reportOutcome outlasts a restart of the hub, but does not wait for ever.
-func (b *boot) reportOutcome(ctx context.Context, progress wire.Progress) {
-	ctx, cancel := context.WithTimeout(ctx, b.timing.lastReportPatience)
-	defer cancel()
-	if err := b.call(ctx, func(host wire.Registered) error { return b.hub.Report(ctx, host, progress) }); err != nil {
-		b.Logger.Warn("the hub did not take the report", "stage", progress.Stage, "error", err)
-	}
 }

@@ -203,10 +203,16 @@ func (b *boot) follow(desired wire.Desired) {
 		b.endpointTest = test
 		wake(b.testAsked)
 	}
+	if b.erasure != nil && (desired.Erase == nil || desired.Erase.ID != b.erasure.ID) {
+		b.withdrawErasure()
+	}
 	if b.erasure = desired.Erase; b.erasure != nil {
 		wake(b.offered)
 	}
 	offer := desired.Install
+	if b.named = ""; offer != nil {
+		b.named = offer.Attempt
+	}
 	if a := b.active; a != nil && !a.claimed && (offer == nil || offer.Attempt != a.offer.Attempt) {
 		a.withdraw()
 		// The offer may come back: the answer can be that of a replica that lags.

@@ -14,19 +14,20 @@ import (
 // stageErasing is for the console. The hub hears only the result.
 const stageErasing wire.Stage = "Erasing"
 
-// takeErasure acts on the pending erasure, once.
+// takeErasure acts on the pending erasure, until it has an outcome. One that was called off may be confirmed again.
 func (b *boot) takeErasure(ctx context.Context) {
+	wanted, withdraw := context.WithCancel(ctx)
+	defer withdraw()
 	var erasure *wire.Erasure
-	b.update(func() {
-		if b.erasure != nil && !b.seen["erasure "+b.erasure.ID] {
-			erasure, b.seen["erasure "+b.erasure.ID] = b.erasure, true
-		}
-	})
+	b.update(func() { erasure, b.withdrawErasure = b.erasure, withdraw })
 	if erasure == nil {
 		return
 	}
+	if _, ended := b.outcomes.erasures[erasure.ID]; ended {
+		return
+	}
 	log := b.Logger.With("erasure", erasure.ID, "method", erasure.Method)
-	erased, err := b.erase(ctx, *erasure)
+	erased, err := b.erase(ctx, wanted, *erasure)
 	b.setStage("", "")
 	if errors.Is(err, errWithdrawn) || ctx.Err() != nil {
 		log.Info("the erasure was called off")
@@ -40,23 +41,21 @@ func (b *boot) takeErasure(ctx context.Context) {
 	}
 	b.update(func() { b.installError = result.Error })
 	b.syncInventory(ctx)
-	ctx, cancel := context.WithTimeout(ctx, b.timing.lastReportPatience)
-	defer cancel()
-	if err := b.call(ctx, func(host wire.Registered) error { return b.hub.ReportErasure(ctx, host, result) }); err != nil {
-		log.Warn("the hub did not take the report", "error", err)
-	}
+	b.outcomes.erasures[erasure.ID] = result
+	b.reportErasure(ctx, result, b.timing.lastReportPatience)
 }
 
-func (b *boot) erase(ctx context.Context, erasure wire.Erasure) ([]string, error) {
+// erase waits for leave while the erasure is wanted. Once it has that, only ctx stops it.
+func (b *boot) erase(ctx, wanted context.Context, erasure wire.Erasure) ([]string, error) {
 	eraser, err := install.PrepareErasure(ctx, b.Machine, erasure)
 	if err != nil {
 		return nil, err
 	}
 	defer eraser.Close()
-	err = b.call(ctx, func(host wire.Registered) error {
-		return b.hub.ClaimErasure(ctx, host, wire.EraseClaim{ID: erasure.ID, BootID: b.bootID})
+	err = b.call(wanted, func(host wire.Registered) error {
+		return b.hub.ClaimErasure(wanted, host, wire.EraseClaim{ID: erasure.ID, BootID: b.bootID})
 	})
-	if refusal, ok := errors.AsType[*hubclient.Refusal](err); ok && refusal.Status == http.StatusConflict {
+	if refusal, ok := errors.AsType[*hubclient.Refusal](err); ok && refusal.Status == http.StatusConflict || err != nil && wanted.Err() != nil {
 		return nil, errWithdrawn
 	} else if err != nil {
 		return nil, fmt.Errorf("no disk was erased, since %w; see the hub's log", err)

@@ -26,6 +26,7 @@ func (b *boot) work(ctx context.Context) (wire.Disk, error) {
 		case <-timer.C:
 			b.syncInventory(ctx)
 			b.reportClock(ctx)
+			b.repeatOutcomes(ctx)
 			timer.Reset(rescans.Next())
 		case <-b.offered:
 			b.takeErasure(ctx)

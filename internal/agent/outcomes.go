@@ -1,0 +1,51 @@
+package agent
+
+import (
+	"context"
+	"time"
+
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// outcomes holds how this boot's work ended, by ID. A hub may miss a report, or forget it in a restore.
+type outcomes struct {
+	failures map[string]wire.Progress
+	erasures map[string]wire.EraseResult
+}
+
+func (o outcomes) fail(attempt, cause string) wire.Progress {
+	o.failures[attempt] = wire.Progress{Attempt: attempt, Stage: wire.StageFailed, Info: cause}
+	return o.failures[attempt]
+}
+
+// repeatOutcomes reports the end of any work that the hub still asks for.
+func (b *boot) repeatOutcomes(ctx context.Context) {
+	var attempt, erasure string
+	b.update(func() {
+		if attempt = b.named; b.erasure != nil {
+			erasure = b.erasure.ID
+		}
+	})
+	if failure, ended := b.outcomes.failures[attempt]; ended {
+		b.reportOutcome(ctx, failure, interimReportTimeout)
+	}
+	if result, ended := b.outcomes.erasures[erasure]; ended {
+		b.reportErasure(ctx, result, interimReportTimeout)
+	}
+}
+
+func (b *boot) reportOutcome(ctx context.Context, progress wire.Progress, patience time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := b.call(ctx, func(host wire.Registered) error { return b.hub.Report(ctx, host, progress) }); err != nil {
+		b.Logger.Warn("the hub did not take the report", "stage", progress.Stage, "error", err)
+	}
+}
+
+func (b *boot) reportErasure(ctx context.Context, result wire.EraseResult, patience time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := b.call(ctx, func(host wire.Registered) error { return b.hub.ReportErasure(ctx, host, result) }); err != nil {
+		b.Logger.Warn("the hub did not take the report", "erasure", result.ID, "error", err)
+	}
+}
