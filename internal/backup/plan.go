@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,7 +47,10 @@ type Restore struct {
 	Unused []*Object
 	// Missing objects will be made, and Present ones are left as they are.
 	Missing, Present []*Object
+	// Overtaken are the missing objects that Apply found there after all, and left.
+	Overtaken []*Object
 
+	mu     sync.Mutex
 	backup *Backup
 	client client.Client
 	hub    Hub

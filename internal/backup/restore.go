@@ -123,7 +123,13 @@ func (r *Restore) create(ctx context.Context, o *Object) error {
 		object.SetAnnotations(marked.Annotations)
 	}
 	// A field that this hub would drop is an error, and not a silent loss.
-	return client.IgnoreAlreadyExists(r.client.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict)))
+	err := r.client.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict))
+	if apierrors.IsAlreadyExists(err) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.Overtaken = append(r.Overtaken, o)
+	}
+	return client.IgnoreAlreadyExists(err)
 }
 
 // link gives an object back its field managers, and those of its owners that the backup holds.

@@ -84,7 +84,10 @@ func restoreCommand() *cobra.Command {
 		if err := plan.Apply(command.Context()); err != nil {
 			return fmt.Errorf("%w; run the same command again to go on", err)
 		}
-		say(command, "Restored %s.", usertext.Count(len(plan.Missing), "object"))
+		if late := plan.Overtaken; len(late) > 0 {
+			command.PrintErrf("Warning: this did not restore %s, such as the %s, since something else made that meanwhile.\n", usertext.Count(len(late), "object"), late[0])
+		}
+		say(command, "Restored %s.", usertext.Count(len(plan.Missing)-len(plan.Overtaken), "object"))
 		return nil
 	})
 	leave.addFlags(command)

@@ -25,6 +25,14 @@ func whyGenerator(ctx context.Context, c client.Reader, key client.ObjectKey, _ 
 		return blocked("It waits for the overcloud's machines.", evidence,
 			"kubectl get openstackcontrolplanes,openstackvmsets,openstackbaremetalsets"+in,
 			kubectl(g, "patch", "osconfiggenerator", `--type merge -p '{"spec":{"debug":{"skipWaiting":true}}}'`)+"    # to generate without them"), nil
+	case now.Reason == ospv1.ReasonEphemeralHeatLaunch && strings.HasPrefix(now.Message, "Waiting for a turn"):
+		return Explanation{Summary: "It waits for its turn.", Evidence: evidence}, nil
+	case now.Reason == ospv1.ReasonEphemeralHeatLaunch:
+		return blocked("Its Job cannot start.", evidence, "kubectl get events"+in+" --field-selector type=Warning"), nil
+	case now.Reason == ospv1.ReasonSecretMissing:
+		return blocked("A Secret is missing or incomplete.", evidence, "kubectl get secret "+g.Spec.GitSecret+" "+ospv1.PasswordsSecret+in), nil
+	case now.Reason == ospv1.ReasonConfigMapHashError || strings.Contains(now.Message, "there is no Heat"):
+		return blocked("The hub lacks the templates or Heat.", evidence, "rackwake up --openstack-templates DIRECTORY --openstack-python PYTHON …"), nil
 	case now.Type == ospv1.StateGenerating || now.Type == ospv1.StateInitializing:
 		return Explanation{Summary: "A run is under way.", Evidence: evidence}, nil
 	case now.Reason == ospv1.ReasonGitSyncError:

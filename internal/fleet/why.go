@@ -79,9 +79,9 @@ func (h *Host) Why() Explanation {
 	case erased != nil && erased.Reason == v1alpha1.ReasonErasing:
 		return Explanation{Summary: "Its disks are being erased, or are about to be.", Evidence: []string{erased.Message}}
 	case state == v1beta1.StateError && h.Record.Attempt != nil:
-		return blocked("Its install failed.", info, h.rackwake("logs", ""), release+h.Record.Attempt.ID)
+		return blocked("Its install failed.", info, h.attemptFixes(release)...)
 	case state == v1beta1.StateInstallingPendingUserAction && h.Record.Attempt != nil:
-		return blocked("Its disk is written, and it is not running from it.", info, release+h.Record.Attempt.ID+"    # only to ERASE it and install again")
+		return blocked("Its disk is written, and it is not running from it.", info, h.attemptFixes(release)...)
 	case state == v1beta1.StateUnbindingPendingUserAction:
 		return blocked("It is unbound, and still runs its old system.", info, h.powerCycle()...)
 	case strings.HasPrefix(string(state), "insufficient"):
@@ -100,6 +100,18 @@ func (h *Host) Why() Explanation {
 		return blocked("It is not approved.", info, h.rackwake("approve", ""))
 	}
 	return Explanation{Summary: "Its install is about to start.", Evidence: info}
+}
+
+// attemptFixes offers a release only where it works. One that waited would erase the disk at any later boot of discovery.
+func (h *Host) attemptFixes(release string) []string {
+	logs := h.rackwake("logs", "")
+	switch phase := h.Record.Phase(); {
+	case phase != host.PhaseWritten && phase != host.PhaseDone:
+		return []string{logs, release + h.Record.Attempt.ID}
+	case strings.Contains(h.Agent.Status.DebugInfo.StateInfo, v1alpha1.ReleaseAttemptAnnotation):
+		return []string{release + h.Record.Attempt.ID + "    # only to ERASE it and install again"}
+	}
+	return []string{logs, h.rackwake("events", "")}
 }
 
 // specFix goes by what the message names, since one reason covers many causes.
@@ -134,6 +146,8 @@ func (h *Host) whyInsufficient(release string) Explanation {
 			switch {
 			case strings.HasPrefix(result.ID, "hostname"):
 				fix = kubectl(h.Agent, "patch", "agent", `--type merge -p '{"spec":{"hostname":"NAME"}}'`)
+			case strings.Contains(result.Message, host.JoinPathsText):
+				fix = "kubectl edit infraenv " + h.Record.InfraEnv + " -n " + h.Agent.Namespace + "    # spec.kernelArguments"
 			case strings.HasSuffix(result.ID, "-for-role"), result.ID == "has-min-valid-disks":
 				fix = "kubectl edit installprofile -n " + h.Agent.Namespace + "    # lower spec.requirements"
 			case result.ID == "no-earlier-install":

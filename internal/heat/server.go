@@ -2,6 +2,7 @@
 package heat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -88,7 +90,7 @@ func Start(ctx context.Context, python Python, dir, custom string) (*Server, err
 		command := python.Command(ctx, dir, slices.Concat([]string{"-c", "from heat.cmd." + module + " import main; main()"}, config, args)...)
 		command.Stdout, command.Stderr = &output, &output
 		if err := child.Run(command, syscall.SIGKILL); err != nil {
-			return command.ProcessState, fmt.Errorf("%w: %s", err, output.Lines(2))
+			return command.ProcessState, fmt.Errorf("%w: %s", err, cmp.Or(loggedCrash(dir), output.Lines(2)))
 		}
 		return command.ProcessState, nil
 	}
@@ -110,15 +112,32 @@ func Start(ctx context.Context, python Python, dir, custom string) (*Server, err
 	return s, nil
 }
 
+// loggedCrash returns the error that ended Heat. Once its log is open, Python prints that nowhere else.
+func loggedCrash(dir string) (cause string) {
+	text, _ := os.ReadFile(filepath.Join(dir, "heat.log")) // No log has no cause.
+	for line := range strings.Lines(string(text)) {
+		if _, rest, found := strings.Cut(line, "Unhandled error: "); found && strings.Contains(line, " CRITICAL ") {
+			cause = strings.TrimSpace(rest)
+		}
+	}
+	return cause
+}
+
 func (s *Server) awaitAnswer(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("no answer came from Heat in %s", startTimeout))
+	late := fmt.Errorf("no good answer came from Heat in %s", startTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, late)
 	defer cancel()
-	for s.call(ctx, http.MethodGet, "/stacks", nil, &struct{}{}) != nil {
-		if err := s.pause(ctx, 100*time.Millisecond); err != nil {
+	for {
+		failure := s.call(ctx, http.MethodGet, "/stacks", nil, &struct{}{})
+		if failure == nil {
+			return nil
+		}
+		if err := s.pause(ctx, 100*time.Millisecond); errors.Is(err, late) {
+			return fmt.Errorf("%w: %w", late, failure)
+		} else if err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
 // pause waits, and returns an error if Heat or the context ends first.

@@ -223,6 +223,9 @@ func checkMemory(s *subject, needs Requirements) (string, string) {
 	return pass("The host has enough memory.")
 }
 
+// JoinPathsText is the advice for a disk that fails only for showing twice.
+const JoinPathsText = "boot a CoreOS base with the kernel argument rd.multipath=default"
+
 func checkDisks(s *subject) (string, string) {
 	set := disks{all: s.inventory.Disks, minBytes: s.needs.DiskBytes}
 	if len(set.all) == 0 {
@@ -234,6 +237,9 @@ func checkDisks(s *subject) (string, string) {
 	var why []string
 	for i := range set.all[:min(len(set.all), 4)] {
 		why = append(why, fmt.Sprintf("%s: %s", set.all[i].Name, strings.Join(set.reasons(&set.all[i]), ", and ")))
+	}
+	if set.find(func(d *wire.Disk) bool { return len(ineligibility(d, set.minBytes)) == 0 }) != nil {
+		return fail("No disk can take the install (%s); if those are two paths to one disk, %s.", strings.Join(why, "; "), JoinPathsText)
 	}
 	return fail("No disk can take the install (%s); add a disk of at least %s, or lower requirements.disk in the InstallProfile.", strings.Join(why, "; "), gigabytes(set.minBytes))
 }

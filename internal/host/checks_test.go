@@ -193,3 +193,14 @@ func FuzzInventory(f *testing.F) {
 		}
 	})
 }
+
+func TestADiskThatShowsTwiceIsNotBlamedOnItsSize(t *testing.T) {
+	for size, want := range map[int64]string{900e9: "rd.multipath=default", 1e9: "add a disk"} {
+		w := newWorld(t).with(func(w *world) {
+			w.Inventory.Disks = []wire.Disk{testDisk("sda", "lun", size), testDisk("sdb", "lun", size)}
+		})
+		if result := w.result("has-min-valid-disks"); !strings.Contains(result.Message, want) {
+			t.Errorf("at %d bytes the result is %+v", size, result)
+		}
+	}
+}

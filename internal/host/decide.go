@@ -138,6 +138,10 @@ func (d *decision) releaseOnRequest() {
 	switch record.Phase() {
 	case PhaseFailed:
 		record.end(PhaseVoid)
+	case PhaseOffered:
+		if d.stall() != "" {
+			record.end(PhaseVoid)
+		}
 	case PhaseLost:
 		d.release()
 	case PhaseClaimed:

@@ -43,13 +43,16 @@ type disks struct {
 }
 
 func (s disks) reasons(d *wire.Disk) []string {
-	reasons, pin := ineligibility(d, s.minBytes), d.Pin()
-	for i := range s.all {
-		if other := &s.all[i]; other != d && !other.MultipathMember && pin.Identifies(other) {
-			return append(reasons, fmt.Sprintf("it has the same serial number, WWN and size as %s, so the two could be confused", other.Name))
-		}
+	reasons := ineligibility(d, s.minBytes)
+	if other := s.twinOf(d); other != nil {
+		return append(reasons, fmt.Sprintf("it has the same serial number, WWN and size as %s, so the two could be confused", other.Name))
 	}
 	return reasons
+}
+
+func (s disks) twinOf(d *wire.Disk) *wire.Disk {
+	pin := d.Pin()
+	return s.find(func(other *wire.Disk) bool { return other != d && !other.MultipathMember && pin.Identifies(other) })
 }
 
 func (s disks) eligible(d *wire.Disk) bool { return len(s.reasons(d)) == 0 }

@@ -205,3 +205,15 @@ func TestRecordFromANewerHubIsHeld(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOverdueOfferIsMadeAnewOnRequest(t *testing.T) {
+	w := newWorld(t).bind().approve()
+	first := w.Record.Attempt.ID
+	w.Agent.Annotations[v1alpha1.ReleaseAttemptAnnotation] = first
+	if w.wait(time.Minute); w.Record.Attempt.ID != first {
+		t.Error("an offer that is in time was replaced")
+	}
+	if w.wait(30 * time.Minute).is("installing"); w.Record.Attempt.ID == first {
+		t.Error("the overdue offer stands")
+	}
+}

@@ -65,8 +65,10 @@ func (r *Replica) tell(sightings Sightings) http.HandlerFunc {
 
 // peer is what the leader knows of another replica, by its own clock.
 type peer struct {
-	version           string
-	renewed, gathered time.Time
+	version string
+	renewed time.Time
+	// These are when each route last answered.
+	heardSeen, heardRead time.Time
 }
 
 // Gather runs on the leader. While a living peer does not answer, no host is called lost.
@@ -126,19 +128,17 @@ func (r *Replica) gatherOnce(ctx context.Context, web *http.Client, known map[st
 }
 
 func (r *Replica) ask(ctx context.Context, web *http.Client, address string, other *peer) error {
-	began := time.Now()
-	within := min(began.Sub(other.gathered), host.SilenceLimit) + gatherTimeout
-	if err := r.copyFrom(ctx, web, address, seenPath, within, r.Presence); err != nil {
+	if err := r.copyFrom(ctx, web, address, seenPath, &other.heardSeen, r.Presence); err != nil {
 		return err
 	}
 	// A replica of the first release has no such route, and hosts are judged without it.
-	_ = r.copyFrom(ctx, web, address, readPath, within, r.ImageReads)
-	other.gathered = began
+	_ = r.copyFrom(ctx, web, address, readPath, &other.heardRead, r.ImageReads)
 	return nil
 }
 
-func (r *Replica) copyFrom(ctx context.Context, web *http.Client, address, path string, within time.Duration, to Sightings) error {
+func (r *Replica) copyFrom(ctx context.Context, web *http.Client, address, path string, heard *time.Time, to Sightings) error {
 	began := time.Now()
+	within := min(began.Sub(*heard), host.SilenceLimit) + gatherTimeout
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("https://%s%s?within=%dms", address, path, within.Milliseconds()), nil)
 	if err != nil {
 		return err
@@ -159,6 +159,7 @@ func (r *Replica) copyFrom(ctx context.Context, web *http.Client, address, path 
 	for name, age := range answer {
 		to.Touch(kube.ParseKey(name), began.Add(-time.Duration(age)*time.Millisecond))
 	}
+	*heard = began
 	return nil
 }
 

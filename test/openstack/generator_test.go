@@ -16,6 +16,7 @@ import (
 	"github.com/rackwake/rackwake/internal/gitrepo"
 	"github.com/rackwake/rackwake/internal/gitrepo/gittest"
 	"github.com/rackwake/rackwake/internal/must"
+	"github.com/rackwake/rackwake/internal/overcloud"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -192,6 +193,7 @@ func TestAKilledHubResumes(t *testing.T) {
 	}
 	w.setEnvironment(parameters("Greeting: other"))
 	w.reaches("Error/JobFailed", "install the package python3-heat")
+	must.Contain(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "--openstack-python PYTHON")
 	w.isTidy()
 }
 
@@ -220,6 +222,9 @@ func TestFailuresNameTheirCauseAndKeepEarlierVersions(t *testing.T) {
 		fails("Error/JobFailed", bad.cause)
 	}
 	must.Contain(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "Its last run failed", "Parameter 'Delay' is invalid")
+	w.setSpec(`ephemeralHeatSettings: {heatOverride: {customServiceConfig: "[DEFAULT]\nrpc_response_timeout = lots"}}`)
+	fails("Error/JobFailed", "Value for option rpc_response_timeout")
+	w.setSpec("ephemeralHeatSettings: null")
 	w.git.Hook("pre-receive", "echo the repository is frozen; exit 1")
 	w.setEnvironment(parameters("Greeting: refused"))
 	fails("Error/GitSyncError", "the repository is frozen")
@@ -307,4 +312,25 @@ func TestASetOfSimulatedHostsLeadsToAVersion(t *testing.T) {
 		must.Contain(t, string(files["meta-data"]), `"local-hostname":"`+name+`"`)
 		must.Contain(t, string(files["network-config"]), fmt.Sprintf(`"%s/24"`, variables[name]["ansible_host"]))
 	}
+}
+
+func TestABranchThatCannotBeReadHoldsUpNoRun(t *testing.T) {
+	w, files := newWorkshop(t), t.TempDir()
+	must.Succeed(t, os.WriteFile(filepath.Join(files, "version.json"), make([]byte, 33<<20), 0o600))
+	w.git.Git("--work-tree", files, "add", "--all")
+	w.git.Git("branch", "bulky", w.git.Git("commit-tree", "-m", "Someone's data", w.git.Git("write-tree")))
+	w.add(generatorManifests("", ""))
+	w.finishes("")
+	w.reaches("Finished/JobFinished", "the branch bulky is not mirrored: version.json is larger")
+}
+
+func TestAGeneratorWaitsForPasswordsThatWereLost(t *testing.T) {
+	w := newWorkshop(t)
+	await(w.site, "overcloud", func(plane *ospv1.OpenStackControlPlane) bool {
+		return slices.Contains(overcloud.Records(plane), overcloud.PasswordsRecord)
+	})
+	w.edit(&corev1.Secret{ObjectMeta: w.meta(ospv1.PasswordsSecret)}, fmt.Sprintf("stringData: {%s: 'parameter_defaults: {AdminPassword: mine}'}", ospv1.PasswordsKey))
+	w.add(generatorManifests("", ""))
+	w.reaches("Waiting/SecretMissing", "no longer has")
+	must.Contain(t, must.Get(w.run("why", "generator/default", "-n", w.namespace))(t), "A Secret is missing or incomplete", ospv1.PasswordsSecret)
 }

@@ -141,10 +141,13 @@ func (m *mirroring) refresh(ctx context.Context, branches []string) error {
 			return fmt.Errorf("the tag %s: %w", generate.DeployedTag, err)
 		}
 	}
+	warned := false
 	for _, branch := range branches {
-		// One bad branch holds up no other.
-		if failure := m.refreshOne(ctx, store, branch, deployed); failure != nil && err == nil {
+		// A bad branch holds up no other, and no run but its own.
+		if failure := m.refreshOne(ctx, store, branch, deployed); failure != nil && branch == m.work.hash {
 			err = fmt.Errorf("cannot mirror the branch %s: %w", branch, failure)
+		} else if failure != nil && !warned {
+			m.work.warnings, warned = append(m.work.warnings, fmt.Sprintf("the branch %s is not mirrored: %v", branch, failure)), true
 		}
 	}
 	return err
@@ -156,9 +159,11 @@ func (m *mirroring) refreshOne(ctx context.Context, store *gitrepo.Store, branch
 		return err
 	}
 	content, err := generate.ReadVersion(branch, commit)
-	if content == nil || err != nil {
-		m.foreign[branch] = m.refs.Branches[branch]
+	if err != nil {
 		return err
+	} else if content == nil {
+		m.foreign[branch] = m.refs.Branches[branch]
+		return nil
 	}
 	found := &ospv1.OpenStackConfigVersion{ObjectMeta: metav1.ObjectMeta{Namespace: m.g.Namespace, Name: branch}}
 	if err := m.live.Get(ctx, client.ObjectKeyFromObject(found), found); client.IgnoreNotFound(err) != nil {
