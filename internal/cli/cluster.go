@@ -35,7 +35,7 @@ func clusterCommand() *cobra.Command {
 	flags.StringVar(&c.path, "from-kubeconfig", "", "`file` with an administrator's access to the cluster")
 	flags.StringVar(&c.fromContext, "from-context", "", "`name` of the cluster's context in that file (default: its current one)")
 	flags.StringVar(&c.profile, "profile", "", "`name` of the InstallProfile that its hosts get")
-	flags.StringVar(&c.domain, "base-domain", "cluster.local", "`domain` under which an OpenShift cluster's API is")
+	flags.StringVar(&c.domain, "base-domain", "cluster.local", "`domain` under which an OpenShift cluster's API is, and KubeVirt's secondary DNS")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "print the objects, and change nothing")
 	_ = command.MarkFlagRequired("from-kubeconfig") // The flag exists.
 	return group("cluster", "Work with the clusters that hosts join", command)

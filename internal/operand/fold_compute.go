@@ -12,14 +12,14 @@ const virtualization = "virtualization"
 
 func (f *folder) foldDeployment() {
 	grouped, flat := f.spec.Deployment, f.spec.Flat
-	f.infra = f.placement(either("deployment.nodePlacements.infra", grouped.NodePlacements.Infra, "infra.nodePlacement", flat.Infra.NodePlacement))
-	f.workload = f.placement(either("deployment.nodePlacements.workload", grouped.NodePlacements.Workload, "workloads.nodePlacement", flat.Workloads.NodePlacement))
+	f.infra = f.placement(either(f, "deployment.nodePlacements.infra", grouped.NodePlacements.Infra, "infra.nodePlacement", flat.Infra.NodePlacement))
+	f.workload = f.placement(either(f, "deployment.nodePlacements.workload", grouped.NodePlacements.Workload, "workloads.nodePlacement", flat.Workloads.NodePlacement))
 
-	strategy, path := twin("deployment", "uninstallStrategy", grouped.UninstallStrategy, flat.UninstallStrategy)
+	strategy, path := twin(f, "deployment", "uninstallStrategy", grouped.UninstallStrategy, flat.UninstallStrategy)
 	f.checkChoice(path, strategy, hcov1.BlockUninstall, hcov1.RemoveWorkloads)
 	f.uninstallStrategy = UninstallStrategy(f.spec)
 
-	verbosity, path := twin("deployment", "logVerbosityConfig", grouped.LogVerbosityConfig, flat.LogVerbosityConfig)
+	verbosity, path := twin(f, "deployment", "logVerbosityConfig", grouped.LogVerbosityConfig, flat.LogVerbosityConfig)
 	f.verbosity = valueOf(verbosity)
 	f.checkCount(path+".cdi", f.verbosity.CDI, 0)
 	f.consoleProxy = *cmp.Or(grouped.DeployVMConsoleProxy, flat.DeployVMConsoleProxy, new(f.gates[gateConsoleProxy]))
@@ -33,7 +33,7 @@ func (f *folder) count(path string, value *int64, fallback, least int64) *int64 
 
 func (f *folder) foldMigration() {
 	grouped, flat := f.spec.Virtualization, f.spec.Flat
-	given, path := twin(virtualization, "liveMigrationConfig", grouped.LiveMigrationConfig, flat.LiveMigrationConfig)
+	given, path := twin(f, virtualization, "liveMigrationConfig", grouped.LiveMigrationConfig, flat.LiveMigrationConfig)
 	m := valueOf(given)
 	m.ParallelMigrationsPerCluster = f.count(path+".parallelMigrationsPerCluster", m.ParallelMigrationsPerCluster, 5, 0)
 	m.ParallelOutboundMigrationsPerNode = f.count(path+".parallelOutboundMigrationsPerNode", m.ParallelOutboundMigrationsPerNode, 1, 0)
@@ -45,7 +45,7 @@ func (f *folder) foldMigration() {
 	f.checkQuantity(path+".bandwidthPerMigration", m.BandwidthPerMigration)
 	f.migration = m
 
-	strategy, path := twin(virtualization, "workloadUpdateStrategy", grouped.WorkloadUpdateStrategy, flat.WorkloadUpdateStrategy)
+	strategy, path := twin(f, virtualization, "workloadUpdateStrategy", grouped.WorkloadUpdateStrategy, flat.WorkloadUpdateStrategy)
 	update := valueOf(strategy)
 	if update.WorkloadUpdateMethods == nil {
 		update.WorkloadUpdateMethods = []string{"LiveMigrate"}
@@ -57,34 +57,34 @@ func (f *folder) foldMigration() {
 	f.duration(path+".batchEvictionInterval", &update.BatchEvictionInterval, time.Minute, 0)
 	f.workloadUpdate = update
 
-	f.evictionStrategy, path = twin(virtualization, "evictionStrategy", grouped.EvictionStrategy, flat.EvictionStrategy)
+	f.evictionStrategy, path = twin(f, virtualization, "evictionStrategy", grouped.EvictionStrategy, flat.EvictionStrategy)
 	f.checkChoice(path, f.evictionStrategy, "None", "LiveMigrate", "LiveMigrateIfPossible", "External")
 }
 
 func (f *folder) foldMachines() {
 	grouped, flat := f.spec.Virtualization, f.spec.Flat
-	f.obsoleteCPUs, _ = either("", grouped.ObsoleteCPUModels, "", flat.ObsoleteCPUs.CPUModels)
+	f.obsoleteCPUs, _ = either(f, "virtualization.obsoleteCPUModels", grouped.ObsoleteCPUModels, "obsoleteCPUs.cpuModels", flat.ObsoleteCPUs.CPUModels)
 	options := grouped.VirtualMachineOptions
-	options.DefaultCPUModel = cmp.Or(options.DefaultCPUModel, flat.DefaultCPUModel)
-	options.DefaultRuntimeClass = cmp.Or(options.DefaultRuntimeClass, flat.DefaultRuntimeClass)
+	options.DefaultCPUModel, _ = twin(f, virtualization+".virtualMachineOptions", "defaultCPUModel", options.DefaultCPUModel, flat.DefaultCPUModel)
+	options.DefaultRuntimeClass, _ = twin(f, virtualization+".virtualMachineOptions", "defaultRuntimeClass", options.DefaultRuntimeClass, flat.DefaultRuntimeClass)
 	options.DisableFreePageReporting = cmp.Or(options.DisableFreePageReporting, flat.VirtualMachineOptions.DisableFreePageReporting)
 	options.DisableSerialConsoleLog = cmp.Or(options.DisableSerialConsoleLog, flat.VirtualMachineOptions.DisableSerialConsoleLog)
 	f.machine = options
 
-	ratio, path := either("virtualization.vmiCPUAllocationRatio", grouped.VMICPUAllocationRatio,
+	ratio, path := either(f, "virtualization.vmiCPUAllocationRatio", grouped.VMICPUAllocationRatio,
 		"resourceRequirements.vmiCPUAllocationRatio", flat.ResourceRequirements.VMICPUAllocationRatio)
 	f.cpu.VMICPUAllocationRatio = f.count(path, ratio, 10, 1)
-	f.cpu.AutoCPULimitNamespaceLabelSelector, path = either("virtualization.autoCPULimitNamespaceLabelSelector", grouped.AutoCPULimitNamespaceLabelSelector,
+	f.cpu.AutoCPULimitNamespaceLabelSelector, path = either(f, "virtualization.autoCPULimitNamespaceLabelSelector", grouped.AutoCPULimitNamespaceLabelSelector,
 		"resourceRequirements.autoCPULimitNamespaceLabelSelector", flat.ResourceRequirements.AutoCPULimitNamespaceLabelSelector)
 	f.checkSelector(path, f.cpu.AutoCPULimitNamespaceLabelSelector)
 
-	density, path := twin(virtualization, "higherWorkloadDensity", grouped.HigherWorkloadDensity, flat.HigherWorkloadDensity)
+	density, path := twin(f, virtualization, "higherWorkloadDensity", grouped.HigherWorkloadDensity, flat.HigherWorkloadDensity)
 	f.memoryOvercommit = *f.count(path+".memoryOvercommitPercentage", valueOf(density).MemoryOvercommitPercentage, 100, 10)
 
-	f.ksm, path = twin(virtualization, "ksmConfiguration", grouped.KSMConfiguration, flat.KSMConfiguration)
+	f.ksm, path = twin(f, virtualization, "ksmConfiguration", grouped.KSMConfiguration, flat.KSMConfiguration)
 	f.checkSelector(path+".nodeLabelSelector", valueOf(f.ksm).NodeLabelSelector)
 
-	f.liveUpdate, path = twin(virtualization, "liveUpdateConfiguration", grouped.LiveUpdateConfiguration, flat.LiveUpdateConfiguration)
+	f.liveUpdate, path = twin(f, virtualization, "liveUpdateConfiguration", grouped.LiveUpdateConfiguration, flat.LiveUpdateConfiguration)
 	f.checkQuantity(path+".maxGuest", valueOf(f.liveUpdate).MaxGuest)
 	f.checkCount(path+".maxCpuSockets", valueOf(f.liveUpdate).MaxCPUSockets, 0)
 	f.checkCount(path+".maxHotplugRatio", valueOf(f.liveUpdate).MaxHotplugRatio, 0)
@@ -92,8 +92,8 @@ func (f *folder) foldMachines() {
 
 func (f *folder) foldDevices() {
 	grouped, flat := f.spec.Virtualization, f.spec.Flat
-	f.hostDevices = cmp.Or(grouped.PermittedHostDevices, flat.PermittedHostDevices)
-	f.mediatedDevices = cmp.Or(grouped.MediatedDevicesConfiguration, flat.MediatedDevicesConfiguration)
+	f.hostDevices, _ = twin(f, virtualization, "permittedHostDevices", grouped.PermittedHostDevices, flat.PermittedHostDevices)
+	f.mediatedDevices, _ = twin(f, virtualization, "mediatedDevicesConfiguration", grouped.MediatedDevicesConfiguration, flat.MediatedDevicesConfiguration)
 	if f.gates[gateDisableMDev] {
 		f.mediatedDevices = cmp.Or(f.mediatedDevices, &hcov1.MediatedDevices{})
 		f.mediatedDevices.Enabled = cmp.Or(f.mediatedDevices.Enabled, new(false))
@@ -119,7 +119,7 @@ type rateLimit struct {
 }
 
 func (f *folder) foldTuning() {
-	policy, path := twin(virtualization, "tuningPolicy", f.spec.Virtualization.TuningPolicy, f.spec.TuningPolicy)
+	policy, path := twin(f, virtualization, "tuningPolicy", f.spec.Virtualization.TuningPolicy, f.spec.TuningPolicy)
 	f.checkChoice(path, policy, "annotation", "highBurst")
 	switch policy {
 	case "highBurst":

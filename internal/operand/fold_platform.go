@@ -19,11 +19,11 @@ var overheadForm = regexp.MustCompile(`^(0(\.\d{1,3})?|1)$`)
 
 func (f *folder) foldStorage() {
 	grouped, flat := f.spec.Storage, f.spec.Flat
-	f.storage.VMStateStorageClass = cmp.Or(grouped.VMStateStorageClass, flat.VMStateStorageClass)
-	f.storage.ScratchSpaceStorageClass = cmp.Or(grouped.ScratchSpaceStorageClass, flat.ScratchSpaceStorageClass)
-	f.storage.StorageImport = cmp.Or(grouped.StorageImport, flat.StorageImport)
+	f.storage.VMStateStorageClass, _ = twin(f, "storage", "vmStateStorageClass", grouped.VMStateStorageClass, flat.VMStateStorageClass)
+	f.storage.ScratchSpaceStorageClass, _ = twin(f, "storage", "scratchSpaceStorageClass", grouped.ScratchSpaceStorageClass, flat.ScratchSpaceStorageClass)
+	f.storage.StorageImport, _ = twin(f, "storage", "storageImport", grouped.StorageImport, flat.StorageImport)
 
-	overhead, path := twin("storage", "filesystemOverhead", grouped.FilesystemOverhead, flat.FilesystemOverhead)
+	overhead, path := twin(f, "storage", "filesystemOverhead", grouped.FilesystemOverhead, flat.FilesystemOverhead)
 	f.storage.FilesystemOverhead = overhead
 	shares := map[string]string{"global": cmp.Or(valueOf(overhead).Global, "0")}
 	for class, share := range valueOf(overhead).StorageClass {
@@ -35,7 +35,7 @@ func (f *folder) foldStorage() {
 		}
 	}
 
-	f.storageResources, path = either("storage.workloadResourceRequirements", grouped.WorkloadResourceRequirements,
+	f.storageResources, path = either(f, "storage.workloadResourceRequirements", grouped.WorkloadResourceRequirements,
 		"resourceRequirements.storageWorkloads", flat.ResourceRequirements.StorageWorkloads)
 	f.checkResources(path, f.storageResources)
 
@@ -48,7 +48,7 @@ func (f *folder) foldStorage() {
 func (f *folder) foldNetwork() {
 	grouped, flat := f.spec.Networking, f.spec.Flat
 	var path string
-	f.network.NetworkBinding, path = twin("networking", "networkBinding", grouped.NetworkBinding, flat.NetworkBinding)
+	f.network.NetworkBinding, path = twin(f, "networking", "networkBinding", grouped.NetworkBinding, flat.NetworkBinding)
 	for name, binding := range f.network.NetworkBinding {
 		f.checkResources(path+"."+name+".computeResourceOverhead", binding.ComputeResourceOverhead)
 		if name == builtInBinding {
@@ -56,10 +56,10 @@ func (f *folder) foldNetwork() {
 		}
 	}
 
-	f.network.KubeMacPoolConfiguration, path = twin("networking", "kubeMacPoolConfiguration", grouped.KubeMacPoolConfiguration, flat.KubeMacPoolConfiguration)
+	f.network.KubeMacPoolConfiguration, path = twin(f, "networking", "kubeMacPoolConfiguration", grouped.KubeMacPoolConfiguration, flat.KubeMacPoolConfiguration)
 	f.checkMACRange(path, valueOf(f.network.KubeMacPoolConfiguration))
 
-	server, path := twin("networking", "kubeSecondaryDNSNameServerIP", grouped.KubeSecondaryDNSNameServerIP, flat.KubeSecondaryDNSNameServerIP)
+	server, path := twin(f, "networking", "kubeSecondaryDNSNameServerIP", grouped.KubeSecondaryDNSNameServerIP, flat.KubeSecondaryDNSNameServerIP)
 	if address, _ := netip.ParseAddr(server); server != "" && !address.Is4() {
 		f.refuse(path, "%.80q is not an IPv4 address", server)
 	}
@@ -81,7 +81,7 @@ func (f *folder) checkMACRange(path string, pool hcov1.MACRange) {
 }
 
 func (f *folder) foldCerts() {
-	given, path := twin("security", "certConfig", f.spec.Security.CertConfig, f.spec.CertConfig)
+	given, path := twin(f, "security", "certConfig", f.spec.Security.CertConfig, f.spec.CertConfig)
 	f.certs = valueOf(given)
 	ca := f.certLife(path+".ca", &f.certs.CA, 48*time.Hour)
 	server := f.certLife(path+".server", &f.certs.Server, 24*time.Hour)

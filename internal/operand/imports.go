@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -15,6 +16,9 @@ import (
 )
 
 const openShiftNamespace = "openshift"
+
+// bindAtOnceAnnotation keeps an import from waiting for a consumer, which a boot image never has.
+const bindAtOnceAnnotation = "cdi.kubevirt.io/storage.bind.immediate.requested"
 
 var stockImages = []struct{ name, image, size string }{
 	{"centos-stream9", "centos-stream:9", "10Gi"},
@@ -31,17 +35,17 @@ func scheduleFor(object *hcov1.HyperConverged) string {
 func (f *folder) foldSources() {
 	const group = "workloadSources"
 	grouped, flat, s := f.spec.WorkloadSources, f.spec.Flat, &f.sources
-	namespace, path := twin(group, "commonTemplatesNamespace", grouped.CommonTemplatesNamespace, flat.CommonTemplatesNamespace)
+	namespace, path := twin(f, group, "commonTemplatesNamespace", grouped.CommonTemplatesNamespace, flat.CommonTemplatesNamespace)
 	f.checkNamespace(path, namespace)
 	s.CommonTemplatesNamespace = cmp.Or(namespace, openShiftNamespace)
-	s.CommonBootImageNamespace, path = twin(group, "commonBootImageNamespace", grouped.CommonBootImageNamespace, flat.CommonBootImageNamespace)
+	s.CommonBootImageNamespace, path = twin(f, group, "commonBootImageNamespace", grouped.CommonBootImageNamespace, flat.CommonBootImageNamespace)
 	f.checkNamespace(path, s.CommonBootImageNamespace)
 	s.EnableCommonBootImageImport = cmp.Or(grouped.EnableCommonBootImageImport, flat.EnableCommonBootImageImport, new(f.gates[gateBootImages]))
-	s.InstancetypeConfig, path = twin(group, "instancetypeConfig", grouped.InstancetypeConfig, flat.InstancetypeConfig)
+	s.InstancetypeConfig, path = twin(f, group, "instancetypeConfig", grouped.InstancetypeConfig, flat.InstancetypeConfig)
 	f.checkChoice(path+".referencePolicy", valueOf(s.InstancetypeConfig).ReferencePolicy, "reference", "expand", "expandAll")
 	f.commonInstancetypes = cmp.Or(grouped.CommonInstancetypesDeployment, flat.CommonInstancetypesDeployment)
 
-	s.DataImportCronTemplates, path = twin(group, "dataImportCronTemplates", grouped.DataImportCronTemplates, flat.DataImportCronTemplates)
+	s.DataImportCronTemplates, path = twin(f, group, "dataImportCronTemplates", grouped.DataImportCronTemplates, flat.DataImportCronTemplates)
 	seen := map[string]bool{}
 	for i, template := range s.DataImportCronTemplates {
 		at, name := fmt.Sprintf("%s[%d]", path, i), template.Metadata.Name
@@ -101,6 +105,7 @@ func (m *Model) imports() []hcov1.ImportTemplateStatus {
 			spec["schedule"] = m.importSchedule
 		}
 		entry.Spec = &runtime.RawExtension{Raw: encode(spec)}
+		entry.Metadata.Annotations = labels.Merge(map[string]string{bindAtOnceAnnotation: "true"}, entry.Metadata.Annotations)
 		list = append(list, entry)
 	}
 	slices.SortFunc(list, func(a, b hcov1.ImportTemplateStatus) int { return cmp.Compare(a.Metadata.Name, b.Metadata.Name) })
@@ -114,8 +119,8 @@ func (m *Model) stockImports() []hcov1.ImportTemplateStatus {
 		list[i].Metadata = hcov1.ImportMetadata{
 			Name: stock.name + "-image-cron", Namespace: m.sources.CommonBootImageNamespace,
 			Annotations: map[string]string{
-				"cdi.kubevirt.io/storage.bind.immediate.requested": "true",
-				"ssp.kubevirt.io/dict.architectures":               "amd64,arm64,s390x",
+				bindAtOnceAnnotation:                 "true",
+				"ssp.kubevirt.io/dict.architectures": "amd64,arm64,s390x",
 			},
 		}
 		list[i].Spec = &runtime.RawExtension{Raw: encode(paths{

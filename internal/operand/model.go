@@ -23,6 +23,8 @@ type Model struct {
 	patches map[*Kind]jsonpatch.Patch
 	// modernFields are those that the 2019 operands cannot take.
 	modernFields []string
+	// replaced are the flat fields that say something else than their grouped twins.
+	replaced []string
 
 	infra, workload   *hcov1.Placement
 	uninstallStrategy string
@@ -104,16 +106,19 @@ func (f *folder) refuse(path, format string, args ...any) {
 }
 
 // either returns the grouped value if that is set, else the flat one, and the path of the one that it took.
-func either[T any](groupedPath string, grouped T, flatPath string, flat T) (T, string) {
+func either[T any](f *folder, groupedPath string, grouped T, flatPath string, flat T) (T, string) {
 	if reflect.ValueOf(&grouped).Elem().IsZero() {
 		return flat, "spec." + flatPath
+	}
+	if !reflect.ValueOf(&flat).Elem().IsZero() && !reflect.DeepEqual(flat, grouped) {
+		f.replaced = append(f.replaced, "spec."+flatPath)
 	}
 	return grouped, "spec." + groupedPath
 }
 
 // twin is either, for a field with one name in both shapes.
-func twin[T any](group, name string, grouped, flat T) (T, string) {
-	return either(group+"."+name, grouped, name, flat)
+func twin[T any](f *folder, group, name string, grouped, flat T) (T, string) {
+	return either(f, group+"."+name, grouped, name, flat)
 }
 
 func valueOf[T any](pointer *T) (value T) {

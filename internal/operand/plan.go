@@ -122,6 +122,9 @@ func Render(m *Model, cluster Cluster, settings Settings) (*Plan, error) {
 	if len(m.Ignored) > 0 {
 		plan.Warnings = append(plan.Warnings, "Rackwake does not implement these, so they have no effect: "+strings.Join(m.Ignored, ", "))
 	}
+	if len(m.replaced) > 0 {
+		plan.Warnings = append(plan.Warnings, "These have no effect, since their grouped twins replace them whole: "+strings.Join(m.replaced, ", "))
+	}
 	if len(m.modernFields) > 0 && (cluster.old(KubeVirt) || cluster.old(CDI) || cluster.old(NetworkAddons)) {
 		plan.Warnings = append(plan.Warnings, "These have no effect on operands of the 2019 generation: "+strings.Join(m.modernFields, ", "))
 	}

@@ -163,6 +163,9 @@ ssp-full:
 	}
 	var imports []string
 	for _, entry := range plan.Imports {
+		if entry.Metadata.Annotations[bindAtOnceAnnotation] != "true" {
+			t.Errorf("%s would wait for a consumer", entry.Metadata.Name)
+		}
 		imports = append(imports, fmt.Sprint(entry.Metadata.Namespace, "/", entry.Metadata.Name, entry.Status, plain(entry.Spec).(map[string]any)["schedule"]))
 	}
 	want := []string{"images/centos-stream10-image-cron{true false}7 3/12 * * *", "/debian{false false}0 3 * * *", "images/fedora-image-cron{true true}7 3/12 * * *"}
@@ -192,6 +195,19 @@ ssp-hco: {spec.tokenGenerationService.enabled: false, spec.commonTemplates.dataI
 `)
 }
 
+func TestAFlatFieldThatIsReplacedIsNamed(t *testing.T) {
+	plan := render(t, `
+spec:
+  liveMigrationConfig: {network: migration}
+  scratchSpaceStorageClass: same
+  storage: {scratchSpaceStorageClass: same}
+  virtualization: {liveMigrationConfig: {allowPostCopy: true}}
+`, large, nil)
+	if len(plan.Warnings) != 1 || !strings.HasSuffix(plan.Warnings[0], "replace them whole: spec.liveMigrationConfig") {
+		t.Errorf("the warnings are %q", plan.Warnings)
+	}
+}
+
 func TestClusterShapeDecidesReplicasAndEviction(t *testing.T) {
 	for _, c := range []struct {
 		assumed    Assumption
@@ -209,14 +225,14 @@ func TestClusterShapeDecidesReplicasAndEviction(t *testing.T) {
 
 func TestSettingsAndOpenShiftLand(t *testing.T) {
 	variables := map[string]string{
-		"KVM_EMULATION": "tRuE", "HCO_KV_IO_VERSION": "4.20", "SMBIOS": "Family: KubeVirt\r\nProduct: None\r\n",
+		"KVM_EMULATION": "tRuE", "HCO_KV_IO_VERSION": "4.20", "SMBIOS": "Family: KubeVirt\r\nProduct: None\r\nversion: 4.20\r\nsku: 0123\r\nmanufacturer: No",
 		"MACHINETYPE": "q35", "AMD64_MACHINETYPE": "other", "ARM64_MACHINETYPE": "virt",
 	}
 	plan := render(t, "{}", Assumption{OpenShift: true}, variables, func(c *Cluster) { c.TLSProfile = &hcov1.TLSProfile{Type: "Old"} })
 	expect(t, plan, `
 kubevirt-hco:
   spec.productVersion: "4.20"
-  spec.configuration.smbios: {family: KubeVirt, product: None}
+  spec.configuration.smbios: {family: KubeVirt, product: None, version: "4.20", sku: "0123", manufacturer: "No"}
   spec.configuration.developerConfiguration.useEmulation: true
   spec.configuration.developerConfiguration.featureGates:
     [CPUManager, DecentralizedLiveMigration, DeclarativeHotplugVolumes, HostDevices, KubevirtSeccompProfile, Snapshot, Template]

@@ -1,11 +1,13 @@
 package operand
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/rackwake/rackwake/internal/usertext"
 )
@@ -50,8 +52,21 @@ func ReadSettings(version string, getenv func(string) string) (Settings, error) 
 			"amd64": cmp.Or(get("MACHINETYPE"), get("AMD64_MACHINETYPE")), "arm64": get("ARM64_MACHINETYPE"), "s390x": get("S390X_MACHINETYPE"),
 		},
 	}
-	if err := yaml.UnmarshalStrict([]byte(usertext.CleanString(getenv("SMBIOS"))), &s.SMBIOS); err != nil {
+	var err error
+	if s.SMBIOS, err = readSMBIOS(usertext.CleanString(getenv("SMBIOS"))); err != nil {
 		return Settings{}, fmt.Errorf("the variable SMBIOS must be YAML with the keys family, manufacturer, product, sku and version: %w", err)
 	}
 	return s, nil
+}
+
+// readSMBIOS takes each value as it is written, so that 4.20 is no number, and each key in any case.
+func readSMBIOS(text string) (smbios *SMBIOS, err error) {
+	var values map[string]string
+	if err := yaml.Unmarshal([]byte(text), &values); err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(encode(values)))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&smbios)
+	return smbios, err
 }

@@ -54,7 +54,7 @@ var unsettableCiphers = strings.Fields(`TLS_AES_128_GCM_SHA256 TLS_AES_256_GCM_S
 	DHE-RSA-AES256-SHA256 ECDHE-ECDSA-AES256-SHA384 ECDHE-RSA-AES256-SHA384 AES256-SHA256`)
 
 func (f *folder) foldTLS() {
-	given, path := twin("security", "tlsSecurityProfile", f.spec.Security.TLSSecurityProfile, f.spec.TLSSecurityProfile)
+	given, path := twin(f, "security", "tlsSecurityProfile", f.spec.Security.TLSSecurityProfile, f.spec.TLSSecurityProfile)
 	if given == nil || *given == (hcov1.TLSProfile{}) {
 		return
 	}

@@ -199,6 +199,8 @@ func TestPruningAndDefaultsCauseNoWrites(t *testing.T) {
 	h := newHub(embedded(t).serve(cdi, network, ssp))
 	h.installCRD(narrowCRD(t))
 	h.strict = false
+	virt(t, "diff --kubeconfig "+h.kubeconfig, manifest("hco", "", ""), 0, "KubeVirt does not have spec.configuration.migrations")
+	virt(t, "diff --kubeconfig "+h.kubeconfig, manifest("hco", "", "defaultCPUModel: far-too-long"), 1, "cpuModel")
 	h.start(nil).settle("", "vddkInitImage: image")
 	h.awaitEvent("Warning FieldsPruned", "spec.configuration.migrations")
 	h.awaitEvent("Warning FieldsIgnored", "spec.vddkInitImage")

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+	lab "github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/operand"
 	"github.com/rackwake/rackwake/internal/version"
@@ -27,6 +28,7 @@ func TestUpgrade(t *testing.T) {
 		t.Fatalf("during the upgrade: %v and %v", object.Status.Versions, object.Annotations)
 	}
 	h.awaitField(network, "spec.extra", "old")
+	virt(t, "diff --kubeconfig "+h.kubeconfig, manifest("hco", "", ""), 0, "NetworkAddonsConfig cluster changes only after it")
 
 	h.setStatus(network, `{observedVersion: v0.102.0, conditions: [{type: Available, status: "False"}]}`)
 	h.await("hco", "Available", "False")
@@ -143,4 +145,30 @@ func TestLostStatusAndFinalizerReturn(t *testing.T) {
 		t.Errorf("got %+v", object)
 	}
 	h.expectUntouched(before, current...)
+}
+
+func TestMachinesBlockTheUninstallAfterTheirOperatorHasGone(t *testing.T) {
+	t.Parallel()
+	machines := operand.Place{Kind: &operand.Kind{Name: "VirtualMachine", Plural: "virtualmachines", Group: "kubevirt.io"}, Version: "v1", Namespace: namespace}
+	h := newHub(embedded(t).serve(cdi, network, machines)).start(nil)
+	h.create("{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {namespace: default, name: db}}")
+	h.create(manifest("hco", "", ""))
+	h.awaitField(network, "metadata.labels.app", "hco")
+	h.remove("hco")
+	h.await("hco", "ReconcileComplete", "False/UninstallBlocked", "VirtualMachine default/db")
+	virt(t, "diff --kubeconfig "+h.kubeconfig, manifest("hco", "", ""), 1, "virt/hco is being deleted")
+}
+
+func TestTheUninstallLeavesThePriorityClassOfKubeVirtsOperator(t *testing.T) {
+	t.Parallel()
+	c, _ := stock(t, lab.Options{Controllers: true})
+	made := c.create("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: kubevirt-cluster-critical}, value: 1000000000}")
+	h := newHub(c.serve(current...)).start(nil).settle("", "")
+	h.awaitField(priorityClass, "metadata.labels.app", "hco")
+	h.remove("hco")
+	h.awaitGone("hco")
+	h.expectUntouched("", current...)
+	if left := h.get(priorityClass); left.GetUID() != made.GetUID() || left.GetAnnotations()[hcov1.OwnerAnnotation] != "" {
+		t.Errorf("the class is %v", left)
+	}
 }

@@ -50,6 +50,7 @@ func TestStackOnAnotherCluster(t *testing.T) {
 	h.await("local", "ReconcileComplete", "True")
 	h.await("second", "ReconcileComplete", "False/InvalidRequest", "virt/hco")
 	h.await("aliased", "ReconcileComplete", "False/InvalidRequest", "virt/hco")
+	virt(t, "diff --kubeconfig "+h.kubeconfig, manifest("aliased", "rackwake.dev/cluster: alias", ""), 1, "virt/hco is active")
 	h.remove("second")
 	h.remove("aliased")
 	h.awaitQuiet()

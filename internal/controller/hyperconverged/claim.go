@@ -9,10 +9,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+	"github.com/rackwake/rackwake/internal/controller/hyperconverged/stack"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/operand"
 )
@@ -51,23 +53,23 @@ func checkActive(object *hcov1.HyperConverged, all []*hcov1.HyperConverged) erro
 
 // checkUnclaimed looks for a rival that reaches the same cluster another way:
 // through a second ClusterDeployment, or from a controller on the cluster itself.
-func (p *pass) checkUnclaimed(ctx context.Context, operands []*unstructured.Unstructured) error {
-	if p.cluster != nil {
-		if name, err := p.target.OwnStack(ctx); err != nil {
+func checkUnclaimed(ctx context.Context, hub client.Reader, target *stack.Target, id operand.Identity, operands []*unstructured.Unstructured) error {
+	if id.Site.Cluster != "" {
+		if name, err := target.OwnStack(ctx); err != nil {
 			return err
 		} else if name != "" {
 			return rival("the cluster's own " + name)
 		}
 	}
 	for _, live := range operands {
-		if live == nil || p.mayOwn(live) {
+		if live == nil || mayOwn(id, live) {
 			continue
 		}
 		key, other := kube.ParseKey(live.GetAnnotations()[hcov1.OwnerAnnotation]), &hcov1.HyperConverged{}
-		if p.all.Get(key) == nil {
+		if len(validation.IsDNS1123Label(key.Namespace))+len(validation.IsDNS1123Subdomain(key.Name)) > 0 {
 			continue
 		}
-		if err := p.live.Get(ctx, key, other); client.IgnoreNotFound(err) != nil {
+		if err := hub.Get(ctx, key, other); client.IgnoreNotFound(err) != nil {
 			return err
 		} else if err == nil && holdsClaim(other) {
 			return rival(key.String())
@@ -77,9 +79,9 @@ func (p *pass) checkUnclaimed(ctx context.Context, operands []*unstructured.Unst
 }
 
 // mayOwn reports whether an operand bears our mark, or none.
-func (p *pass) mayOwn(live *unstructured.Unstructured) bool {
+func mayOwn(id operand.Identity, live *unstructured.Unstructured) bool {
 	owner := live.GetAnnotations()[hcov1.OwnerAnnotation]
-	return owner == "" || owner == p.id.Owner
+	return owner == "" || owner == id.Owner
 }
 
 // claim stores the finalizer and the site, before any operand is written.

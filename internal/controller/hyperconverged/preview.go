@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/client-go/dynamic"
@@ -60,18 +61,30 @@ func Preview(ctx context.Context, hub *rest.Config, manifest *operand.Manifest, 
 	if err != nil {
 		return nil, nil, err
 	}
+	live := make([]*unstructured.Unstructured, len(plan.Operands))
+	for i, wanted := range plan.Operands {
+		if live[i], err = target.Read(ctx, wanted.Place); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := checkUnclaimed(ctx, reader, target, model.Identity, live); err != nil {
+		return nil, nil, err
+	}
 	changes := make([]stack.Change, len(plan.Operands))
 	for i, wanted := range plan.Operands {
-		live, err := target.Read(ctx, wanted.Place)
+		// A dry run fails in a namespace that is yet to be made.
+		canTry := wanted.Namespace == "" || cluster.Namespaces[wanted.Namespace]
+		wanted.Patched = wanted.Patched && canTry
+		if changes[i], err = target.Compare(ctx, wanted, live[i], stack.Owner(object, wanted.Place)); changes[i].RefusesPatch(err) {
+			return nil, nil, operand.BadPatch(wanted.Kind, err)
+		} else if err == nil && canTry {
+			changes[i], err = target.TryCreate(ctx, changes[i])
+		}
 		if err != nil {
 			return nil, nil, err
 		}
-		// A dry run fails in a namespace that is yet to be made.
-		wanted.Patched = wanted.Patched && (wanted.Namespace == "" || cluster.Namespaces[wanted.Namespace])
-		if changes[i], err = target.Compare(ctx, wanted, live, stack.Owner(object, wanted.Place)); changes[i].RefusesPatch(err) {
-			return nil, nil, operand.BadPatch(wanted.Kind, err)
-		} else if err != nil {
-			return nil, nil, err
+		if isHeld(live[i]) {
+			plan.Warnings = append(plan.Warnings, "An upgrade is under way, and the spec of "+wanted.String()+" changes only after it")
 		}
 	}
 	return plan, changes, nil
@@ -87,6 +100,9 @@ func asApplied(ctx context.Context, reader client.Reader, manifest *operand.Mani
 	object.CreationTimestamp, object.UID = metav1.Now(), ""
 	for _, stored := range all {
 		if client.ObjectKeyFromObject(stored) == client.ObjectKeyFromObject(manifest) {
+			if stored.DeletionTimestamp != nil {
+				return nil, fmt.Errorf("%s is being deleted, so its operands no longer follow its spec", client.ObjectKeyFromObject(stored))
+			}
 			if object, err = merge(stored, manifest); err != nil {
 				return nil, fmt.Errorf("cannot merge the manifest into the stored object: %w", err)
 			}

@@ -81,7 +81,7 @@ func (p *pass) sync(ctx context.Context) error {
 		return kube.Invalid("%w", err)
 	}
 	steps, live := p.read(ctx, plan)
-	if err := p.checkUnclaimed(ctx, live); err != nil {
+	if err := checkUnclaimed(ctx, p.live, p.target, p.id, live); err != nil {
 		return err
 	}
 	if err := p.claim(ctx); err != nil {

@@ -1,6 +1,7 @@
 package hyperconverged
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
+	"github.com/rackwake/rackwake/internal/controller/hyperconverged/stack"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/operand"
 	"github.com/rackwake/rackwake/internal/usertext"
@@ -60,12 +62,11 @@ func (p *pass) uninstall(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	places := operand.Places(p.id, cluster)
-	remnants, err := p.findRemnants(ctx, places)
+	remnants, err := p.findRemnants(ctx, operand.Places(p.id, cluster))
 	if err != nil || len(remnants) == 0 {
 		return err
 	}
-	if err := p.checkRemovable(ctx, places, remnants); err != nil {
+	if err := p.checkRemovable(ctx, cluster, remnants); err != nil {
 		return err
 	}
 	// The rest goes first. Then KubeVirt, whose machines use CDI's volumes, and then CDI.
@@ -78,6 +79,10 @@ func (p *pass) uninstall(ctx context.Context) error {
 	for _, r := range stage {
 		names = append(names, r.String())
 		if r.live.GetDeletionTimestamp() != nil {
+			continue
+		}
+		if stack.Shared(r.Place, r.live) {
+			failures = append(failures, p.target.Disown(ctx, r.Place, r.live))
 			continue
 		}
 		if err := p.target.Remove(ctx, r.Place, r.live); err != nil {
@@ -94,7 +99,7 @@ func (p *pass) uninstall(ctx context.Context) error {
 }
 
 func (p *pass) findRemnants(ctx context.Context, places []operand.Place) ([]remnant, error) {
-	if err := p.checkUnclaimed(ctx, nil); err != nil {
+	if err := checkUnclaimed(ctx, p.live, p.target, p.id, nil); err != nil {
 		return nil, err
 	}
 	var remnants []remnant
@@ -103,7 +108,7 @@ func (p *pass) findRemnants(ctx context.Context, places []operand.Place) ([]remn
 		if err != nil {
 			return nil, err
 		}
-		if live != nil && live.GetLabels()[operand.AppLabel] == p.id.Name && p.mayOwn(live) {
+		if live != nil && live.GetLabels()[operand.AppLabel] == p.id.Name && mayOwn(p.id, live) {
 			remnants = append(remnants, remnant{place, live})
 		}
 	}
@@ -115,12 +120,12 @@ func (p *pass) findRemnants(ctx context.Context, places []operand.Place) ([]remn
 }
 
 // checkRemovable asks about both KubeVirt and CDI before anything goes, so a refusal leaves the stack whole.
-// Workloads count even if those two are someone else's, since they use the other operands too.
-func (p *pass) checkRemovable(ctx context.Context, places []operand.Place, remnants []remnant) error {
+// Workloads count even if those two are someone else's or their CRDs have gone, since they use the other operands too.
+func (p *pass) checkRemovable(ctx context.Context, cluster operand.Cluster, remnants []remnant) error {
 	var refusals []string
-	for _, place := range places {
-		r := remnant{Place: place}
-		if at := slices.IndexFunc(remnants, func(other remnant) bool { return other.Place == place }); at >= 0 {
+	for _, kind := range operand.Kinds {
+		r := remnant{Place: operand.Place{Kind: kind, Version: cmp.Or(cluster.Served[kind], kind.Versions[0])}}
+		if at := slices.IndexFunc(remnants, func(other remnant) bool { return other.Kind == kind }); at >= 0 {
 			r = remnants[at]
 		}
 		if !r.Kind.Required || r.live != nil && r.live.GetDeletionTimestamp() != nil {

@@ -3,6 +3,7 @@ package hyperconverged
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +26,12 @@ func (p *pass) beginUpgrade() {
 	}
 }
 
+const heldPrefix = "held-for-"
+
+func isHeld(live *unstructured.Unstructured) bool {
+	return live != nil && strings.HasPrefix(live.GetAnnotations()[hcov1.WantedAnnotation], heldPrefix)
+}
+
 // holdNetworkDuringUpgrade leaves the pod network as it is while its operator is being replaced.
 func (p *pass) holdNetworkDuringUpgrade(s *step) {
 	if p.findings.UpgradingTo == "" || s.Kind != operand.NetworkAddons || s.Live == nil {
@@ -39,7 +46,7 @@ func (p *pass) holdNetworkDuringUpgrade(s *step) {
 	}
 	// Neither this write nor the one after the upgrade undoes an edit.
 	annotations := s.Object.GetAnnotations()
-	annotations[hcov1.WantedAnnotation] = "held-for-" + p.findings.UpgradingTo
+	annotations[hcov1.WantedAnnotation] = heldPrefix + p.findings.UpgradingTo
 	s.Object.SetAnnotations(annotations)
 }
 

@@ -100,6 +100,19 @@ func (t *Target) Compare(ctx context.Context, wanted operand.Operand, live *unst
 	return c, nil
 }
 
+// TryCreate has the server default, prune and judge an operand that is yet to be made. One who may not make it learns nothing more.
+func (t *Target) TryCreate(ctx context.Context, c Change) (Change, error) {
+	if c.Action != Create || c.Patched {
+		return c, nil
+	}
+	result, err := t.send(ctx, c, []string{metav1.DryRunAll})
+	if apierrors.IsForbidden(err) {
+		return c, nil
+	}
+	c.Result = result
+	return c, err
+}
+
 // overlay starts from the live object, which keeps others' metadata, and a status that has no subresource.
 func overlay(wanted operand.Operand, live *unstructured.Unstructured) *unstructured.Unstructured {
 	next := live.DeepCopy()

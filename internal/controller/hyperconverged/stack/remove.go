@@ -3,6 +3,7 @@ package stack
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	hcov1 "github.com/rackwake/rackwake/api/hco/v1"
 	"github.com/rackwake/rackwake/internal/operand"
 )
 
@@ -80,4 +82,20 @@ func (t *Target) delete(ctx context.Context, place operand.Place, live *unstruct
 		return fmt.Errorf("delete %s: %w", place, err)
 	}
 	return nil
+}
+
+// Shared reports a PriorityClass that someone else has written too. KubeVirt's own
+// manifest has that class, and no pod of its operator can start without it.
+func Shared(place operand.Place, live *unstructured.Unstructured) bool {
+	return place.Kind == operand.PriorityClass &&
+		slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != fieldManager })
+}
+
+// Disown leaves an operand in place, without the marks that make it ours.
+func (t *Target) Disown(ctx context.Context, place operand.Place, live *unstructured.Unstructured) error {
+	request := live.DeepCopy()
+	unstructured.RemoveNestedField(request.Object, "metadata", "labels", operand.AppLabel)
+	unstructured.RemoveNestedField(request.Object, "metadata", "annotations", hcov1.OwnerAnnotation)
+	_, err := t.send(ctx, Change{Operand: operand.Operand{Place: place}, Action: Update, request: request}, nil)
+	return err
 }
