@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/discovery"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/host"
@@ -60,7 +61,7 @@ func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fle
 	for _, config := range m.before {
 		moved := withCards(config, from, to)
 		metav1.SetMetaDataAnnotation(&moved.ObjectMeta, movedAnnotation, spare.Agent.Name)
-		if _, err := envimage.Parse(moved); err != nil {
+		if _, err := discovery.NetworkOf(moved); err != nil {
 			return "", fmt.Errorf("the NMStateConfig %s would not work on %s: %w", config.Name, spare.Title(), err)
 		}
 		m.after = append(m.after, moved)
@@ -75,7 +76,7 @@ func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fle
 // cardsOf lists the MACs of a host's configs, less any that only fills spec.interfaces.
 func cardsOf(configs []*v1beta1.NMStateConfig, h *fleet.Host) (macs []string) {
 	for _, config := range configs {
-		network, err := envimage.Parse(config)
+		network, err := discovery.NetworkOf(config)
 		for _, mac := range envimage.MACsOf(config) {
 			used := err != nil || slices.ContainsFunc(network.Interfaces, func(i netconfig.Interface) bool { return i.MAC == mac })
 			if (used || slices.Contains(host.MACs(&h.Inventory), mac)) && !slices.Contains(macs, mac) {

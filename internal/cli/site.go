@@ -187,7 +187,7 @@ func (s *siteImport) run(command *cobra.Command, args []string) (err error) {
 	if !s.apply {
 		return printObjects(command.OutOrStdout(), objects...)
 	}
-	if err := s.keepStored(command, c, objects); err != nil {
+	if err := s.keepStored(command, c, hosts, objects); err != nil {
 		return err
 	}
 	if err := applyAll(command, c, s.site.Namespace, "rackwake-site", objects); err != nil {

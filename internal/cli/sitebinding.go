@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,10 +12,12 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/rack"
+	"github.com/rackwake/rackwake/internal/site"
 )
 
 // knownAgents has a namespace's Agents by each of their marks, and by their BareMetalHost. It is nil for a user who may not list them.
@@ -36,25 +39,53 @@ func readAgents(ctx context.Context, c client.Client, namespace string) (knownAg
 	return known, err
 }
 
+func hasBinding(machine *metal3.BareMetalHost) bool {
+	return metav1.HasAnnotation(machine.ObjectMeta, metal3.ClusterAnnotation) || metav1.HasAnnotation(machine.ObjectMeta, v1alpha1.InstallProfileAnnotation)
+}
+
+// decided reports whether an Agent is or was bound, and whether it may be installed.
+func decided(agent *v1beta1.Agent) (bound, installed bool) {
+	own, unreadable := hoststore.RecordOf(agent)
+	installed = own.Committed() || unreadable != nil
+	return installed || host.WantedCluster(agent)+host.ProfileOf(agent) != "" || len(own.Released) > 0, installed
+}
+
+// identify asks the BMCs of rows that name no machine, if one of them could be a bound host that has no BareMetalHost.
+// It returns the marks of each row that was asked, which are none if its BMC did not tell.
+func (known knownAgents) identify(ctx context.Context, hosts []site.Host, insecure bool) map[string][]string {
+	if !slices.ContainsFunc(rack.WithoutCopies(known["/"]), func(agent *v1beta1.Agent) bool { bound, _ := decided(agent); return bound }) {
+		return nil
+	}
+	nameless := func(h site.Host) bool {
+		return h.MAC == "" && len(rack.IdentityMarks(bmc.Identity{Serials: []string{h.Serial}})) == 0 && len(known["/"+h.Name]) == 0
+	}
+	marks := map[string][]string{}
+	for i, p := range probeAll(ctx, hosts, insecure, nameless) {
+		if nameless(hosts[i]) {
+			marks[hosts[i].Name] = rack.IdentityMarks(p.Identity)
+		}
+	}
+	return marks
+}
+
 // keepDecisions reports whether it held back a binding, which would erase a disk. Stored is empty for a new row.
-func (known knownAgents) keepDecisions(wanted, stored *metal3.BareMetalHost) (heldBack bool) {
+func (known knownAgents) keepDecisions(wanted, stored *metal3.BareMetalHost, moreMarks []string) (heldBack bool) {
 	record, unreadable := rack.RecordOf(stored)
 	// A bound host with no name yet still gets the row's.
 	named := unreadable != nil || record.Installed != ""
-	bound := named || metav1.HasAnnotation(stored.ObjectMeta, metal3.ClusterAnnotation) || metav1.HasAnnotation(stored.ObjectMeta, v1alpha1.InstallProfileAnnotation)
-	for _, key := range append(rack.MarksOf(wanted), "/"+wanted.Name) {
+	bound := named || hasBinding(stored)
+	for _, key := range slices.Concat(rack.MarksOf(wanted), moreMarks, []string{"/" + wanted.Name}) {
 		for _, agent := range rack.WithoutCopies(known[key]) {
-			own, unreadable := hoststore.RecordOf(agent)
-			installed := own.Committed() || unreadable != nil
-			bound = bound || installed || host.WantedCluster(agent)+host.ProfileOf(agent) != "" || len(own.Released) > 0
+			wasBound, installed := decided(agent)
+			bound = bound || wasBound
 			named = named || installed || agent.Spec.Hostname != "" && (bound || stored.Name != "")
 		}
 	}
-	for name, decided := range map[string]bool{metal3.ClusterAnnotation: bound, v1alpha1.InstallProfileAnnotation: bound, metal3.HostnameAnnotation: named} {
+	for name, kept := range map[string]bool{metal3.ClusterAnnotation: bound, v1alpha1.InstallProfileAnnotation: bound, metal3.HostnameAnnotation: named} {
 		asked := wanted.Annotations[name]
 		if value, set := stored.Annotations[name]; set {
 			wanted.Annotations[name] = value
-		} else if decided {
+		} else if kept {
 			delete(wanted.Annotations, name)
 		}
 		heldBack = heldBack || name != metal3.HostnameAnnotation && asked != "" && asked != wanted.Annotations[name]

@@ -17,25 +17,31 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/discovery"
 	"github.com/rackwake/rackwake/internal/envimage"
+	"github.com/rackwake/rackwake/internal/site"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 // keepStored puts into a site's objects what a second import must not change or drop, and warns of the rest.
-func (s *siteImport) keepStored(command *cobra.Command, c client.Client, objects []runtime.Object) error {
+func (s *siteImport) keepStored(command *cobra.Command, c client.Client, hosts []site.Host, objects []runtime.Object) error {
 	agents, err := readAgents(command.Context(), c, s.site.Namespace)
 	if err != nil {
 		return err
 	}
-	if agents == nil && s.site.Cluster+s.site.Profile != "" {
+	var asked map[string][]string
+	if binds := s.site.Cluster+s.site.Profile != ""; binds && agents == nil {
 		command.PrintErrln("Warning: you may not list the Agents, so a row is bound even if its machine was installed without a BareMetalHost.")
+	} else if binds {
+		asked = agents.identify(command.Context(), hosts, s.insecure)
 	}
 	networks := map[string]*v1beta1.NMStateConfig{}
 	for i := range s.networks {
 		networks[s.networks[i].Name] = &s.networks[i]
 	}
 	var configs []*v1beta1.NMStateConfig
-	var passedOver, rewired []string
+	var passedOver, unknown, rewired []string
 	for _, object := range objects {
 		switch wanted := object.(type) {
 		case *v1beta1.NMStateConfig:
@@ -60,13 +66,22 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, objects
 			if env := stored.Labels[v1beta1.InfraEnvLabel]; env != "" && env != s.site.Name && !command.Flags().Changed("name") {
 				return fmt.Errorf("%s is in the InfraEnv %s, and would be reset into the InfraEnv %s; choose with --name", wanted.Name, env, s.site.Name)
 			}
-			if agents.keepDecisions(wanted, &stored) {
+			marks, wasAsked := asked[wanted.Name]
+			if wasAsked && len(marks) == 0 && !hasBinding(&stored) {
+				delete(wanted.Annotations, metal3.ClusterAnnotation)
+				delete(wanted.Annotations, v1alpha1.InstallProfileAnnotation)
+				unknown = append(unknown, wanted.Name)
+			}
+			if agents.keepDecisions(wanted, &stored, marks) {
 				passedOver = append(passedOver, wanted.Name)
 			}
 		}
 	}
 	if len(passedOver) > 0 {
 		command.PrintErrf("Warning: the binding of %s, such as %s, was decided before and is kept. To change it, use \"rackwake bind\".\n", usertext.Count(len(passedOver), "host"), passedOver[0])
+	}
+	if len(unknown) > 0 {
+		command.PrintErrf("Warning: this does not bind %s, such as %s: the BMC did not say which machine that is, and it may be an installed one. Fill in its mac or serial, and run this again.\n", usertext.Count(len(unknown), "host"), unknown[0])
 	}
 	if len(rewired) > 0 {
 		command.PrintErrf("Warning: this replaces the network of %s, such as %s. If you left a flag out, run it again with all of them.\n", usertext.Count(len(rewired), "host"), rewired[0])
@@ -75,8 +90,8 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, objects
 }
 
 func sameNetwork(a, b *v1beta1.NMStateConfig) bool {
-	first, _ := envimage.Parse(a) // One that is wrong differs.
-	second, _ := envimage.Parse(b)
+	first, _ := discovery.NetworkOf(a) // One that is wrong differs.
+	second, _ := discovery.NetworkOf(b)
 	return reflect.DeepEqual(first, second)
 }
 

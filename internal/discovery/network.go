@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/netconfig"
 )
@@ -82,4 +83,13 @@ func NetworksTar(compact []byte) ([]byte, error) {
 	}
 	err = archive.Close()
 	return packed.Bytes(), err
+}
+
+// NetworkOf returns the network that a config describes.
+func NetworkOf(config *v1beta1.NMStateConfig) (*netconfig.Host, error) {
+	nics := make([]netconfig.NIC, len(config.Spec.Interfaces))
+	for i, nic := range config.Spec.Interfaces {
+		nics[i] = netconfig.NIC{Name: nic.Name, MAC: nic.MACAddress}
+	}
+	return netconfig.Parse(config.Spec.Config.Raw, nics)
 }

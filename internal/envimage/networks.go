@@ -68,7 +68,7 @@ func MACsOf(config *v1beta1.NMStateConfig) (macs []string) {
 	if !bytes.Contains(config.Spec.Config.Raw, []byte("identifier")) {
 		return macs
 	}
-	if network, err := Parse(config); err == nil {
+	if network, err := discovery.NetworkOf(config); err == nil {
 		for _, nic := range network.NICs {
 			if !slices.Contains(macs, nic.MAC) {
 				macs = append(macs, nic.MAC)
@@ -76,15 +76,6 @@ func MACsOf(config *v1beta1.NMStateConfig) (macs []string) {
 		}
 	}
 	return macs
-}
-
-// Parse returns the network that a config describes.
-func Parse(config *v1beta1.NMStateConfig) (*netconfig.Host, error) {
-	nics := make([]netconfig.NIC, len(config.Spec.Interfaces))
-	for i, nic := range config.Spec.Interfaces {
-		nics[i] = netconfig.NIC{Name: nic.Name, MAC: nic.MACAddress}
-	}
-	return netconfig.Parse(config.Spec.Config.Raw, nics)
 }
 
 // selectorOf differs from Kubernetes in that an empty selector matches nothing.
@@ -149,7 +140,7 @@ func (n *Networks) parse(config *v1beta1.NMStateConfig) parsedConfig {
 		return known.(parsedConfig)
 	}
 	parsed := parsedConfig{from: config}
-	if parsed.host, parsed.err = Parse(config); parsed.err == nil {
+	if parsed.host, parsed.err = discovery.NetworkOf(config); parsed.err == nil {
 		parsed.host.Source = "the NMStateConfig " + config.Name
 	}
 	n.parsed.Store(key, parsed)

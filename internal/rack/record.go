@@ -66,9 +66,14 @@ func MarksOf(machine *metal3.BareMetalHost) []string {
 		return []string{strings.ToLower(mac)}
 	}
 	record, _ := RecordOf(machine) // An unreadable one has no identity.
-	identity := record.Identity
+	record.Identity.Serials = append(record.Identity.Serials, machine.Annotations[v1alpha1.SerialAnnotation])
+	return IdentityMarks(record.Identity)
+}
+
+// IdentityMarks returns what a machine is known by, of all that its BMC says.
+func IdentityMarks(identity bmc.Identity) []string {
 	marks := host.Marks(&wire.Inventory{SystemVendor: wire.SystemVendor{UUID: identity.UUID}})
-	for _, serial := range append(identity.Serials, machine.Annotations[v1alpha1.SerialAnnotation]) {
+	for _, serial := range identity.Serials {
 		marks = append(marks, host.Marks(&wire.Inventory{SystemVendor: wire.SystemVendor{SerialNumber: serial}})...)
 	}
 	marks = append(marks, identity.MACs...)

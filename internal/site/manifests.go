@@ -13,7 +13,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
-	"github.com/rackwake/rackwake/internal/netconfig"
+	"github.com/rackwake/rackwake/internal/discovery"
 )
 
 // Site is what all hosts of a spreadsheet share.
@@ -105,11 +105,7 @@ func (s Site) networkOf(h Host) (*v1beta1.NMStateConfig, error) {
 func AddressesOf(configs []v1beta1.NMStateConfig) map[string]netip.Addr {
 	addresses := map[string]netip.Addr{}
 	for _, config := range configs {
-		var cards []netconfig.NIC
-		for _, card := range config.Spec.Interfaces {
-			cards = append(cards, netconfig.NIC{Name: card.Name, MAC: card.MACAddress})
-		}
-		network, err := netconfig.Parse(config.Spec.Config.Raw, cards)
+		network, err := discovery.NetworkOf(&config)
 		if err != nil {
 			continue // No host has what cannot be applied.
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/backup"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/must"
@@ -58,6 +59,19 @@ func (s *site) restoreUpTo(path, kind string) {
 	plan := must.Get(backup.Plan(t.Context(), interruptedClient{s, kind}, saved, rig.HubNamespace))(t)
 	if err := plan.Apply(t.Context()); !errors.Is(err, errInterrupted) {
 		t.Fatalf("the restore ended with %v", err)
+	}
+}
+
+func TestARestoreDoesNotCountWhatSomethingElseMadeMeanwhile(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{}))
+	s.profile("os", "None", "")
+	saved := must.Get(backup.Read(bytes.NewReader(must.Get(os.ReadFile(s.backUpToFile()))(t))))(t)
+	must.Succeed(t, s.Delete(t.Context(), await(s, "os", func(*v1alpha1.InstallProfile) bool { return true })))
+	plan := must.Get(backup.Plan(t.Context(), s, saved, rig.HubNamespace))(t)
+	s.profile("os", "None", "")
+	if must.Succeed(t, plan.Apply(t.Context())); len(plan.Overtaken) != 1 || plan.Overtaken[0].Name != "os" {
+		t.Errorf("of %v, these were left: %v", plan.Missing, plan.Overtaken)
 	}
 }
 

@@ -65,6 +65,23 @@ func TestSecondSiteImportKeepsEveryDecisionAndDropsNothing(t *testing.T) {
 	}
 }
 
+func TestARowThatNamesNoMachineDoesNotRebindAnInstalledOne(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	running := s.boot(s.infraEnv("lab", ""), 0)
+	running.install("os")
+	running.bootFiles()
+	installed, fresh, silent := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{}), s.server(2, bmctest.Quirks{})
+	silent.Close()
+	s.prints(0, "site import "+s.sheet(bmctest.Password, installed, fresh, silent)+" --insecure-bmc --apply --cluster edge",
+		"binding of 1 host, such as "+installed.name, "does not bind 1 host, such as "+silent.name)
+	for row, want := range map[*server]bool{installed: false, fresh: true, silent: false} {
+		if _, bound := row.says().Annotations[metal3.ClusterAnnotation]; bound != want {
+			t.Errorf("%s is bound: %t", row.name, bound)
+		}
+	}
+}
+
 func TestSiteImportKeepsAnInfraEnvsHostsAndSelector(t *testing.T) {
 	s := newSite(t)
 	s.infraEnv("rack-1", "nmStateConfigLabelSelector: {matchLabels: {rack: one}}")
