@@ -44,13 +44,15 @@ test-race: needs-test ## Run a quick choice of tests under the race detector
 test-vm: needs-test image guests ## Run the tests that boot and install guests
 	$(STRICT) RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go test -tags vm -p 1 -timeout 60m ./test/boot/... ./test/vm/... ./internal/lab/guest
 
+# These two build into bin/dist, which leaves a finished dist/ alone.
+test-dist test-arm64: DIST_PARENT = bin
 test-dist: PLATFORMS = linux/amd64
 test-dist: needs-test dist ## Install the packages, and boot a guest from each
-	$(STRICT) RACKWAKE_DIST="$(CURDIR)/dist" go test -tags vm -count 1 -timeout 60m -skip ARM64 ./test/packages
+	$(STRICT) RACKWAKE_DIST="$(CURDIR)/bin/dist" go test -tags vm -count 1 -timeout 60m -skip ARM64 ./test/packages
 
 test-arm64: PLATFORMS = linux/arm64
 test-arm64: needs-test needs-arm64 dist ## Boot an arm64 guest from the arm64 hub
-	$(STRICT) RACKWAKE_SOAK=1 RACKWAKE_DIST="$(CURDIR)/dist" go test -tags vm -count 1 -timeout 30m -run ARM64 ./test/packages
+	$(STRICT) RACKWAKE_SOAK=1 RACKWAKE_DIST="$(CURDIR)/bin/dist" go test -tags vm -count 1 -timeout 30m -run ARM64 ./test/packages
 
 soak: needs-test ## Run the suites in their long form
 	$(STRICT) RACKWAKE_SOAK=1 go test -count 1 -timeout 120m -p 1 ./internal/overcloud ./test/operations
@@ -89,7 +91,7 @@ install: ## Install the programs and the image (PREFIX, DESTDIR)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/rackwake" $(IMAGE)
 
 dist: needs-dist build ## Build every package into dist/ (PLATFORMS, REGISTRY)
-	PLATFORMS="$(PLATFORMS)" REGISTRY="$(REGISTRY)" scripts/dist.sh
+	PLATFORMS="$(PLATFORMS)" REGISTRY="$(REGISTRY)" scripts/dist.sh $(DIST_PARENT)
 
 tools: ## Install what test, lint, bench and dist need
 	@scripts/tools.sh test lint bench dist

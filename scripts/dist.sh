@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the packages of docs/packages.md into dist/. It needs bin/rackwake for this machine.
+# Builds the packages of docs/packages.md into dist/, here or in the folder that is named. It needs bin/rackwake for this machine.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 umask 022
@@ -9,6 +9,7 @@ PATH=${XDG_CACHE_HOME:-$HOME/.cache}/rackwake/tools/bin:$PATH
 all="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64"
 read -ra platforms <<<"${PLATFORMS:-$all}"
 registry=${REGISTRY:-localhost}
+folder=${1:-.}/dist
 for platform in "${platforms[@]}"; do
 	if [[ " $all " != *" $platform "* ]]; then
 		echo "PLATFORMS names \"$platform\"; choose from: $all" >&2
@@ -89,6 +90,6 @@ done
 helm package deploy/chart --version "$version" --app-version "$version" --destination "$out" >/dev/null
 cp deploy/manifests.yaml "$out"
 (cd "$out" && sha256sum -- * >"$work/SHA256SUMS" && mv "$work/SHA256SUMS" .)
-rm -rf dist
-mv "$out" dist
-ls -1sh dist
+rm -rf "$folder"
+mv "$out" "$folder"
+ls -1sh "$folder"
