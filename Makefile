@@ -45,13 +45,12 @@ test-vm: needs-test image guests ## Run the tests that boot and install guests
 	$(STRICT) RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go test -tags vm -p 1 -timeout 60m ./test/boot/... ./test/vm/... ./internal/lab/guest
 
 # These two build into bin/dist, which leaves a finished dist/ alone.
-test-dist test-arm64: DIST_PARENT = bin
-test-dist: PLATFORMS = linux/amd64
-test-dist: needs-test dist ## Install the packages, and boot a guest from each
+test-dist: needs-test needs-dist build ## Install the packages, and boot a guest from each
+	PLATFORMS="$(or $(PLATFORMS),linux/amd64)" scripts/dist.sh bin
 	$(STRICT) RACKWAKE_DIST="$(CURDIR)/bin/dist" go test -tags vm -count 1 -timeout 60m -skip ARM64 ./test/packages
 
-test-arm64: PLATFORMS = linux/arm64
-test-arm64: needs-test needs-arm64 dist ## Boot an arm64 guest from the arm64 hub
+test-arm64: needs-test needs-arm64 needs-dist build ## Boot an arm64 guest from the arm64 hub
+	PLATFORMS=linux/arm64 scripts/dist.sh bin
 	$(STRICT) RACKWAKE_SOAK=1 RACKWAKE_DIST="$(CURDIR)/bin/dist" go test -tags vm -count 1 -timeout 30m -run ARM64 ./test/packages
 
 soak: needs-test ## Run the suites in their long form
@@ -91,7 +90,7 @@ install: ## Install the programs and the image (PREFIX, DESTDIR)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/rackwake" $(IMAGE)
 
 dist: needs-dist build ## Build every package into dist/ (PLATFORMS, REGISTRY)
-	PLATFORMS="$(PLATFORMS)" REGISTRY="$(REGISTRY)" scripts/dist.sh $(DIST_PARENT)
+	PLATFORMS="$(PLATFORMS)" REGISTRY="$(REGISTRY)" scripts/dist.sh
 
 tools: ## Install what test, lint, bench and dist need
 	@scripts/tools.sh test lint bench dist

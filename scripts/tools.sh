@@ -133,7 +133,10 @@ install_debs "${debs[@]}"
 install_condas "${condas[@]}"
 if [[ " $* " == *" test "* ]]; then
 	unpack nmcli network-manager /usr/bin/nmcli "/usr/share/doc/libnm0:libnm0 /usr/share/doc/libpolkit-agent-1-0:libpolkit-agent-1-0"
-	unpack netplan-generate netplan.io /usr/libexec/netplan/generate /usr/share/doc/libnetplan0:libnetplan0
+	# After Debian 12 the generator is a package of its own.
+	netplan=netplan.io library=libnetplan0
+	if [ -n "$(apt-cache search --names-only '^libnetplan1$' 2>/dev/null)" ]; then netplan=netplan-generator library=libnetplan1; fi
+	unpack netplan-generate "$netplan" /usr/libexec/netplan/generate "/usr/share/doc/$library:$library"
 fi
 left=$(missing "${debs[@]}" "${condas[@]}")
 [ -z "$left" ] || fail "These packages did not bring the programs that they should hold: $left"

@@ -34,7 +34,7 @@ func clusterCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&c.path, "from-kubeconfig", "", "`file` with an administrator's access to the cluster")
 	flags.StringVar(&c.fromContext, "from-context", "", "`name` of the cluster's context in that file (default: its current one)")
-	flags.StringVar(&c.profile, "profile", "", "`name` of the InstallProfile that its hosts get")
+	flags.StringVar(&c.profile, "profile", "", "`name` of the InstallProfile that its hosts get (default: the one that it has)")
 	flags.StringVar(&c.domain, "base-domain", "cluster.local", "`domain` under which an OpenShift cluster's API is, and KubeVirt's secondary DNS")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "print the objects, and change nothing")
 	_ = command.MarkFlagRequired("from-kubeconfig") // The flag exists.
@@ -51,13 +51,16 @@ func (c *clusterImport) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return fmt.Errorf("cannot use %s: %w", c.path, err)
 	}
-	// Renewing a kubeconfig must reach the Secret that the hub reads, and leave the cluster's names alone.
+	// Renewing a kubeconfig must reach the Secret that the hub reads, and leave the cluster's names and profile alone.
 	stored := &hivev1.ClusterDeployment{ObjectMeta: c.meta(name)}
 	if err := c.readEarlier(command, name, stored); err != nil {
 		return err
 	}
 	if !command.Flags().Changed("base-domain") {
 		c.domain = cmp.Or(stored.Spec.BaseDomain, c.domain)
+	}
+	if !command.Flags().Changed("profile") {
+		c.profile = stored.Annotations[v1alpha1.InstallProfileAnnotation]
 	}
 	install := &hiveext.AgentClusterInstall{
 		TypeMeta: metav1.TypeMeta{APIVersion: hiveext.GroupVersion.String(), Kind: "AgentClusterInstall"}, ObjectMeta: c.meta(cmp.Or(stored.AgentClusterInstallName(), name)),

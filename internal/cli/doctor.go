@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
@@ -29,6 +30,8 @@ import (
 const (
 	littleSpace, tooLittleSpace = 4e9, 500e6
 	certificateWarning          = 14 * 24 * time.Hour
+
+	unseen = "no controller has looked at it; check --controllers and the hub's log"
 )
 
 // findings are the rows of the doctor's table.
@@ -117,7 +120,6 @@ func (s *scope) examineObjects(ctx context.Context, found *findings, health *fle
 	if settings := (corev1.ConfigMap{}); s.api.Get(ctx, client.ObjectKey{Namespace: hubNamespace(), Name: brakes.ConfigMap}, &settings) == nil && brakes.Notice(&settings) != "" {
 		found.add("brakes", false, "warning", "%s", brakes.Notice(&settings))
 	}
-	const unseen = "no controller has looked at it; check --controllers and the hub's log"
 	for _, base := range bases.Items {
 		ready, message := false, unseen
 		if c := meta.FindStatusCondition(base.Status.Conditions, v1alpha1.ConditionReady); c != nil {
@@ -153,10 +155,27 @@ func (s *scope) examineObjects(ctx context.Context, found *findings, health *fle
 // examineStacks also covers target clusters that no host joins. Someone who may not list stacks gets no rows.
 func (s *scope) examineStacks(ctx context.Context, found *findings) {
 	var stacks hcov1.HyperConvergedList
-	_ = s.api.List(ctx, &stacks, client.InNamespace(s.namespace))
-	for _, stack := range stacks.Items {
-		if c := meta.FindStatusCondition(stack.Status.Conditions, hcov1.ConditionReconcileComplete); c != nil {
-			found.add("hco "+stack.Namespace+"/"+stack.Name, c.Status == "True", "failed", "%s", c.Message)
-		}
+	if err := s.api.List(ctx, &stacks, client.InNamespace(s.namespace)); err != nil && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) {
+		found.add("stacks", false, "failed", "%v", err)
 	}
+	for _, stack := range stacks.Items {
+		result, message := judgeStack(stack.Status.Conditions)
+		found.add("hco "+stack.Namespace+"/"+stack.Name, false, result, "%s", message)
+	}
+}
+
+// judgeStack only warns of a stack that is not available, since a new one takes minutes.
+func judgeStack(conditions []metav1.Condition) (result, message string) {
+	last, available := meta.FindStatusCondition(conditions, hcov1.ConditionReconcileComplete), meta.FindStatusCondition(conditions, hcov1.ConditionAvailable)
+	switch {
+	case last == nil:
+		return "failed", unseen
+	case last.Status != metav1.ConditionTrue:
+		return "failed", last.Message
+	case meta.IsStatusConditionTrue(conditions, hcov1.ConditionDegraded):
+		return "failed", meta.FindStatusCondition(conditions, hcov1.ConditionDegraded).Message
+	case available != nil && available.Status != metav1.ConditionTrue:
+		return "warning", available.Message
+	}
+	return "ok", last.Message
 }

@@ -44,7 +44,7 @@ func powerCommand() *cobra.Command {
 					return fmt.Errorf(`%s has no BareMetalHost with a BMC; add one with "rackwake site import"`, h.Title())
 				}
 				line := fmt.Sprintf("Power %s %s.", action, h.Title())
-				if action != "on" && h.Record.Committed() {
+				if action != "on" && h.RunsASystem() {
 					line, running = line+" It is installed, or is being, and is not drained first.", true
 				}
 				lines = append(lines, line)

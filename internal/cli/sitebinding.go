@@ -12,7 +12,6 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
-	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
@@ -23,6 +22,8 @@ import (
 // knownAgents has a namespace's Agents by each of their marks, and by their BareMetalHost. It is nil for a user who may not list them.
 type knownAgents map[string][]*v1beta1.Agent
 
+const withoutMachine = "-"
+
 func readAgents(ctx context.Context, c client.Client, namespace string) (knownAgents, error) {
 	hosts, err := fleet.List(ctx, c, namespace, labels.Everything())
 	if apierrors.IsForbidden(err) {
@@ -31,7 +32,11 @@ func readAgents(ctx context.Context, c client.Client, namespace string) (knownAg
 	known := knownAgents{}
 	for _, h := range hosts {
 		if h.Agent != nil {
-			for _, key := range append(host.Marks(&h.Inventory), "/"+h.Agent.Labels[v1beta1.BareMetalHostLabel]) {
+			keys := append(host.Marks(&h.Inventory), "/"+h.Agent.Labels[v1beta1.BareMetalHostLabel])
+			if h.Machine == nil {
+				keys = append(keys, withoutMachine)
+			}
+			for _, key := range keys {
 				known[key] = append(known[key], h.Agent)
 			}
 		}
@@ -50,18 +55,17 @@ func decided(agent *v1beta1.Agent) (bound, installed bool) {
 	return installed || host.WantedCluster(agent)+host.ProfileOf(agent) != "" || len(own.Released) > 0, installed
 }
 
-// identify asks the BMCs of rows that name no machine, if one of them could be a bound host that has no BareMetalHost.
-// It returns the marks of each row that was asked, which are none if its BMC did not tell.
+// identify asks the BMCs of rows that have no MAC and no Agent, if one of them could be a bound host that has no BareMetalHost.
+// It returns the marks of each row that was asked, which are none if neither it nor its BMC tells.
 func (known knownAgents) identify(ctx context.Context, hosts []site.Host, insecure bool) map[string][]string {
-	if !slices.ContainsFunc(rack.WithoutCopies(known["/"]), func(agent *v1beta1.Agent) bool { bound, _ := decided(agent); return bound }) {
+	if !slices.ContainsFunc(rack.WithoutCopies(known[withoutMachine]), func(agent *v1beta1.Agent) bool { bound, _ := decided(agent); return bound }) {
 		return nil
 	}
-	nameless := func(h site.Host) bool {
-		return h.MAC == "" && len(rack.IdentityMarks(bmc.Identity{Serials: []string{h.Serial}})) == 0 && len(known["/"+h.Name]) == 0
-	}
+	nameless := func(h site.Host) bool { return h.MAC == "" && len(known["/"+h.Name]) == 0 }
 	marks := map[string][]string{}
 	for i, p := range probeAll(ctx, hosts, insecure, nameless) {
 		if nameless(hosts[i]) {
+			p.Serials = append(p.Serials, hosts[i].Serial)
 			marks[hosts[i].Name] = rack.IdentityMarks(p.Identity)
 		}
 	}
@@ -73,7 +77,7 @@ func (known knownAgents) keepDecisions(wanted, stored *metal3.BareMetalHost, mor
 	record, unreadable := rack.RecordOf(stored)
 	// A bound host with no name yet still gets the row's.
 	named := unreadable != nil || record.Installed != ""
-	bound := named || hasBinding(stored)
+	bound := named || hasBinding(stored) || known == nil && stored.Name != ""
 	for _, key := range slices.Concat(rack.MarksOf(wanted), moreMarks, []string{"/" + wanted.Name}) {
 		for _, agent := range rack.WithoutCopies(known[key]) {
 			wasBound, installed := decided(agent)

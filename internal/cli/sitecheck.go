@@ -23,7 +23,9 @@ type probe struct {
 	bmc.Address
 	bmc.State
 	bmc.Identity
-	err error
+	// stated is set once the state has been read.
+	stated bool
+	err    error
 }
 
 // probeAll asks each BMC once, and changes nothing.
@@ -44,6 +46,7 @@ func probeAll(ctx context.Context, hosts []site.Host, insecure bool, wanted func
 			}
 			defer machine.Close()
 			if p.State, p.err = machine.State(); p.err == nil {
+				p.stated = true
 				p.Identity, p.err = machine.Identity()
 			}
 			if p.err == nil && h.Serial != "" && len(p.Serials) > 0 && !slices.ContainsFunc(p.Serials, func(s string) bool { return strings.EqualFold(s, h.Serial) }) {
@@ -104,6 +107,8 @@ func siteCheckCommand() *cobra.Command {
 				copy(row[1:], []string{"failed", "", "", ""})
 			} else if errors.Is(p.err, bmc.ErrCredentials) {
 				copy(row[2:], []string{"refused", "", ""})
+			} else if !p.stated {
+				copy(row[2:], []string{"", "", ""})
 			}
 			if p.err != nil {
 				row[6], failed = forSheet(p.err), failed+1

@@ -32,7 +32,7 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, hosts [
 	}
 	var asked map[string][]string
 	if binds := s.site.Cluster+s.site.Profile != ""; binds && agents == nil {
-		command.PrintErrln("Warning: you may not list the Agents, so a row is bound even if its machine was installed without a BareMetalHost.")
+		command.PrintErrln("Warning: you may not list the Agents, so no earlier row is bound, and a new one is even if its machine was installed without a BareMetalHost.")
 	} else if binds {
 		asked = agents.identify(command.Context(), hosts, s.insecure)
 	}
@@ -68,8 +68,9 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, hosts [
 			}
 			marks, wasAsked := asked[wanted.Name]
 			if wasAsked && len(marks) == 0 && !hasBinding(&stored) {
-				delete(wanted.Annotations, metal3.ClusterAnnotation)
-				delete(wanted.Annotations, v1alpha1.InstallProfileAnnotation)
+				for _, name := range []string{metal3.ClusterAnnotation, v1alpha1.InstallProfileAnnotation, metal3.HostnameAnnotation} {
+					delete(wanted.Annotations, name)
+				}
 				unknown = append(unknown, wanted.Name)
 			}
 			if agents.keepDecisions(wanted, &stored, marks) {
@@ -81,7 +82,7 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, hosts [
 		command.PrintErrf("Warning: the binding of %s, such as %s, was decided before and is kept. To change it, use \"rackwake bind\".\n", usertext.Count(len(passedOver), "host"), passedOver[0])
 	}
 	if len(unknown) > 0 {
-		command.PrintErrf("Warning: this does not bind %s, such as %s: the BMC did not say which machine that is, and it may be an installed one. Fill in its mac or serial, and run this again.\n", usertext.Count(len(unknown), "host"), unknown[0])
+		command.PrintErrf("Warning: this does not bind or name %s, such as %s: the BMC did not say which machine that is, and it may be an installed one. Fill in its mac or serial, and run this again.\n", usertext.Count(len(unknown), "host"), unknown[0])
 	}
 	if len(rewired) > 0 {
 		command.PrintErrf("Warning: this replaces the network of %s, such as %s. If you left a flag out, run it again with all of them.\n", usertext.Count(len(rewired), "host"), rewired[0])

@@ -111,6 +111,15 @@ func (h *Host) labels() labels.Set {
 	return labels.Merge(h.Machine.Labels, h.Object().GetLabels())
 }
 
+// RunsASystem reports whether the host is installed or is being, as its Agent or its BareMetalHost knows.
+func (h *Host) RunsASystem() bool {
+	if h.Machine == nil {
+		return h.Record.Committed()
+	}
+	record, _ := rack.RecordOf(h.Machine) // With an unreadable one the BMC is left alone.
+	return h.Record.Committed() || h.Machine.Spec.ExternallyProvisioned || h.Agent == nil && record.Installed != ""
+}
+
 // Name is what people call the host.
 func (h *Host) Name() string {
 	if h.Agent != nil {

@@ -32,27 +32,11 @@ func blocked(summary string, evidence []string, fixes ...string) Explanation {
 	return Explanation{Blocked: true, Summary: summary, Evidence: evidence, Fixes: fixes}
 }
 
-// kubectl and rackwake return commands on an object.
-func kubectl(object metav1.Object, verb, kind, rest string) string {
-	return strings.TrimSpace(fmt.Sprintf("kubectl %s %s %s -n %s %s", verb, kind, object.GetName(), object.GetNamespace(), rest))
-}
-
-func (h *Host) rackwake(verb, rest string) string {
-	return strings.TrimSpace(fmt.Sprintf("rackwake %s %s -n %s %s", verb, h.ID(), h.Object().GetNamespace(), rest))
-}
-
 func (h *Host) failing(kind string) []string {
 	if c := v1beta1.FindCondition(h.Agent.Status.Conditions, kind); c != nil && c.Status == metav1.ConditionFalse {
 		return []string{c.Message}
 	}
 	return nil
-}
-
-func (h *Host) powerCycle() []string {
-	if h.Machine == nil || h.Machine.Spec.BMC.Address == "" {
-		return []string{"rackwake iso " + h.Record.InfraEnv + " -n " + h.Agent.Namespace + "    # then boot the host from it"}
-	}
-	return []string{h.rackwake("power cycle", "")}
 }
 
 // Why explains a host.
@@ -64,7 +48,6 @@ func (h *Host) Why() Explanation {
 	info := []string{agent.Status.DebugInfo.StateInfo}
 	evidence := slices.Concat(info, h.failing(v1beta1.ConditionSpecSynced), h.failing(v1beta1.ConditionCleanup))
 	erased := v1beta1.FindCondition(agent.Status.Conditions, v1alpha1.ConditionDisksErased)
-	release := kubectl(agent, "annotate", "agent", "--overwrite "+v1alpha1.ReleaseAttemptAnnotation+"=")
 	switch {
 	case strings.Contains(strings.Join(evidence, " "), brakes.PausedText):
 		return blocked("The hub is paused.", evidence, "rackwake resume")
@@ -79,17 +62,23 @@ func (h *Host) Why() Explanation {
 	case erased != nil && erased.Reason == v1alpha1.ReasonErasing:
 		return Explanation{Summary: "Its disks are being erased, or are about to be.", Evidence: []string{erased.Message}}
 	case state == v1beta1.StateError && h.Record.Attempt != nil:
-		return blocked("Its install failed.", info, h.attemptFixes(release)...)
+		return blocked("Its install failed.", info, h.attemptFixes()...)
 	case state == v1beta1.StateInstallingPendingUserAction && h.Record.Attempt != nil:
-		return blocked("Its disk is written, and it is not running from it.", info, h.attemptFixes(release)...)
+		return blocked("Its disk is written, and it is not running from it.", info, h.attemptFixes()...)
 	case state == v1beta1.StateUnbindingPendingUserAction:
 		return blocked("It is unbound, and still runs its old system.", info, h.powerCycle()...)
 	case strings.HasPrefix(string(state), "insufficient"):
-		return h.whyInsufficient(release)
+		return h.whyInsufficient()
 	case h.failing(v1beta1.ConditionSpecSynced) != nil:
 		return blocked("What was asked of it cannot be done.", h.failing(v1beta1.ConditionSpecSynced), h.specFix())
 	case h.Machine != nil && h.Machine.Status.ErrorMessage != "":
 		return h.whyAbsent()
+	case strings.Contains(info[0], "was left pending") || strings.Contains(info[0], "has an older Node"):
+		return blocked("Its cluster does not take it.", info, "kubectl get nodes,certificatesigningrequests    # on that cluster")
+	case strings.HasPrefix(info[0], "The host waits for the InfraEnv"):
+		return blocked("Its InfraEnv is missing.", info, "kubectl apply -f INFRAENV.yaml -n "+agent.Namespace)
+	case strings.Contains(info[0], "old Node to be removed") && agent.Status.DeprovisionInfo != nil && agent.Status.DeprovisionInfo.Message != "":
+		return blocked("Its old Node cannot be removed.", evidence, "rackwake doctor")
 	case state != v1beta1.StateKnown && state != v1beta1.StateKnownUnbound:
 		return Explanation{Summary: "Nothing blocks it. It is " + string(state) + ".", Evidence: info}
 	case !h.Record.Binding.Bound() && agent.Annotations[v1alpha1.InstallProfileAnnotation] != "":
@@ -102,39 +91,7 @@ func (h *Host) Why() Explanation {
 	return Explanation{Summary: "Its install is about to start.", Evidence: info}
 }
 
-// attemptFixes offers a release only where it works. One that waited would erase the disk at any later boot of discovery.
-func (h *Host) attemptFixes(release string) []string {
-	logs := h.rackwake("logs", "")
-	switch phase := h.Record.Phase(); {
-	case phase != host.PhaseWritten && phase != host.PhaseDone:
-		return []string{logs, release + h.Record.Attempt.ID}
-	case strings.Contains(h.Agent.Status.DebugInfo.StateInfo, v1alpha1.ReleaseAttemptAnnotation):
-		return []string{release + h.Record.Attempt.ID + "    # only to ERASE it and install again"}
-	}
-	return []string{logs, h.rackwake("events", "")}
-}
-
-// specFix goes by what the message names, since one reason covers many causes.
-func (h *Host) specFix() string {
-	message, namespace := h.failing(v1beta1.ConditionSpecSynced)[0], " -n "+h.Agent.Namespace
-	switch has := func(text string) bool { return strings.Contains(message, text) }; {
-	case has("InstallProfile") && has("does not exist; create it, or correct"):
-		return "rackwake profile create NAME" + namespace + " --image URL --sha256 DIGEST"
-	case has("nothing says what to install"):
-		return h.rackwake("install", "--profile PROFILE")
-	case has("ClusterDeployment") && has("does not exist"), has("kubeconfig"):
-		return "rackwake cluster import NAME" + namespace + " --from-kubeconfig FILE"
-	case has("the Secret") && has("does not exist"):
-		return "kubectl create secret generic NAME" + namespace + " --from-file KEY=FILE"
-	case has("the user data in the Secret"):
-		return "kubectl create secret generic NAME" + namespace + " --from-file userData=FILE --dry-run=client -o yaml | kubectl apply -f -"
-	case has("disk") && !h.Record.Committed():
-		return h.rackwake("install", "--disk DISK")
-	}
-	return kubectl(h.Agent, "edit", "agent", "")
-}
-
-func (h *Host) whyInsufficient(release string) Explanation {
+func (h *Host) whyInsufficient() Explanation {
 	out, results := blocked("It fails a check.", nil), h.Agent.Status.ValidationsInfo
 	for _, category := range slices.Sorted(maps.Keys(results)) {
 		for _, result := range results[category] {
@@ -142,18 +99,7 @@ func (h *Host) whyInsufficient(release string) Explanation {
 				continue
 			}
 			out.Evidence = append(out.Evidence, result.ID+": "+result.Message)
-			fix := "rackwake up --disable-checks " + result.ID + " …    # if the host is right as it is"
-			switch {
-			case strings.HasPrefix(result.ID, "hostname"):
-				fix = kubectl(h.Agent, "patch", "agent", `--type merge -p '{"spec":{"hostname":"NAME"}}'`)
-			case strings.Contains(result.Message, host.JoinPathsText):
-				fix = "kubectl edit infraenv " + h.Record.InfraEnv + " -n " + h.Agent.Namespace + "    # spec.kernelArguments"
-			case strings.HasSuffix(result.ID, "-for-role"), result.ID == "has-min-valid-disks":
-				fix = "kubectl edit installprofile -n " + h.Agent.Namespace + "    # lower spec.requirements"
-			case result.ID == "no-earlier-install":
-				fix = release + "ATTEMPT    # only to ERASE it and install again"
-			}
-			if !slices.Contains(out.Fixes, fix) {
+			if fix := h.checkFix(result); !slices.Contains(out.Fixes, fix) {
 				out.Fixes = append(out.Fixes, fix)
 			}
 		}
@@ -173,6 +119,8 @@ func (h *Host) whyAbsent() Explanation {
 		return blocked("Its BMC cannot be used.", append(evidence, failure), kubectl(m, "edit", "bmh", ""), "rackwake site check FILE.csv")
 	case !m.Spec.Online:
 		return blocked("It is meant to be off.", evidence, h.rackwake("power on", ""))
+	case h.RunsASystem():
+		return Explanation{Summary: "Nothing blocks it. It runs a system of its own, and has no Agent.", Evidence: evidence}
 	case step.Reason == metal3.ReasonImageFetched:
 		return blocked("It fetched its image and has not reached the hub.", evidence, "kubectl get nmstateconfigs -n "+m.Namespace, "rackwake doctor")
 	}

@@ -22,7 +22,8 @@ func (f *folder) foldDeployment() {
 	verbosity, path := twin(f, "deployment", "logVerbosityConfig", grouped.LogVerbosityConfig, flat.LogVerbosityConfig)
 	f.verbosity = valueOf(verbosity)
 	f.checkCount(path+".cdi", f.verbosity.CDI, 0)
-	f.consoleProxy = *cmp.Or(grouped.DeployVMConsoleProxy, flat.DeployVMConsoleProxy, new(f.gates[gateConsoleProxy]))
+	proxy, _ := twin(f, "deployment", "deployVmConsoleProxy", grouped.DeployVMConsoleProxy, flat.DeployVMConsoleProxy)
+	f.consoleProxy = *cmp.Or(proxy, new(f.gates[gateConsoleProxy]))
 }
 
 // count gives a number its default, and checks it.
@@ -67,8 +68,8 @@ func (f *folder) foldMachines() {
 	options := grouped.VirtualMachineOptions
 	options.DefaultCPUModel, _ = twin(f, virtualization+".virtualMachineOptions", "defaultCPUModel", options.DefaultCPUModel, flat.DefaultCPUModel)
 	options.DefaultRuntimeClass, _ = twin(f, virtualization+".virtualMachineOptions", "defaultRuntimeClass", options.DefaultRuntimeClass, flat.DefaultRuntimeClass)
-	options.DisableFreePageReporting = cmp.Or(options.DisableFreePageReporting, flat.VirtualMachineOptions.DisableFreePageReporting)
-	options.DisableSerialConsoleLog = cmp.Or(options.DisableSerialConsoleLog, flat.VirtualMachineOptions.DisableSerialConsoleLog)
+	options.DisableFreePageReporting, _ = twin(f, virtualization, "virtualMachineOptions.disableFreePageReporting", options.DisableFreePageReporting, flat.VirtualMachineOptions.DisableFreePageReporting)
+	options.DisableSerialConsoleLog, _ = twin(f, virtualization, "virtualMachineOptions.disableSerialConsoleLog", options.DisableSerialConsoleLog, flat.VirtualMachineOptions.DisableSerialConsoleLog)
 	f.machine = options
 
 	ratio, path := either(f, "virtualization.vmiCPUAllocationRatio", grouped.VMICPUAllocationRatio,

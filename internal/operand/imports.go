@@ -40,10 +40,11 @@ func (f *folder) foldSources() {
 	s.CommonTemplatesNamespace = cmp.Or(namespace, openShiftNamespace)
 	s.CommonBootImageNamespace, path = twin(f, group, "commonBootImageNamespace", grouped.CommonBootImageNamespace, flat.CommonBootImageNamespace)
 	f.checkNamespace(path, s.CommonBootImageNamespace)
-	s.EnableCommonBootImageImport = cmp.Or(grouped.EnableCommonBootImageImport, flat.EnableCommonBootImageImport, new(f.gates[gateBootImages]))
+	enabled, _ := twin(f, group, "enableCommonBootImageImport", grouped.EnableCommonBootImageImport, flat.EnableCommonBootImageImport)
+	s.EnableCommonBootImageImport = cmp.Or(enabled, new(f.gates[gateBootImages]))
 	s.InstancetypeConfig, path = twin(f, group, "instancetypeConfig", grouped.InstancetypeConfig, flat.InstancetypeConfig)
 	f.checkChoice(path+".referencePolicy", valueOf(s.InstancetypeConfig).ReferencePolicy, "reference", "expand", "expandAll")
-	f.commonInstancetypes = cmp.Or(grouped.CommonInstancetypesDeployment, flat.CommonInstancetypesDeployment)
+	f.commonInstancetypes, _ = twin(f, group, "commonInstancetypesDeployment", grouped.CommonInstancetypesDeployment, flat.CommonInstancetypesDeployment)
 
 	s.DataImportCronTemplates, path = twin(f, group, "dataImportCronTemplates", grouped.DataImportCronTemplates, flat.DataImportCronTemplates)
 	seen := map[string]bool{}

@@ -74,7 +74,7 @@ func TestARowThatNamesNoMachineDoesNotRebindAnInstalledOne(t *testing.T) {
 	installed, fresh, silent := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{}), s.server(2, bmctest.Quirks{})
 	silent.Close()
 	s.prints(0, "site import "+s.sheet(bmctest.Password, installed, fresh, silent)+" --insecure-bmc --apply --cluster edge",
-		"binding of 1 host, such as "+installed.name, "does not bind 1 host, such as "+silent.name)
+		"binding of 1 host, such as "+installed.name, "does not bind or name 1 host, such as "+silent.name)
 	for row, want := range map[*server]bool{installed: false, fresh: true, silent: false} {
 		if _, bound := row.says().Annotations[metal3.ClusterAnnotation]; bound != want {
 			t.Errorf("%s is bound: %t", row.name, bound)
@@ -149,7 +149,7 @@ func TestClusterImportTakesTheRightContextAndRenewsInPlace(t *testing.T) {
 	importing := "cluster import edge --from-kubeconfig " + path
 	s.prints(1, importing, `current context is "hub"`, "--from-context")
 	s.prints(1, importing+" --from-context core", `no context "core"`)
-	s.prints(0, importing+" --from-context hub --base-domain example.test", "https://127.0.0.1:1")
+	s.prints(0, importing+" --from-context hub --base-domain example.test --profile node", "https://127.0.0.1:1")
 	deployment := func() *hivev1.ClusterDeployment {
 		return await(s, "edge", func(*hivev1.ClusterDeployment) bool { return true })
 	}
@@ -164,6 +164,10 @@ func TestClusterImportTakesTheRightContextAndRenewsInPlace(t *testing.T) {
 	must.Contain(t, string(secret.Data["kubeconfig"]), "https://127.0.0.1:2")
 	if spec := deployment().Spec; spec.BaseDomain != "example.test" || spec.ClusterName != "real" || install().Spec.ProvisionRequirements.ControlPlaneAgents != 1 {
 		t.Errorf("the cluster is now %s.%s, with %+v", spec.ClusterName, spec.BaseDomain, install().Spec.ProvisionRequirements)
+	}
+	kept := deployment().Annotations[v1alpha1.InstallProfileAnnotation]
+	if s.prints(0, importing+" --from-context edge --profile="); kept != "node" || deployment().Annotations[v1alpha1.InstallProfileAnnotation] != "" {
+		t.Errorf("a renewal left the profile %q, and an empty flag %v", kept, deployment().Annotations)
 	}
 }
 

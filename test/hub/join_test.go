@@ -35,6 +35,7 @@ func TestHostJoinsAndItsTimelineTellsTheStory(t *testing.T) {
 	n.reachesStage(wire.StageConfiguring)
 	n.register(corev1.ConditionFalse, "first")
 	n.reachesStage(wire.StageJoined)
+	n.await(func(a *v1beta1.Agent) bool { return strings.Contains(a.Status.Progress.ProgressInfo, "network plugin") })
 	// The Node is made before it has a status, so the stage can come before the boot ID.
 	eventually(t, "the first boot is on record", func() bool { return n.record().Attempt.NodeBootID == "first" })
 	n.register(corev1.ConditionTrue, "second")

@@ -50,6 +50,9 @@ func (f *File) WriteAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
+// DropCache makes the next reads come from the disk. Call it after Sync.
+func (f *File) DropCache() error { return dropCache(f.File) }
+
 // Overwrite discards a range and then has zeros stored in it, where Zero may only unmap.
 func (f *File) Overwrite(offset, length int64) error {
 	if overwriteInPlace(f.File, offset, length) == nil {

@@ -35,3 +35,5 @@ func overwriteInPlace(f *os.File, offset, length int64) error {
 	}
 	return nil
 }
+
+func dropCache(f *os.File) error { return unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED) }

@@ -81,6 +81,11 @@ func TestInspect(t *testing.T) {
 		t.Errorf("with only the backup GPT: %+v", damaged)
 	}
 
+	clear(image[len(image)-512:])
+	if got := inspect(t, image).Partitions; len(got) != 1 || got[0].Content != "damaged_gpt" {
+		t.Errorf("with neither GPT: %+v", got)
+	}
+
 	clear(image)
 	if blank := inspect(t, image); !reflect.DeepEqual(blank, wire.Disk{SizeBytes: agenttest.ImageSize, SectorSize: 512}) {
 		t.Errorf("blank: %+v", blank)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -38,7 +39,7 @@ func Inspect(r io.ReaderAt, d *wire.Disk) error {
 	}
 
 	if table, err := ReadTable(r, d.SizeBytes, d.SectorSize); err == nil {
-		for _, p := range table.Partitions {
+		for _, p := range slices.Concat(table.Partitions, table.Logical(r, d.SectorSize)) {
 			d.Partitions = append(d.Partitions, wire.Partition{
 				Number: p.Number, SizeBytes: p.Size, Type: p.Type, Label: p.Label,
 				Content: contentAt(r, p.Start, p.Size),
@@ -47,6 +48,8 @@ func Inspect(r io.ReaderAt, d *wire.Disk) error {
 	} else if content := contentAt(r, 0, d.SizeBytes); content != "" {
 		// Data with no table, as Ceph and LVM often have, must not look blank.
 		d.Partitions = []wire.Partition{{Number: 0, SizeBytes: d.SizeBytes, Content: content}}
+	} else if !errors.Is(err, ErrNoTable) {
+		d.Partitions = []wire.Partition{{Number: 0, SizeBytes: d.SizeBytes, Content: "damaged_gpt"}}
 	}
 	return nil
 }

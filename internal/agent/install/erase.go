@@ -109,6 +109,11 @@ func (h *held) overwrite(ctx context.Context, progress func(int)) error {
 
 // checkBlank catches a disk that takes writes and keeps its data.
 func (h *held) checkBlank() error {
+	if cached, ok := h.device.(interface{ DropCache() error }); ok {
+		if err := cached.DropCache(); err != nil {
+			return err
+		}
+	}
 	size := h.device.Size()
 	block := make([]byte, min(size, disk.MiB))
 	for _, offset := range []int64{0, size - int64(len(block))} {

@@ -1,12 +1,16 @@
 package install_test
 
 import (
+	"bytes"
+	"fmt"
+	"os"
 	"testing"
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/agent/disk"
 	"github.com/rackwake/rackwake/internal/agent/install"
 	"github.com/rackwake/rackwake/internal/must"
+	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -92,5 +96,45 @@ func TestFailingDiskIsNotCalledErased(t *testing.T) {
 	wantError(t, err, "disk a is not wholly erased")
 	if len(erased) != 1 || erased[0] != "b" || disks[0].describe(t).Receipt == nil {
 		t.Errorf("erased %v, and the failing disk is %+v", erased, disks[0].describe(t))
+	}
+}
+
+// onlyDisk returns a host with one disk, and an erasure of it.
+func onlyDisk(device disk.Device, d wire.Disk) (*host, wire.Erasure) {
+	return &host{disks: []wire.Disk{d}, devices: map[string]disk.Device{d.Path: device}}, wire.Erasure{ID: "one", Method: wire.EraseSignatures, Disks: []wire.DiskPin{d.Pin()}}
+}
+
+// deafDisk shows its writes until the cache is dropped.
+type deafDisk struct{ *memDisk }
+
+func (d deafDisk) DropCache() error {
+	d.data = usedDisk(len(d.data), d.sectorSize).data
+	return nil
+}
+
+func TestADiskThatKeepsItsDataBehindTheCacheIsNotCalledErased(t *testing.T) {
+	target := deafDisk{usedDisk(diskSize, 512)}
+	h, erasure := onlyDisk(target, target.describe(t))
+	_, err := erase(t, h, erasure)
+	wantError(t, err, "still reads back data")
+}
+
+func TestLogicalPartitionsAreShownAndErased(t *testing.T) {
+	target := &memDisk{data: make([]byte, diskSize), sectorSize: 512}
+	path := target.save(t)
+	testenv.Pipe(t, []byte("label: dos\n1MiB,2MiB,83\n3MiB,20MiB,5\n5MiB,4MiB,83\n12MiB,4MiB,8e\n"), "sfdisk", path)
+	target.data = must.Get(os.ReadFile(path))(t)
+	copy(target.data[5*disk.MiB:], "XFSB")
+	copy(target.data[12*disk.MiB+512:], "LABELONE")
+	d := target.describe(t)
+	if got := fmt.Sprint(d.Partitions[2:]); got != fmt.Sprint([]wire.Partition{
+		{Number: 5, SizeBytes: 4 * disk.MiB, Type: "0x83", Content: "xfs"}, {Number: 6, SizeBytes: 4 * disk.MiB, Type: "0x8e", Content: "LVM2_member"},
+	}) {
+		t.Errorf("the partitions are %v", d.Partitions)
+	}
+	h, erasure := onlyDisk(target, d)
+	must.Get(erase(t, h, erasure))(t)
+	if bytes.Contains(target.data, []byte("XFSB")) || bytes.Contains(target.data, []byte("LABELONE")) {
+		t.Error("a signature is left")
 	}
 }

@@ -55,13 +55,13 @@ func (h *held) diskFailure(err error) error {
 	return fmt.Errorf("writing to disk %s failed: %w; replace it, or choose another disk", h.target.ID, err)
 }
 
-// oldPartitions returns none for a table that cannot be read.
+// oldPartitions returns none for a table that cannot be read. Logical ones come before the extended one, whose start leads to them.
 func (h *held) oldPartitions() []disk.Partition {
 	table, err := disk.ReadTable(h.device, h.device.Size(), h.device.SectorSize())
 	if err != nil {
 		return nil
 	}
-	return table.Partitions
+	return append(table.Logical(h.device, h.device.SectorSize()), table.Partitions...)
 }
 
 // clearEnds removes the marks of RAID, LVM and file systems, which lie at the

@@ -67,6 +67,9 @@ func (c *Controller) observe(ctx context.Context, p *pass, h *hoststore.Host, se
 	if seen.NodeExists {
 		seen.BootID = install.Node.Status.NodeInfo.BootID
 	}
+	if seen.NodeExists && !seen.NodeReady {
+		seen.Obstacle = "the Node is not Ready; if that lasts, check its network plugin"
+	}
 	// The Machines are listed only for a request that waits.
 	leftToCluster := sync.OnceValues(func() (bool, error) {
 		if attempt.Plan.Join == v1alpha1.JoinKubeadm || !approvesItself(h.Agent, cluster) {
@@ -86,7 +89,9 @@ func (c *Controller) observe(ctx context.Context, p *pass, h *hoststore.Host, se
 		case flaw == nil && h.Agent.Spec.Approved:
 			if left, unknown := leftToCluster(); unknown != nil {
 				err = errors.Join(err, fmt.Errorf("cannot tell whether the host has a Machine: %w", unknown))
-			} else if !left {
+			} else if left {
+				seen.Obstacle = fmt.Sprintf("the certificate request %s is left to the cluster's own approver", request.Name)
+			} else {
 				// It is recorded once the watch shows it approved.
 				seen.Unfinished, err = true, errors.Join(err, connection.Approve(ctx, request))
 			}

@@ -45,7 +45,7 @@ func (r *reconciler) mirror(ctx context.Context, g *generator, w *work) (bool, *
 	if err := r.pinHostKey(ctx, w); err != nil {
 		return false, trouble(ospv1.ReasonGitSyncError, fmt.Errorf("cannot keep the host key in the Secret %s: %w", w.gitSecret.Name, err))
 	}
-	m := &mirroring{reconciler: r, g: g, work: w, refs: refs, foreign: map[string]string{}}
+	m := &mirroring{reconciler: r, g: g, work: w, refs: refs, foreign: map[string]foreignBranch{}}
 	stale, err := m.sort(ctx, stored.Items)
 	if err != nil {
 		return false, trouble(ospv1.ReasonGitSyncError, err)
@@ -55,8 +55,15 @@ func (r *reconciler) mirror(ctx context.Context, g *generator, w *work) (bool, *
 			return failed(err)
 		}
 	}
-	if r.memoryOf(g).foreign = m.foreign; m.foreign[w.hash] != "" {
-		return failed(fmt.Errorf("the branch %s of %s is not a generated version; delete it", w.hash, w.repository))
+	r.memoryOf(g).foreign = m.foreign
+	if own, is := m.foreign[w.hash]; is {
+		return failed(cmp.Or(own.failure, fmt.Errorf("the branch %s of %s is not a generated version; delete it", w.hash, w.repository)))
+	}
+	for _, branch := range slices.Sorted(maps.Keys(m.foreign)) {
+		if failure := m.foreign[branch].failure; failure != nil {
+			w.warnings = append(w.warnings, failure.Error())
+			break
+		}
 	}
 	return refs.Branches[w.hash] != "", nil
 }
@@ -77,7 +84,18 @@ type mirroring struct {
 	g       *generator
 	work    *work
 	refs    gitrepo.Refs
-	foreign map[string]string
+	foreign map[string]foreignBranch
+}
+
+type foreignBranch struct {
+	// basis is the commits that were read: the branch's and the tag's.
+	basis [2]string
+	// failure is set if it could not be read.
+	failure error
+}
+
+func (m *mirroring) basisOf(branch string) [2]string {
+	return [2]string{m.refs.Branches[branch], m.refs.Tags[generate.DeployedTag]}
 }
 
 // marks say what a version was made from.
@@ -104,10 +122,10 @@ func (m *mirroring) sort(ctx context.Context, stored []metav1.PartialObjectMetad
 		}
 	}
 	for _, branch := range slices.Sorted(maps.Keys(m.refs.Branches)) {
-		switch id := m.refs.Branches[branch]; {
+		switch known := m.memoryOf(m.g).foreign[branch]; {
 		case settled[branch] || branch == "master" || branch == "main" || len(validation.IsDNS1123Subdomain(branch)) > 0:
-		case m.memoryOf(m.g).foreign[branch] == id:
-			m.foreign[branch] = id
+		case known.basis == m.basisOf(branch):
+			m.foreign[branch] = known
 		default:
 			stale = append(stale, branch)
 		}
@@ -141,30 +159,37 @@ func (m *mirroring) refresh(ctx context.Context, branches []string) error {
 			return fmt.Errorf("the tag %s: %w", generate.DeployedTag, err)
 		}
 	}
-	warned := false
 	for _, branch := range branches {
-		// A bad branch holds up no other, and no run but its own.
-		if failure := m.refreshOne(ctx, store, branch, deployed); failure != nil && branch == m.work.hash {
-			err = fmt.Errorf("cannot mirror the branch %s: %w", branch, failure)
-		} else if failure != nil && !warned {
-			m.work.warnings, warned = append(m.work.warnings, fmt.Sprintf("the branch %s is not mirrored: %v", branch, failure)), true
+		// A branch that cannot be read holds up no other, and no run but its own.
+		switch content, diff, failure := m.read(ctx, store, branch, deployed); {
+		case ctx.Err() != nil:
+			return fmt.Errorf("cannot mirror the branch %s: %w", branch, ctx.Err())
+		case failure != nil:
+			m.foreign[branch] = foreignBranch{m.basisOf(branch), fmt.Errorf("the branch %s is not mirrored: %w", branch, failure)}
+		case content == nil:
+			m.foreign[branch] = foreignBranch{basis: m.basisOf(branch)}
+		default:
+			if failure := m.keep(ctx, branch, content, diff); failure != nil && err == nil {
+				err = fmt.Errorf("cannot mirror the branch %s: %w", branch, failure)
+			}
 		}
 	}
 	return err
 }
 
-func (m *mirroring) refreshOne(ctx context.Context, store *gitrepo.Store, branch string, deployed *gitrepo.Commit) error {
+// read returns no content for a branch that no generator made.
+func (m *mirroring) read(ctx context.Context, store *gitrepo.Store, branch string, deployed *gitrepo.Commit) (content *generate.Version, diff string, err error) {
 	commit, err := store.Commit(m.refs.Branches[branch])
 	if err != nil {
-		return err
+		return nil, "", err
 	}
-	content, err := generate.ReadVersion(branch, commit)
-	if err != nil {
-		return err
-	} else if content == nil {
-		m.foreign[branch] = m.refs.Branches[branch]
-		return nil
+	if content, err = generate.ReadVersion(branch, commit); content != nil && err == nil && deployed != nil {
+		diff, err = generate.Diff(ctx, deployed, commit, m.work.request.Secrets(), generate.MaxDiffBytes)
 	}
+	return content, diff, err
+}
+
+func (m *mirroring) keep(ctx context.Context, branch string, content *generate.Version, diff string) error {
 	found := &ospv1.OpenStackConfigVersion{ObjectMeta: metav1.ObjectMeta{Namespace: m.g.Namespace, Name: branch}}
 	if err := m.live.Get(ctx, client.ObjectKeyFromObject(found), found); client.IgnoreNotFound(err) != nil {
 		return err
@@ -172,12 +197,7 @@ func (m *mirroring) refreshOne(ctx context.Context, store *gitrepo.Store, branch
 	next := found.DeepCopy()
 	// The director operator kept these two in the object alone.
 	next.Spec = ospv1.ConfigVersionSpec{
-		Hash: branch, ConfigGeneratorName: cmp.Or(content.Generator, found.Spec.ConfigGeneratorName), CtlplaneExports: cmp.Or(content.Exports, found.Spec.CtlplaneExports),
-	}
-	if deployed != nil {
-		if next.Spec.Diff, err = generate.Diff(ctx, deployed, commit, m.work.request.Secrets(), generate.MaxDiffBytes); err != nil {
-			return err
-		}
+		Hash: branch, Diff: diff, ConfigGeneratorName: cmp.Or(content.Generator, found.Spec.ConfigGeneratorName), CtlplaneExports: cmp.Or(content.Exports, found.Spec.CtlplaneExports),
 	}
 	for key, value := range m.marks(branch) {
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, key, value)

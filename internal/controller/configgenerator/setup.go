@@ -67,8 +67,8 @@ type reconciler struct {
 // memory is what a restart may forget. Only a generator's own pass touches it.
 type memory struct {
 	failure failure
-	// foreign maps each branch that is not a version to its commit.
-	foreign map[string]string
+	// foreign has each branch that is not a version, so that it is not fetched again.
+	foreign map[string]foreignBranch
 }
 
 func (r *reconciler) memoryOf(g *generator) *memory {

@@ -9,6 +9,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -78,7 +79,10 @@ func Preview(ctx context.Context, hub *rest.Config, manifest *operand.Manifest, 
 		if changes[i], err = target.Compare(ctx, wanted, live[i], stack.Owner(object, wanted.Place)); changes[i].RefusesPatch(err) {
 			return nil, nil, operand.BadPatch(wanted.Kind, err)
 		} else if err == nil && canTry {
-			changes[i], err = target.TryCreate(ctx, changes[i])
+			// That may be a policy's no, or only a right that this user lacks.
+			if changes[i], err = target.TryCreate(ctx, changes[i]); apierrors.IsForbidden(err) {
+				plan.Warnings, err = append(plan.Warnings, "A dry run was refused: "+err.Error()), nil
+			}
 		}
 		if err != nil {
 			return nil, nil, err

@@ -100,16 +100,15 @@ func (t *Target) Compare(ctx context.Context, wanted operand.Operand, live *unst
 	return c, nil
 }
 
-// TryCreate has the server default, prune and judge an operand that is yet to be made. One who may not make it learns nothing more.
+// TryCreate has the server default, prune and judge an operand that is yet to be made. After an error the change is as it was.
 func (t *Target) TryCreate(ctx context.Context, c Change) (Change, error) {
 	if c.Action != Create || c.Patched {
 		return c, nil
 	}
 	result, err := t.send(ctx, c, []string{metav1.DryRunAll})
-	if apierrors.IsForbidden(err) {
-		return c, nil
+	if err == nil {
+		c.Result = result
 	}
-	c.Result = result
 	return c, err
 }
 
