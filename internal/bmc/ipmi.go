@@ -1,6 +1,7 @@
 package bmc
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"net"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rackwake/rackwake/internal/usertext"
@@ -15,7 +17,11 @@ import (
 
 var (
 	ipmiRefusal = regexp.MustCompile(`(?i)RAKP 2 HMAC is invalid|unauthorized name|invalid (user )?name|invalid role|invalid integrity check`)
-	ipmiSilence = regexp.MustCompile(`(?i)unable to establish|no response|timeout`)
+	ipmiSilence = regexp.MustCompile(`(?i)unable to establish|no response|timeout|response is NULL|node busy`)
+	// ipmiUnread is how "fru print" tells of a BMC that could not answer, at times with the exit code 0.
+	ipmiUnread = regexp.MustCompile(`(?i)device not present \((no response|node busy|timeout)\)`)
+	// ipmiCause finds the line that says why. The last often only says that the session failed.
+	ipmiCause = regexp.MustCompile(`(?m)^.*(Error in open session response|indicates an error|Set Session Privilege Level to \w+ failed|Set Chassis Boot Parameter [45] failed).*$`)
 	// ipmitool resends a command, so an answer such as "Node busy" may follow one that took effect. These cannot.
 	ipmiDeclined = regexp.MustCompile(`(?i)unable to establish|failed: (insufficient privilege|invalid command|invalid data field)`)
 	ipmiSerial   = regexp.MustCompile(`(?m)^ *(?:Product|Board|Chassis) Serial *: *(\S.*)$`)
@@ -37,20 +43,36 @@ func (m *ipmi) run(words ...string) (string, error) {
 	var complaints strings.Builder
 	command.Env, command.Stderr = []string{"IPMI_PASSWORD=" + m.access.Password}, &complaints
 	out, err := command.Output()
-	lines := strings.Split(strings.TrimSpace(complaints.String()), "\n")
 	switch {
-	case err == nil:
-		return string(out), nil
 	case errors.Is(err, exec.ErrNotFound):
 		return "", errors.New("IPMI needs the program ipmitool; install it on the hub")
-	case ipmiRefusal.MatchString(string(out) + complaints.String()):
+	case err != nil && ctx.Err() != nil:
+		complaints.WriteString("\ntimeout")
+	case ipmiUnread.Match(out):
+		complaints.WriteString("\n" + string(ipmiUnread.Find(out)))
+	// A boot device that was refused also gives the exit code 0.
+	case err == nil && (words[1] != "bootdev" || bytes.Contains(out, []byte("Set Boot Device to"))):
+		return string(out), nil
+	}
+	if ipmiRefusal.MatchString(string(out) + complaints.String()) {
 		return "", ErrCredentials
 	}
-	err = Unreachable{fmt.Errorf("the BMC %s did not do %q (%s); check its address, and that IPMI over LAN is on", m.access.Host, strings.Join(words, " "), usertext.Printable(lines[len(lines)-1], 200))}
-	if ipmiDeclined.MatchString(complaints.String()) {
+	return "", m.failure(strings.Join(words, " "), strings.TrimSpace(complaints.String()))
+}
+
+func (m *ipmi) failure(request, complaints string) (err error) {
+	causes := slices.Compact([]string{ipmiCause.FindString(complaints), complaints[strings.LastIndex(complaints, "\n")+1:]})
+	cause := usertext.Printable(strings.TrimPrefix(strings.Join(causes, "; "), "; "), 300)
+	err = fmt.Errorf("the BMC %s did not do %q (%s)", m.access.Host, request, cause)
+	if lower := strings.ToLower(cause); strings.Contains(lower, "privilege") || strings.Contains(lower, "role") {
+		err = fmt.Errorf("%w; check the account's role, and name it in the address, as with ?privilegelevel=OPERATOR", err)
+	} else {
+		err = Unreachable{fmt.Errorf("%w; check its address, and that IPMI over LAN is on", err)}
+	}
+	if ipmiDeclined.MatchString(complaints) {
 		err = noEffect{err}
 	}
-	return "", err
+	return err
 }
 
 func (m *ipmi) State() (State, error) {
@@ -61,7 +83,7 @@ func (m *ipmi) State() (State, error) {
 // optional takes what there is: many BMCs have no FRU data or no GUID. Silence is not the same as having none.
 func (m *ipmi) optional(words ...string) (string, error) {
 	output, err := m.run(words...)
-	if err != nil && ipmiSilence.MatchString(err.Error()) {
+	if err != nil && (errors.Is(err, ErrCredentials) || ipmiSilence.MatchString(err.Error())) {
 		return "", err
 	}
 	return output, m.ctx.Err()

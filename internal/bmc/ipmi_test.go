@@ -59,12 +59,38 @@ func TestIPMIAgainstOpenIPMIsSimulator(t *testing.T) {
 	if _, err := stranger.State(); !errors.Is(err, bmc.ErrCredentials) {
 		t.Errorf("a wrong password gives %v", err)
 	}
+	if serials, err := stranger.Serials(); !errors.Is(err, bmc.ErrCredentials) {
+		t.Errorf("with a wrong password the serial numbers are %v (%v)", serials, err)
+	}
+	must.Get(machine.Identity())(t)
 	reader := must.Get(open(t, address+"?privilegelevel=USER", password))(t)
 	if err := reader.Set(bmc.Reset); !bmc.Declined(err) || !strings.Contains(err.Error(), "Insufficient privilege") {
 		t.Errorf("a reset with too little privilege gives %v", err)
 	}
+	if err := reader.BootOnce(bmc.Network, "Legacy"); !strings.Contains(fmt.Sprint(err), "Insufficient privilege") {
+		t.Errorf("a boot device with too little privilege gives %v", err)
+	}
 	must.Succeed(t, os.WriteFile(dir+"/broken", nil, 0o600))
 	if err := machine.Set(bmc.Reset); err == nil || bmc.Declined(err) {
 		t.Errorf("a reset that failed midway gives %v, or counts as having had no effect", err)
+	}
+}
+
+// A script stands in for ipmitool, since the simulator is never busy and limits no account.
+func TestABusyBMCAndALimitedAccountAreToldAsSuch(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	machine := must.Get(open(t, "ipmi://127.0.0.1:9", "any"))(t)
+	for answer, fails := range map[string]bool{"Node busy": true, "No Response": true, "Requested sensor, data, or record not found": false} {
+		must.Succeed(t, os.WriteFile(dir+"/ipmitool", []byte("#!/bin/sh\necho ' Device not present ("+answer+")'"), 0o700))
+		if _, err := machine.Serials(); (err != nil) != fails {
+			t.Errorf("%q gives %v", answer, err)
+		}
+	}
+	const limited = `#!/bin/sh
+printf 'Set Session Privilege Level to ADMINISTRATOR failed: Unknown (0x81)\nError: Unable to establish IPMI v2 / RMCP+ session\n' >&2; exit 1`
+	must.Succeed(t, os.WriteFile(dir+"/ipmitool", []byte(limited), 0o700))
+	if err := machine.Set(bmc.On); !bmc.Declined(err) || !strings.Contains(err.Error(), "?privilegelevel=OPERATOR") {
+		t.Errorf("an operator's account gives %v", err)
 	}
 }

@@ -232,3 +232,34 @@ func TestQcow2IsVerifiedBeforeAndWhileItIsWritten(t *testing.T) {
 		})
 	}
 }
+
+func TestACompressedImagesOwnChecksumCounts(t *testing.T) {
+	raw := agenttest.Image(t, 512)
+	// Each has the checksum that many bytes before its end.
+	for back, data := range map[int][]byte{8: gzipped(t, raw), 4: zstded(t, raw)} {
+		must.Succeed(t, installOn(t, usedDisk(diskSize, 512), agenttest.Serve(t, slices.Concat(data, make([]byte, 512)))))
+		data[len(data)-back]++
+		target := usedDisk(diskSize, 512)
+		if wantError(t, installOn(t, target, agenttest.Serve(t, data)), "is damaged"); target.describe(t).Bootable {
+			t.Error("the disk boots")
+		}
+	}
+	wantError(t, installOn(t, usedDisk(diskSize, 512), agenttest.Serve(t, []byte(testenv.Pipe(t, raw, "xz", "--x86", "--lzma2=preset=0")))), "no xz filter")
+}
+
+func TestOneMirrorsRefusalDoesNotEndAQcow2Write(t *testing.T) {
+	data := qcow2(t, agenttest.Image(t, 512))
+	var ranges atomic.Int32
+	var refused atomic.Bool
+	must.Succeed(t, installOn(t, usedDisk(diskSize, 512), agenttest.ServeWith(t, data, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Range") != "" && ranges.Add(1) == 3 {
+			refused.Store(true)
+			http.NotFound(w, r)
+			return
+		}
+		agenttest.Handler(data)(w, r)
+	})))
+	if !refused.Load() {
+		t.Error("no request was refused")
+	}
+}

@@ -105,6 +105,7 @@ func (m *Machine) Reboot(_ context.Context, installed wire.Disk) error {
 	} else if err := preferDisk(installed); err != nil {
 		// The firmware may well find the disk by itself.
 		m.log.Warn("cannot set the boot order", "error", err)
+		m.ejectBootMedium()
 	}
 	// The live system keeps nothing, so there are no services worth stopping.
 	unix.Sync()
@@ -124,7 +125,7 @@ func preferDisk(d wire.Disk) error {
 	return efiboot.Prefer(efiboot.Dir, table, d.SectorSize)
 }
 
-// ejectBootMedium is all that can be done about a BIOS that tries the CD first.
+// ejectBootMedium is all that can be done about firmware that tries the CD first.
 func (m *Machine) ejectBootMedium() {
 	const cdromEject = 0x5309
 	for _, d := range root.Disks() {

@@ -48,6 +48,8 @@ type download struct {
 	end int64
 	// size is that of the whole file, or -1.
 	size int64
+	// proven is set if the URL has served a range before. A refusal may then be one mirror's, and is tried again.
+	proven bool
 
 	contacted bool
 	body      io.ReadCloser
@@ -77,7 +79,7 @@ func (d *download) Read(p []byte) (int, error) {
 			return n, nil
 		case d.ctx.Err() != nil:
 			return 0, d.ctx.Err()
-		case errors.As(err, new(finalError)), !d.contacted && try == firstContactTries, time.Since(began) > d.source.Patience:
+		case errors.As(err, new(finalError)) && !d.proven, !d.contacted && try == firstContactTries, time.Since(began) > d.source.Patience:
 			return 0, d.failure(err)
 		}
 		if err := backoff.Sleep(d.ctx, delays.Next()); err != nil {

@@ -17,6 +17,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -89,6 +91,8 @@ func (s *source) unreadable(err error) error {
 	switch {
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return err
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded), strings.Contains(err.Error(), "unsupported filter"):
+		return fmt.Errorf("the image %s cannot be decoded here: %w; compress it with no xz filter, or with at most zstd --long=30", s.name, err)
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return fmt.Errorf("the image %s is truncated: it ends in the middle of its data; upload it again in full", s.name)
 	}

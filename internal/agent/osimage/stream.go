@@ -2,6 +2,7 @@ package osimage
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 
@@ -12,6 +13,9 @@ import (
 
 // maxZstdWindow admits "zstd --long=30", and bounds the decoder's memory.
 const maxZstdWindow = 1 << 30
+
+// maxDecodedTail bounds the time spent on bytes that are never written.
+const maxDecodedTail = 1 << 30
 
 // stream is a raw image, plain or compressed, that is read once from its start.
 type stream struct {
@@ -77,7 +81,7 @@ func (s *stream) Copy(end int64, write func([]byte, int64) error) error {
 		case atEnd(err) && offset < end:
 			return s.source.truncated(end)
 		case atEnd(err):
-			return s.file.verify()
+			return s.finish()
 		case err != nil:
 			return s.source.unreadable(err)
 		}
@@ -86,4 +90,14 @@ func (s *stream) Copy(end int64, write func([]byte, int64) error) error {
 		}
 		offset += int64(len(block))
 	}
+}
+
+// finish decodes what follows the last partition, since a compressed file's own checksum comes at its end.
+func (s *stream) finish() error {
+	_, err := io.Copy(io.Discard, io.LimitReader(s.decoded, maxDecodedTail))
+	// Padding after a whole stream does no harm.
+	if err != nil && !errors.Is(err, gzip.ErrHeader) && !errors.Is(err, zstd.ErrMagicMismatch) {
+		return s.source.unreadable(err)
+	}
+	return s.file.verify()
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -22,6 +23,7 @@ type verifiedFile struct {
 	source *source
 	size   int64
 	hashes [][sha256.Size]byte
+	proven atomic.Bool
 
 	mu sync.Mutex
 	// cache has the most recently used chunk last.
@@ -87,7 +89,7 @@ func (f *verifiedFile) chunk(index int64) *chunk {
 func (f *verifiedFile) fetch(index int64) ([]byte, error) {
 	start := index * chunkSize
 	data := make([]byte, min(chunkSize, f.size-start))
-	remote := &download{ctx: f.ctx, source: f.source, offset: start, end: start + int64(len(data)), size: f.size, contacted: true}
+	remote := &download{ctx: f.ctx, source: f.source, offset: start, end: start + int64(len(data)), size: f.size, contacted: true, proven: f.proven.Load()}
 	defer remote.disconnect()
 	_, err := io.ReadFull(remote, data)
 	if err == nil && sha256.Sum256(data) != f.hashes[index] {
@@ -101,6 +103,7 @@ func (f *verifiedFile) fetch(index int64) ([]byte, error) {
 		}
 		return nil, err
 	}
+	f.proven.Store(true)
 	return data, nil
 }
 
