@@ -73,7 +73,7 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, hosts [
 				}
 				unknown = append(unknown, wanted.Name)
 			}
-			if agents.keepDecisions(wanted, &stored, marks) {
+			if agents.keepDecisions(wanted, &stored, marks) && agents != nil {
 				passedOver = append(passedOver, wanted.Name)
 			}
 		}

@@ -116,8 +116,9 @@ func (h *Host) RunsASystem() bool {
 	if h.Machine == nil {
 		return h.Record.Committed()
 	}
-	record, _ := rack.RecordOf(h.Machine) // With an unreadable one the BMC is left alone.
-	return h.Record.Committed() || h.Machine.Spec.ExternallyProvisioned || h.Agent == nil && record.Installed != ""
+	record, unreadable := rack.RecordOf(h.Machine)
+	onlyPowered := h.Machine.Spec.ExternallyProvisioned || h.Machine.Labels[v1beta1.InfraEnvLabel] == ""
+	return h.Record.Committed() || onlyPowered || h.Agent == nil && (record.Installed != "" || unreadable != nil)
 }
 
 // Name is what people call the host.

@@ -73,7 +73,7 @@ func (h *Host) Why() Explanation {
 		return blocked("What was asked of it cannot be done.", h.failing(v1beta1.ConditionSpecSynced), h.specFix())
 	case h.Machine != nil && h.Machine.Status.ErrorMessage != "":
 		return h.whyAbsent()
-	case strings.Contains(info[0], "was left pending") || strings.Contains(info[0], "has an older Node"):
+	case state == v1beta1.StateInstallingInProgress && (strings.Contains(info[0], "was left pending") || strings.Contains(info[0], "has an older Node")):
 		return blocked("Its cluster does not take it.", info, "kubectl get nodes,certificatesigningrequests    # on that cluster")
 	case strings.HasPrefix(info[0], "The host waits for the InfraEnv"):
 		return blocked("Its InfraEnv is missing.", info, "kubectl apply -f INFRAENV.yaml -n "+agent.Namespace)

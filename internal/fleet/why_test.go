@@ -70,9 +70,15 @@ func TestAFixSuitsWhatTheHostAlreadyHas(t *testing.T) {
 }
 
 func TestAnInstalledHostWithNoAgentIsNotToBeReset(t *testing.T) {
-	h := &Host{Machine: machineWith(v1alpha1.BMCRecordAnnotation, `{"version":1,"installed":"a1"}`)}
-	if why := h.Why(); !h.RunsASystem() || why.Blocked || len(why.Fixes) > 0 {
-		t.Errorf("it is explained as %+v", why)
+	for _, c := range []struct {
+		record, env string
+		runs        bool
+	}{{`{"version":1,"installed":"a1"}`, "lab", true}, {`{"version":1}`, "", true}, {`{"version":1}`, "lab", false}} {
+		h := &Host{Machine: machineWith(v1alpha1.BMCRecordAnnotation, c.record)}
+		h.Machine.Labels = map[string]string{v1beta1.InfraEnvLabel: c.env}
+		if why := h.Why(); h.RunsASystem() != c.runs || strings.Contains(fmt.Sprint(why.Fixes), "power cycle") == c.runs {
+			t.Errorf("%+v is explained as %+v", c, why)
+		}
 	}
 }
 
@@ -87,5 +93,8 @@ func TestAWaitThatNeedsAPersonIsABlock(t *testing.T) {
 		if why := h.Why(); !why.Blocked || why.Summary != want {
 			t.Errorf("got %+v, want %q", why, want)
 		}
+	}
+	if why := hostIn(v1beta1.StateAddedToExistingCluster, "The host has joined: the certificate request a was left pending: no").Why(); why.Blocked {
+		t.Errorf("a host that has joined is explained as %+v", why)
 	}
 }

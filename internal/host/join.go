@@ -62,7 +62,12 @@ func (r Record) Observed(seen Joining, now time.Time) Record {
 		r.end(PhaseDone)
 		stage = wire.StageDone
 	}
-	attempt.enter(stage, usertext.Printable(seen.Obstacle, maxInfo), now)
+	// Another obstacle is no progress: a kubelet that waits keeps filing new requests.
+	if info := usertext.Printable(seen.Obstacle, maxInfo); stage == attempt.Stage && info != "" {
+		attempt.Info = info
+	} else {
+		attempt.enter(stage, info, now)
+	}
 	return r
 }
 

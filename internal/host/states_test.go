@@ -217,3 +217,13 @@ func TestAnOverdueOfferIsMadeAnewOnRequest(t *testing.T) {
 		t.Error("the overdue offer stands")
 	}
 }
+
+func TestAJoinWhoseObstacleKeepsChangingBecomesOverdue(t *testing.T) {
+	w := newWorld(t).written()
+	for _, request := range []string{"a", "b", "c"} {
+		w.Record = w.wait(15*time.Minute).Record.Observed(Joining{Obstacle: "the request " + request + " waits"}, w.Now)
+	}
+	if w.decide().is("installing-pending-user-action"); w.Record.Attempt.Info != "the request c waits" {
+		t.Errorf("the attempt is %+v", w.Record.Attempt)
+	}
+}

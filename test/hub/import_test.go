@@ -71,13 +71,14 @@ func TestARowThatNamesNoMachineDoesNotRebindAnInstalledOne(t *testing.T) {
 	running := s.boot(s.infraEnv("lab", ""), 0)
 	running.install("os")
 	running.bootFiles()
+	running.edit("metadata: {labels: {" + v1beta1.BareMetalHostLabel + ": gone}}")
 	installed, fresh, silent := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{}), s.server(2, bmctest.Quirks{})
 	silent.Close()
 	s.prints(0, "site import "+s.sheet(bmctest.Password, installed, fresh, silent)+" --insecure-bmc --apply --cluster edge",
 		"binding of 1 host, such as "+installed.name, "does not bind or name 1 host, such as "+silent.name)
 	for row, want := range map[*server]bool{installed: false, fresh: true, silent: false} {
-		if _, bound := row.says().Annotations[metal3.ClusterAnnotation]; bound != want {
-			t.Errorf("%s is bound: %t", row.name, bound)
+		if notes := row.says().Annotations; (notes[metal3.ClusterAnnotation] != "") != want || (notes[metal3.HostnameAnnotation] != "") != want {
+			t.Errorf("%s has %v", row.name, notes)
 		}
 	}
 }

@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	listTimeout   = 30 * time.Second
-	mirrorTimeout = 5 * time.Minute
+	listTimeout    = 30 * time.Second
+	mirrorTimeout  = 5 * time.Minute
+	badBranchPause = 5 * time.Minute
 )
 
 // mirror makes the ConfigVersions match the repository, and reports whether the wanted version is among them.
@@ -51,13 +52,13 @@ func (r *reconciler) mirror(ctx context.Context, g *generator, w *work) (bool, *
 		return false, trouble(ospv1.ReasonGitSyncError, err)
 	}
 	if len(stale) > 0 {
-		if err := m.refresh(ctx, stale); err != nil {
-			return failed(err)
-		}
+		err = m.refresh(ctx, stale)
 	}
-	r.memoryOf(g).foreign = m.foreign
-	if own, is := m.foreign[w.hash]; is {
-		return failed(cmp.Or(own.failure, fmt.Errorf("the branch %s of %s is not a generated version; delete it", w.hash, w.repository)))
+	if r.memoryOf(g).foreign = m.foreign; err != nil {
+		return failed(err)
+	}
+	if _, is := m.foreign[w.hash]; is {
+		return failed(fmt.Errorf("the branch %s of %s is not a generated version; delete it", w.hash, w.repository))
 	}
 	for _, branch := range slices.Sorted(maps.Keys(m.foreign)) {
 		if failure := m.foreign[branch].failure; failure != nil {
@@ -90,8 +91,9 @@ type mirroring struct {
 type foreignBranch struct {
 	// basis is the commits that were read: the branch's and the tag's.
 	basis [2]string
-	// failure is set if it could not be read.
+	// failure is set if it could not be mirrored, which is tried again at retry.
 	failure error
+	retry   time.Time
 }
 
 func (m *mirroring) basisOf(branch string) [2]string {
@@ -124,7 +126,7 @@ func (m *mirroring) sort(ctx context.Context, stored []metav1.PartialObjectMetad
 	for _, branch := range slices.Sorted(maps.Keys(m.refs.Branches)) {
 		switch known := m.memoryOf(m.g).foreign[branch]; {
 		case settled[branch] || branch == "master" || branch == "main" || len(validation.IsDNS1123Subdomain(branch)) > 0:
-		case known.basis == m.basisOf(branch):
+		case known.basis == m.basisOf(branch) && (known.failure == nil || branch != m.work.hash && time.Now().Before(known.retry)):
 			m.foreign[branch] = known
 		default:
 			stale = append(stale, branch)
@@ -160,18 +162,18 @@ func (m *mirroring) refresh(ctx context.Context, branches []string) error {
 		}
 	}
 	for _, branch := range branches {
-		// A branch that cannot be read holds up no other, and no run but its own.
-		switch content, diff, failure := m.read(ctx, store, branch, deployed); {
-		case ctx.Err() != nil:
-			return fmt.Errorf("cannot mirror the branch %s: %w", branch, ctx.Err())
+		content, diff, failure := m.read(ctx, store, branch, deployed)
+		if failure == nil && content != nil {
+			failure = m.keep(ctx, branch, content, diff)
+		}
+		// A bad branch holds up no other, and no run but its own.
+		switch {
+		case failure != nil && branch == m.work.hash:
+			err = fmt.Errorf("cannot mirror the branch %s: %w", branch, failure)
 		case failure != nil:
-			m.foreign[branch] = foreignBranch{m.basisOf(branch), fmt.Errorf("the branch %s is not mirrored: %w", branch, failure)}
+			m.foreign[branch] = foreignBranch{m.basisOf(branch), fmt.Errorf("the branch %s is not mirrored: %w", branch, failure), time.Now().Add(badBranchPause)}
 		case content == nil:
 			m.foreign[branch] = foreignBranch{basis: m.basisOf(branch)}
-		default:
-			if failure := m.keep(ctx, branch, content, diff); failure != nil && err == nil {
-				err = fmt.Errorf("cannot mirror the branch %s: %w", branch, failure)
-			}
 		}
 	}
 	return err
