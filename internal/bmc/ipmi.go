@@ -17,9 +17,9 @@ import (
 
 var (
 	ipmiRefusal = regexp.MustCompile(`(?i)RAKP 2 HMAC is invalid|unauthorized name|invalid (user )?name|invalid role|invalid integrity check`)
-	ipmiSilence = regexp.MustCompile(`(?i)unable to establish|no response|timeout|response is NULL|node busy`)
-	// ipmiUnread is how "fru print" tells of a BMC that could not answer, at times with the exit code 0.
-	ipmiUnread = regexp.MustCompile(`(?i)device not present \((no response|node busy|timeout)\)`)
+	ipmiSilence = regexp.MustCompile(`(?i)unable to establish|no response|timeout|node busy`)
+	// ipmiUnread is how "fru print" tells of a BMC that could not answer, on either stream and at times with the exit code 0.
+	ipmiUnread = regexp.MustCompile(`(?mi)device not present \((no response|node busy)\)|^FRU Read failed(: node busy)?$`)
 	// ipmiCause finds the line that says why. The last often only says that the session failed.
 	ipmiCause = regexp.MustCompile(`(?m)^.*(Error in open session response|indicates an error|Set Session Privilege Level to \w+ failed|Set Chassis Boot Parameter [45] failed).*$`)
 	// ipmitool resends a command, so an answer such as "Node busy" may follow one that took effect. These cannot.
@@ -43,18 +43,20 @@ func (m *ipmi) run(words ...string) (string, error) {
 	var complaints strings.Builder
 	command.Env, command.Stderr = []string{"IPMI_PASSWORD=" + m.access.Password}, &complaints
 	out, err := command.Output()
+	said := string(out) + "\n" + complaints.String()
+	unread := ipmiUnread.FindString(said)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return "", errors.New("IPMI needs the program ipmitool; install it on the hub")
 	case err != nil && ctx.Err() != nil:
 		complaints.WriteString("\ntimeout")
-	case ipmiUnread.Match(out):
-		complaints.WriteString("\n" + string(ipmiUnread.Find(out)))
+	case unread != "":
+		complaints.WriteString("\nno response for its serial numbers: " + unread)
 	// A boot device that was refused also gives the exit code 0.
 	case err == nil && (words[1] != "bootdev" || bytes.Contains(out, []byte("Set Boot Device to"))):
 		return string(out), nil
 	}
-	if ipmiRefusal.MatchString(string(out) + complaints.String()) {
+	if ipmiRefusal.MatchString(said) {
 		return "", ErrCredentials
 	}
 	return "", m.failure(strings.Join(words, " "), strings.TrimSpace(complaints.String()))

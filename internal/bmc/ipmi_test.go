@@ -81,8 +81,11 @@ func TestABusyBMCAndALimitedAccountAreToldAsSuch(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("PATH", dir)
 	machine := must.Get(open(t, "ipmi://127.0.0.1:9", "any"))(t)
-	for answer, fails := range map[string]bool{"Node busy": true, "No Response": true, "Requested sensor, data, or record not found": false} {
-		must.Succeed(t, os.WriteFile(dir+"/ipmitool", []byte("#!/bin/sh\necho ' Device not present ("+answer+")'"), 0o700))
+	for answer, fails := range map[string]bool{
+		"' Device not present (Node busy)'": true, "' Device not present (No Response)'": true, "'FRU Read failed' >&2": true,
+		"' Device not present (Timeout)'": false, "' Device not present (Requested sensor, data, or record not found)'": false,
+	} {
+		must.Succeed(t, os.WriteFile(dir+"/ipmitool", []byte("#!/bin/sh\necho "+answer), 0o700))
 		if _, err := machine.Serials(); (err != nil) != fails {
 			t.Errorf("%q gives %v", answer, err)
 		}

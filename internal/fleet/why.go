@@ -61,6 +61,8 @@ func (h *Host) Why() Explanation {
 		return blocked("The hub has lost contact with it.", info, h.powerCycle()...)
 	case erased != nil && erased.Reason == v1alpha1.ReasonErasing:
 		return Explanation{Summary: "Its disks are being erased, or are about to be.", Evidence: []string{erased.Message}}
+	case h.Record.Underway() && (strings.Contains(info[0], "was left pending") || strings.Contains(info[0], "has an older Node")):
+		return blocked("Its cluster does not take it.", info, "kubectl get nodes,certificatesigningrequests    # on that cluster")
 	case state == v1beta1.StateError && h.Record.Attempt != nil:
 		return blocked("Its install failed.", info, h.attemptFixes()...)
 	case state == v1beta1.StateInstallingPendingUserAction && h.Record.Attempt != nil:
@@ -73,8 +75,6 @@ func (h *Host) Why() Explanation {
 		return blocked("What was asked of it cannot be done.", h.failing(v1beta1.ConditionSpecSynced), h.specFix())
 	case h.Machine != nil && h.Machine.Status.ErrorMessage != "":
 		return h.whyAbsent()
-	case state == v1beta1.StateInstallingInProgress && (strings.Contains(info[0], "was left pending") || strings.Contains(info[0], "has an older Node")):
-		return blocked("Its cluster does not take it.", info, "kubectl get nodes,certificatesigningrequests    # on that cluster")
 	case strings.HasPrefix(info[0], "The host waits for the InfraEnv"):
 		return blocked("Its InfraEnv is missing.", info, "kubectl apply -f INFRAENV.yaml -n "+agent.Namespace)
 	case strings.Contains(info[0], "old Node to be removed") && agent.Status.DeprovisionInfo != nil && agent.Status.DeprovisionInfo.Message != "":

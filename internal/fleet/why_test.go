@@ -73,10 +73,10 @@ func TestAnInstalledHostWithNoAgentIsNotToBeReset(t *testing.T) {
 	for _, c := range []struct {
 		record, env string
 		runs        bool
-	}{{`{"version":1,"installed":"a1"}`, "lab", true}, {`{"version":1}`, "", true}, {`{"version":1}`, "lab", false}} {
+	}{{`{"version":1,"installed":"a1"}`, "lab", true}, {`{"version":1}`, "", true}, {"{", "lab", true}, {`{"version":1}`, "lab", false}} {
 		h := &Host{Machine: machineWith(v1alpha1.BMCRecordAnnotation, c.record)}
 		h.Machine.Labels = map[string]string{v1beta1.InfraEnvLabel: c.env}
-		if why := h.Why(); h.RunsASystem() != c.runs || strings.Contains(fmt.Sprint(why.Fixes), "power cycle") == c.runs {
+		if why := h.Why(); h.RunsASystem() != c.runs || why.Blocked == c.runs || (len(why.Fixes) == 0) != c.runs {
 			t.Errorf("%+v is explained as %+v", c, why)
 		}
 	}
@@ -85,10 +85,12 @@ func TestAnInstalledHostWithNoAgentIsNotToBeReset(t *testing.T) {
 func TestAWaitThatNeedsAPersonIsABlock(t *testing.T) {
 	uncleaned := hostIn(v1beta1.StateKnown, "The host waits for its old Node to be removed. No.")
 	uncleaned.Agent.Status.DeprovisionInfo = &v1beta1.DeprovisionInfo{Message: "No."}
+	refused := hostIn(v1beta1.StateInstallingPendingUserAction, "It is overdue: the certificate request a was left pending: no")
+	refused.Record.Attempt = &host.Attempt{Phase: host.PhaseWritten}
 	for want, h := range map[string]*Host{
 		"Its old Node cannot be removed.": uncleaned,
 		"Its InfraEnv is missing.":        hostIn(v1beta1.StateKnown, "The host waits for the InfraEnv lab, which gives it its keys and network."),
-		"Its cluster does not take it.":   hostIn(v1beta1.StateInstallingInProgress, "Rebooting: the certificate request a was left pending: no"),
+		"Its cluster does not take it.":   refused,
 	} {
 		if why := h.Why(); !why.Blocked || why.Summary != want {
 			t.Errorf("got %+v, want %q", why, want)

@@ -221,9 +221,9 @@ func TestAnOverdueOfferIsMadeAnewOnRequest(t *testing.T) {
 func TestAJoinWhoseObstacleKeepsChangingBecomesOverdue(t *testing.T) {
 	w := newWorld(t).written()
 	for _, request := range []string{"a", "b", "c"} {
-		w.Record = w.wait(15*time.Minute).Record.Observed(Joining{Obstacle: "the request " + request + " waits"}, w.Now)
+		w.Record = w.wait(15*time.Minute).Record.Observed(Joining{Obstacle: "the certificate request " + request + " waits"}, w.Now)
 	}
-	if w.decide().is("installing-pending-user-action"); w.Record.Attempt.Info != "the request c waits" {
-		t.Errorf("the attempt is %+v", w.Record.Attempt)
+	if w.decide().is("installing-pending-user-action"); !strings.HasSuffix(w.Agent.Status.DebugInfo.StateInfo, "has not joined: the certificate request c waits") {
+		t.Errorf("the state is %+v", w.Agent.Status.DebugInfo)
 	}
 }

@@ -237,7 +237,9 @@ func TestACompressedImagesOwnChecksumCounts(t *testing.T) {
 	raw := agenttest.Image(t, 512)
 	// Each has the checksum that many bytes before its end.
 	for back, data := range map[int][]byte{8: gzipped(t, raw), 4: zstded(t, raw)} {
-		must.Succeed(t, installOn(t, usedDisk(diskSize, 512), agenttest.Serve(t, slices.Concat(data, make([]byte, 512)))))
+		for _, padding := range []int{1, 512} {
+			must.Succeed(t, installOn(t, usedDisk(diskSize, 512), agenttest.Serve(t, slices.Concat(data, make([]byte, padding)))))
+		}
 		data[len(data)-back]++
 		target := usedDisk(diskSize, 512)
 		if wantError(t, installOn(t, target, agenttest.Serve(t, data)), "is damaged"); target.describe(t).Bootable {

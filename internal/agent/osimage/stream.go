@@ -95,8 +95,8 @@ func (s *stream) Copy(end int64, write func([]byte, int64) error) error {
 // finish decodes what follows the last partition, since a compressed file's own checksum comes at its end.
 func (s *stream) finish() error {
 	_, err := io.Copy(io.Discard, io.LimitReader(s.decoded, maxDecodedTail))
-	// Padding after a whole stream does no harm.
-	if err != nil && !errors.Is(err, gzip.ErrHeader) && !errors.Is(err, zstd.ErrMagicMismatch) {
+	// Padding after a whole stream does no harm, and a few bytes of it read as a stream that is cut short.
+	if err != nil && !errors.Is(err, gzip.ErrHeader) && !errors.Is(err, zstd.ErrMagicMismatch) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return s.source.unreadable(err)
 	}
 	return s.file.verify()

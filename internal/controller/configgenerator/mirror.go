@@ -163,15 +163,17 @@ func (m *mirroring) refresh(ctx context.Context, branches []string) error {
 	}
 	for _, branch := range branches {
 		content, diff, failure := m.read(ctx, store, branch, deployed)
+		retry := time.Now().Add(badBranchPause)
 		if failure == nil && content != nil {
-			failure = m.keep(ctx, branch, content, diff)
+			// The API server's trouble mostly passes.
+			failure, retry = m.keep(ctx, branch, content, diff), time.Time{}
 		}
 		// A bad branch holds up no other, and no run but its own.
 		switch {
 		case failure != nil && branch == m.work.hash:
 			err = fmt.Errorf("cannot mirror the branch %s: %w", branch, failure)
 		case failure != nil:
-			m.foreign[branch] = foreignBranch{m.basisOf(branch), fmt.Errorf("the branch %s is not mirrored: %w", branch, failure), time.Now().Add(badBranchPause)}
+			m.foreign[branch] = foreignBranch{m.basisOf(branch), fmt.Errorf("the branch %s is not mirrored: %w", branch, failure), retry}
 		case content == nil:
 			m.foreign[branch] = foreignBranch{basis: m.basisOf(branch)}
 		}
