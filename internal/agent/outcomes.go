@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/rackwake/rackwake/internal/wire"
@@ -35,17 +36,18 @@ func (b *boot) repeatOutcomes(ctx context.Context) {
 }
 
 func (b *boot) reportOutcome(ctx context.Context, progress wire.Progress, patience time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if err := b.call(ctx, func(host wire.Registered) error { return b.hub.Report(ctx, host, progress) }); err != nil {
-		b.Logger.Warn("the hub did not take the report", "stage", progress.Stage, "error", err)
-	}
+	deliver(ctx, b, b.hub.Report, progress, patience, slog.Any("stage", progress.Stage))
 }
 
 func (b *boot) reportErasure(ctx context.Context, result wire.EraseResult, patience time.Duration) {
+	deliver(ctx, b, b.hub.ReportErasure, result, patience, slog.String("erasure", result.ID))
+}
+
+// deliver keeps sending a report until the hub takes it or the patience ends.
+func deliver[T any](ctx context.Context, b *boot, send func(context.Context, wire.Registered, T) error, report T, patience time.Duration, about slog.Attr) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := b.call(ctx, func(host wire.Registered) error { return b.hub.ReportErasure(ctx, host, result) }); err != nil {
-		b.Logger.Warn("the hub did not take the report", "erasure", result.ID, "error", err)
+	if err := b.call(ctx, func(host wire.Registered) error { return send(ctx, host, report) }); err != nil {
+		b.Logger.Warn("the hub did not take the report", about, "error", err)
 	}
 }

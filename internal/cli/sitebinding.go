@@ -22,6 +22,7 @@ import (
 // knownAgents has a namespace's Agents by each of their marks, and by their BareMetalHost. It is nil for a user who may not list them.
 type knownAgents map[string][]*v1beta1.Agent
 
+// withoutMachine is the key of the Agents that have no BareMetalHost.
 const withoutMachine = "-"
 
 func readAgents(ctx context.Context, c client.Client, namespace string) (knownAgents, error) {

@@ -89,10 +89,12 @@ func Start(ctx context.Context, python Python, dir, custom string) (*Server, err
 		var output child.Tail
 		command := python.Command(ctx, dir, slices.Concat([]string{"-c", "from heat.cmd." + module + " import main; main()"}, config, args)...)
 		command.Stdout, command.Stderr = &output, &output
-		if err := child.Run(command, syscall.SIGKILL); err != nil {
-			return command.ProcessState, fmt.Errorf("%w: %s", err, cmp.Or(loggedCrash(dir), output.Lines(2)))
+		err := child.Run(command, syscall.SIGKILL)
+		// Every run ends by killing Heat, and then its log holds no cause.
+		if err != nil && ctx.Err() == nil {
+			err = fmt.Errorf("%w: %s", err, cmp.Or(loggedCrash(dir), output.Lines(2)))
 		}
-		return command.ProcessState, nil
+		return command.ProcessState, err
 	}
 	if _, err := run(ctx, "manage", "db_sync"); err != nil {
 		return nil, fmt.Errorf("cannot make Heat's database: %w", err)

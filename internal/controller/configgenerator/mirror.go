@@ -89,15 +89,17 @@ type mirroring struct {
 }
 
 type foreignBranch struct {
-	// basis is the commits that were read: the branch's and the tag's.
-	basis [2]string
-	// failure is set if it could not be mirrored, which is tried again at retry.
+	commit string
+	// failure is set if it could not be mirrored against tag. That is tried again at retry.
 	failure error
+	tag     string
 	retry   time.Time
 }
 
-func (m *mirroring) basisOf(branch string) [2]string {
-	return [2]string{m.refs.Branches[branch], m.refs.Tags[generate.DeployedTag]}
+// stands reports whether what was found of a branch still holds. Only a failure depends on the tag.
+func (m *mirroring) stands(branch string, known foreignBranch) bool {
+	return known.commit == m.refs.Branches[branch] &&
+		(known.failure == nil || branch != m.work.hash && known.tag == m.refs.Tags[generate.DeployedTag] && time.Now().Before(known.retry))
 }
 
 // marks say what a version was made from.
@@ -126,7 +128,7 @@ func (m *mirroring) sort(ctx context.Context, stored []metav1.PartialObjectMetad
 	for _, branch := range slices.Sorted(maps.Keys(m.refs.Branches)) {
 		switch known := m.memoryOf(m.g).foreign[branch]; {
 		case settled[branch] || branch == "master" || branch == "main" || len(validation.IsDNS1123Subdomain(branch)) > 0:
-		case known.basis == m.basisOf(branch) && (known.failure == nil || branch != m.work.hash && time.Now().Before(known.retry)):
+		case m.stands(branch, known):
 			m.foreign[branch] = known
 		default:
 			stale = append(stale, branch)
@@ -173,9 +175,9 @@ func (m *mirroring) refresh(ctx context.Context, branches []string) error {
 		case failure != nil && branch == m.work.hash:
 			err = fmt.Errorf("cannot mirror the branch %s: %w", branch, failure)
 		case failure != nil:
-			m.foreign[branch] = foreignBranch{m.basisOf(branch), fmt.Errorf("the branch %s is not mirrored: %w", branch, failure), retry}
+			m.foreign[branch] = foreignBranch{m.refs.Branches[branch], fmt.Errorf("the branch %s is not mirrored: %w", branch, failure), tag, retry}
 		case content == nil:
-			m.foreign[branch] = foreignBranch{basis: m.basisOf(branch)}
+			m.foreign[branch] = foreignBranch{commit: m.refs.Branches[branch]}
 		}
 	}
 	return err
