@@ -61,7 +61,7 @@ func (h *Host) Why() Explanation {
 		return blocked("The hub has lost contact with it.", info, h.powerCycle()...)
 	case erased != nil && erased.Reason == v1alpha1.ReasonErasing:
 		return Explanation{Summary: "Its disks are being erased, or are about to be.", Evidence: []string{erased.Message}}
-	case h.Record.Underway() && (strings.Contains(info[0], "was left pending") || strings.Contains(info[0], "has an older Node")):
+	case h.Record.Underway() && (strings.Contains(info[0], "was left pending") || strings.Contains(info[0], "has not joined") || strings.Contains(info[0], "has an older Node")):
 		return blocked("Its cluster does not take it.", info, "kubectl get nodes,certificatesigningrequests    # on that cluster")
 	case state == v1beta1.StateError && h.Record.Attempt != nil:
 		return blocked("Its install failed.", info, h.attemptFixes()...)

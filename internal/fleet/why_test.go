@@ -96,6 +96,10 @@ func TestAWaitThatNeedsAPersonIsABlock(t *testing.T) {
 			t.Errorf("got %+v, want %q", why, want)
 		}
 	}
+	refused.Agent.Status.DebugInfo.StateInfo = "The host has not joined: the certificate request a is left to the cluster's own approver"
+	if why := refused.Why(); why.Summary != "Its cluster does not take it." {
+		t.Errorf("a request that nobody approves is explained as %+v", why)
+	}
 	if why := hostIn(v1beta1.StateAddedToExistingCluster, "The host has joined: the certificate request a was left pending: no").Why(); why.Blocked {
 		t.Errorf("a host that has joined is explained as %+v", why)
 	}

@@ -62,8 +62,8 @@ func (r Record) Observed(seen Joining, now time.Time) Record {
 		r.end(PhaseDone)
 		stage = wire.StageDone
 	}
-	// Another obstacle is no progress: a kubelet that waits keeps filing new requests.
-	if info := usertext.Printable(seen.Obstacle, maxInfo); stage == attempt.Stage && info != "" {
+	// Obstacles that come and go are no progress: a kubelet that waits keeps filing requests, and a cluster may flicker.
+	if info := usertext.Printable(seen.Obstacle, maxInfo); stage == attempt.Stage {
 		attempt.Info = info
 	} else {
 		attempt.enter(stage, info, now)

@@ -140,7 +140,7 @@ func (d *decision) installState() (v1beta1.HostState, string) {
 	}
 	switch stall := d.stall(); {
 	case stall != "" && attempt.Stage == wire.StageRebooting && strings.HasPrefix(attempt.Info, "the certificate request"):
-		return v1beta1.StateInstallingPendingUserAction, withInfo("The installed system runs and has not joined", attempt.Info)
+		return v1beta1.StateInstallingPendingUserAction, withInfo("The host has not joined", attempt.Info)
 	case stall != "" && attempt.Stage == wire.StageRebooting:
 		return v1beta1.StateInstallingPendingUserAction, withInfo("The installed system has not been heard from; check the boot order and look at the console", attempt.Info)
 	case stall != "":

@@ -226,4 +226,6 @@ func TestAJoinWhoseObstacleKeepsChangingBecomesOverdue(t *testing.T) {
 	if w.decide().is("installing-pending-user-action"); !strings.HasSuffix(w.Agent.Status.DebugInfo.StateInfo, "has not joined: the certificate request c waits") {
 		t.Errorf("the state is %+v", w.Agent.Status.DebugInfo)
 	}
+	w.Record = w.Record.Observed(Joining{}, w.Now)
+	w.decide().is("installing-pending-user-action")
 }

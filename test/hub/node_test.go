@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -123,7 +124,8 @@ func (n *node) ask(t *testing.T, r request) *certificatesv1.CertificateSigningRe
 		config.BearerToken = r.token
 	}
 	der := must.Get(x509.CreateCertificateRequest(rand.Reader, &r.CertificateRequest, must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)))(t)
-	object := &certificatesv1.CertificateSigningRequest{ObjectMeta: metav1.ObjectMeta{GenerateName: "csr-"}, Spec: certificatesv1.CertificateSigningRequestSpec{
+	// Requests of the same second are read by name, so the names keep the order of asking.
+	object := &certificatesv1.CertificateSigningRequest{ObjectMeta: metav1.ObjectMeta{GenerateName: fmt.Sprintf("csr-%d-", time.Now().UnixNano())}, Spec: certificatesv1.CertificateSigningRequestSpec{
 		Request: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE REQUEST", Bytes: der}), SignerName: r.signer, Usages: r.usages,
 	}}
 	requests := must.Get(kubernetes.NewForConfig(config))(t).CertificatesV1().CertificateSigningRequests()

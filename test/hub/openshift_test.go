@@ -145,11 +145,15 @@ func TestCoreOSHostWithNoProfileUsesItsOwnInstaller(t *testing.T) {
 {apiVersion: machine.openshift.io/v1beta1, kind: Machine, metadata: {name: a, namespace: openshift-machine-api}, spec: {}}`, "apply", "-f-")
 	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", "openshift-machine-api", "patch", "machine/a", "--subresource=status", "--type=merge", `-p={"status":{"addresses":[{"type":"InternalDNS","address":"`+n.nodeName+`"}]}}`)
 	made, stranger := n.ask(t, n.bootstrapperRequest()), n.bootstrapperRequest()
+	n.says(v1beta1.ConditionInstalled, made.Name+" is left to the cluster's own approver")
+
+	// That wait hides no flaw. The approval comes last, so a hub that shows it has seen every request.
 	stranger.user = "system:serviceaccount:default:default"
-	marker := n.ask(t, stranger)
-	if n.await(func(a *v1beta1.Agent) bool { return strings.Contains(a.Status.Progress.ProgressInfo, marker.Name) }); n.approved(t, made) {
+	flawed, later := n.ask(t, stranger), n.ask(t, n.bootstrapperRequest())
+	rig.Kubectl(t, c.KubeconfigPath(), "", "certificate", "approve", made.Name)
+	if n.says(v1beta1.ConditionInstalled, "Configuring", flawed.Name+" was left pending"); n.approved(t, later) {
 		t.Fatal("the hub approved what the cluster would have")
 	}
 	s.edit(await(s, "edge", func(*hiveext.AgentClusterInstall) bool { return true }), "spec: {networking: {userManagedNetworking: true}}")
-	eventually(t, "the hub approves", func() bool { return n.approved(t, made) })
+	eventually(t, "the hub approves", func() bool { return n.approved(t, later) })
 }

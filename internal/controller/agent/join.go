@@ -89,11 +89,12 @@ func (c *Controller) observe(ctx context.Context, p *pass, h *hoststore.Host, se
 		case flaw == nil && h.Agent.Spec.Approved:
 			if left, unknown := leftToCluster(); unknown != nil {
 				err = errors.Join(err, fmt.Errorf("cannot tell whether the host has a Machine: %w", unknown))
-			} else if left {
-				seen.Obstacle = fmt.Sprintf("the certificate request %s is left to the cluster's own approver", request.Name)
-			} else {
+			} else if !left {
 				// It is recorded once the watch shows it approved.
 				seen.Unfinished, err = true, errors.Join(err, connection.Approve(ctx, request))
+			} else if seen.Obstacle == "" && !seen.NodeReady {
+				// This is no fault, so it hides none, and does not stay on a finished install.
+				seen.Obstacle = fmt.Sprintf("the certificate request %s is left to the cluster's own approver", request.Name)
 			}
 		}
 	}
