@@ -131,8 +131,9 @@ func (r Record) EndErasure(result wire.EraseResult, now time.Time) (Record, erro
 	}
 	r = r.Clone()
 	erasure := r.Erasure
+	// The claim is not asked for, since a restore may have forgotten it.
 	for _, pin := range erasure.Disks {
-		if !erasure.ClaimedAt.IsZero() && slices.Contains(result.Erased, pin.ID) {
+		if slices.Contains(result.Erased, pin.ID) {
 			erasure.Erased = append(erasure.Erased, pin.ID)
 		}
 	}

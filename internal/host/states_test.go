@@ -193,6 +193,18 @@ func TestEraseNeedsTheConfirmationOfThatVeryProposal(t *testing.T) {
 	}
 }
 
+func TestAnErasureWhoseClaimWasForgottenShowsAsDone(t *testing.T) {
+	w := newWorld(t).with(func(w *world) { w.Agent.Annotations[v1alpha1.EraseDisksAnnotation] = "/dev/sdb" })
+	proposal := w.Record.Erasure
+	w.Agent.Annotations[v1alpha1.ConfirmEraseAnnotation] = proposal.ID
+	var err error
+	w.Record, err = w.Record.EndErasure(wire.EraseResult{ID: proposal.ID, Erased: []string{proposal.Disks[0].ID}}, w.Now)
+	w.must(err)
+	if c := w.decide().condition("DisksErased"); c.Reason != "Erased" || w.desired().Erase != nil {
+		t.Errorf("the condition is %+v", c)
+	}
+}
+
 func TestRecordFromANewerHubIsHeld(t *testing.T) {
 	for text, says := range map[string]string{
 		`{"version":2,"attempt":7}`:                  "upgrade the hub",

@@ -21,7 +21,8 @@ type Standing struct {
 func Standings(status *hcov1.Status) (standings []Standing) {
 	for _, kind := range Kinds {
 		own := Standing{Kind: kind.Name, Health: hcov1.HealthHealthy}
-		if valueOf(meta.FindStatusCondition(status.Conditions, available)).Status == unknown {
+		// A pass that did not end may not have read this one.
+		if !meta.IsStatusConditionTrue(status.Conditions, hcov1.ConditionReconcileComplete) {
 			own.Health = "unknown"
 		}
 		for _, rule := range [][2]string{{upgradeable, hcov1.HealthWarning}, {progressing, hcov1.HealthWarning}, {available, hcov1.HealthError}, {degraded, hcov1.HealthError}} {

@@ -1,6 +1,7 @@
 package operand
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -23,6 +24,17 @@ func TestStandingsGiveEachOperandItsOwnComplaint(t *testing.T) {
 		{"NetworkAddonsConfig", "healthy", ""}, {"SSP", "error", `missing "Available" condition`},
 	}
 	if got := Standings(status); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFailedPassCallsNoOperandHealthy(t *testing.T) {
+	missing := NotInstalled(CDI)
+	status := &hcov1.Status{
+		RelatedObjects: []corev1.ObjectReference{{Kind: "KubeVirt"}},
+		Conditions:     Findings{Complaints: []Complaint{missing}, Failure: errors.New("KubeVirt may not be read")}.Conditions(),
+	}
+	if got := Standings(status); !slices.Equal(got, []Standing{{"KubeVirt", "unknown", ""}, {"CDI", "error", missing.Message}}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -167,8 +168,11 @@ func (m *mirroring) refresh(ctx context.Context, branches []string) error {
 		content, diff, failure := m.read(ctx, store, branch, deployed)
 		retry := time.Now().Add(badBranchPause)
 		if failure == nil && content != nil {
-			// The API server's trouble mostly passes.
-			failure, retry = m.keep(ctx, branch, content, diff), time.Time{}
+			// The API server's trouble passes, unless it refuses the object itself.
+			failure = m.keep(ctx, branch, content, diff)
+			if !apierrors.IsInvalid(failure) && !apierrors.IsForbidden(failure) && !apierrors.IsRequestEntityTooLargeError(failure) {
+				retry = time.Time{}
+			}
 		}
 		// A bad branch holds up no other, and no run but its own.
 		switch {

@@ -79,6 +79,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 // the API server's own lists, since a stale Net would show a taken address as free.
 func (r *reconciler) settle(ctx context.Context, namespace string) (facts overcloud.Facts, err error) {
 	cached, err := r.list(ctx, r.client, namespace)
+	// A cache that lags behind the note would have lost passwords made anew.
+	if plane, _ := cached.ControlPlane(); err == nil && plane != nil && !passwordsNoted(plane) {
+		cached, err = r.list(ctx, r.live, namespace)
+	}
 	if err != nil {
 		return facts, err
 	}

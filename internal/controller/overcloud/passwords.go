@@ -30,7 +30,7 @@ func (r *reconciler) keepPasswords(ctx context.Context, objects *overcloud.Objec
 	if apierrors.IsNotFound(err) {
 		err = r.live.Get(ctx, key, secret)
 	}
-	noted := slices.Contains(overcloud.Records(plane), overcloud.PasswordsRecord)
+	noted := passwordsNoted(plane)
 	switch {
 	case client.IgnoreNotFound(err) != nil:
 		return nil, err
@@ -47,6 +47,10 @@ func (r *reconciler) keepPasswords(ctx context.Context, objects *overcloud.Objec
 	before := plane.DeepCopy()
 	metav1.SetMetaDataAnnotation(&plane.ObjectMeta, ospv1.RecordsAnnotation, strings.Join(append(overcloud.Records(plane), overcloud.PasswordsRecord), ","))
 	return nil, r.client.Patch(ctx, plane, kube.LockedPatch(before))
+}
+
+func passwordsNoted(plane *ospv1.OpenStackControlPlane) bool {
+	return slices.Contains(overcloud.Records(plane), overcloud.PasswordsRecord)
 }
 
 func (r *reconciler) completePasswords(ctx context.Context, before *corev1.Secret) (*overcloud.Problem, error) {
