@@ -21,45 +21,62 @@ var (
 	// ipmiUnread is how "fru print" tells of a BMC that could not answer, on either stream and at times with the exit code 0.
 	ipmiUnread = regexp.MustCompile(`(?mi)device not present \((no response|node busy)\)|^FRU Read failed(: node busy)?$`)
 	// ipmiCause finds the line that says why. The last often only says that the session failed.
-	ipmiCause = regexp.MustCompile(`(?m)^.*(Error in open session response|indicates an error|Set Session Privilege Level to \w+ failed|Set Chassis Boot Parameter [45] failed).*$`)
+	ipmiCause = regexp.MustCompile(`(?m)^.*(` + suiteRefusal + `|indicates an error|Set Session Privilege Level to \w+ failed|Set Chassis Boot Parameter [45] failed).*$`)
 	// ipmitool resends a command, so an answer such as "Node busy" may follow one that took effect. These cannot.
 	ipmiDeclined = regexp.MustCompile(`(?i)unable to establish|failed: (insufficient privilege|invalid command|invalid data field)`)
 	ipmiSerial   = regexp.MustCompile(`(?m)^ *(?:Product|Board|Chassis) Serial *: *(\S.*)$`)
 	ipmiGUID     = regexp.MustCompile(`(?m)^System GUID *: *([0-9a-fA-F-]{36})`)
 )
 
+// suiteRefusal comes before the user is named, so it says nothing of the password, and another try locks no account.
+const suiteRefusal = "Error in open session response"
+
+// ipmiSuites are tried in turn: ipmitool's own choice, then the two that encrypt. A BMC may list a suite that it does not allow.
+var ipmiSuites = [][]string{nil, {"-C", "17"}, {"-C", "3"}}
+
 type ipmi struct {
 	ctx    context.Context
 	access Access
+	suite  int
+}
+
+func (m *ipmi) execute(ctx context.Context, words []string) (out []byte, complaints string, err error) {
+	host, port, _ := net.SplitHostPort(m.access.Host) // ParseAddress made it.
+	level := cmp.Or(m.access.Privilege, "ADMINISTRATOR")
+	// -v is what makes ipmitool say that the password was wrong, and -E takes that from the environment.
+	options := []string{"-I", "lanplus", "-H", host, "-p", port, "-U", m.access.Username, "-L", level, "-E", "-v", "-N", "2", "-R", "2"}
+	for ; ; m.suite++ {
+		command := exec.CommandContext(ctx, "ipmitool", slices.Concat(options, ipmiSuites[m.suite], words)...)
+		var stderr strings.Builder
+		command.Env, command.Stderr = []string{"IPMI_PASSWORD=" + m.access.Password}, &stderr
+		out, err = command.Output()
+		if complaints = stderr.String(); err == nil || !strings.Contains(complaints, suiteRefusal) || m.suite == len(ipmiSuites)-1 {
+			return out, complaints, err
+		}
+	}
 }
 
 func (m *ipmi) run(words ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(m.ctx, Timeout)
 	defer cancel()
-	host, port, _ := net.SplitHostPort(m.access.Host) // ParseAddress made it.
-	level := cmp.Or(m.access.Privilege, "ADMINISTRATOR")
-	// -v is what makes ipmitool say that the password was wrong, and -E takes that from the environment.
-	command := exec.CommandContext(ctx, "ipmitool", append([]string{"-I", "lanplus", "-H", host, "-p", port, "-U", m.access.Username, "-L", level, "-E", "-v", "-N", "2", "-R", "2"}, words...)...)
-	var complaints strings.Builder
-	command.Env, command.Stderr = []string{"IPMI_PASSWORD=" + m.access.Password}, &complaints
-	out, err := command.Output()
-	said := string(out) + "\n" + complaints.String()
+	out, complaints, err := m.execute(ctx, words)
+	said := string(out) + "\n" + complaints
 	unread := ipmiUnread.FindString(said)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return "", errors.New("IPMI needs the program ipmitool; install it on the hub")
 	case err != nil && ctx.Err() != nil:
-		complaints.WriteString("\ntimeout")
+		complaints += "\ntimeout"
 	case unread != "":
-		complaints.WriteString("\nno response for its serial numbers: " + unread)
+		complaints += "\nno response for its serial numbers: " + unread
 	// A boot device that was refused also gives the exit code 0.
 	case err == nil && (words[1] != "bootdev" || bytes.Contains(out, []byte("Set Boot Device to"))):
 		return string(out), nil
 	}
-	if ipmiRefusal.MatchString(said) {
+	if ipmiRefusal.MatchString(said) && !strings.Contains(said, suiteRefusal) {
 		return "", ErrCredentials
 	}
-	return "", m.failure(strings.Join(words, " "), strings.TrimSpace(complaints.String()))
+	return "", m.failure(strings.Join(words, " "), strings.TrimSpace(complaints))
 }
 
 func (m *ipmi) failure(request, complaints string) (err error) {
@@ -68,6 +85,8 @@ func (m *ipmi) failure(request, complaints string) (err error) {
 	err = fmt.Errorf("the BMC %s did not do %q (%s)", m.access.Host, request, cause)
 	if lower := strings.ToLower(cause); strings.Contains(lower, "privilege") || strings.Contains(lower, "role") {
 		err = fmt.Errorf("%w; check the account's role, and name it in the address, as with ?privilegelevel=OPERATOR", err)
+	} else if strings.Contains(lower, "cipher") || strings.Contains(lower, "algorithm") {
+		err = fmt.Errorf("%w; allow the cipher suite 17 or 3 on the BMC", err)
 	} else {
 		err = Unreachable{fmt.Errorf("%w; check its address, and that IPMI over LAN is on", err)}
 	}
@@ -82,7 +101,8 @@ func (m *ipmi) State() (State, error) {
 	return State{On: strings.Contains(out, "Power is on")}, err
 }
 
-// optional takes what there is: many BMCs have no FRU data or no GUID. Silence is not the same as having none.
+// optional takes what there is: many BMCs have no FRU data or no GUID. Silence is not the same as having none,
+// but a GUID that gets no answer is let go, or such a BMC could never be used.
 func (m *ipmi) optional(words ...string) (string, error) {
 	output, err := m.run(words...)
 	if err != nil && (errors.Is(err, ErrCredentials) || ipmiSilence.MatchString(err.Error())) {

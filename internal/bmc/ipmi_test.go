@@ -97,3 +97,22 @@ printf 'Set Session Privilege Level to ADMINISTRATOR failed: Unknown (0x81)\nErr
 		t.Errorf("an operator's account gives %v", err)
 	}
 }
+
+// A script stands in for ipmitool, since the simulator allows every suite that it lists.
+func TestARefusedCipherSuiteIsNoWrongPassword(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	const script = `#!/bin/sh
+case "$*" in *"-C %s chassis"*) echo "Chassis Power is on"; exit;; esac
+printf 'Error in open session response message : %s\n\nError: Unable to establish IPMI v2 / RMCP+ session\n' >&2; exit 1`
+	for _, c := range []struct{ allowed, answer, advice string }{
+		{"3", "invalid role", ""}, {"17", "invalid authentication algorithm", ""},
+		{"1", "invalid role", "?privilegelevel=OPERATOR"}, {"1", "no matching cipher suite", "allow the cipher suite 17 or 3"},
+	} {
+		must.Succeed(t, os.WriteFile(dir+"/ipmitool", fmt.Appendf(nil, script, c.allowed, c.answer), 0o700))
+		state, err := must.Get(open(t, "ipmi://127.0.0.1:9", "any"))(t).State()
+		if state.On != (c.advice == "") || !strings.Contains(fmt.Sprint(err), c.advice) {
+			t.Errorf("%+v gives %+v, %v", c, state, err)
+		}
+	}
+}
