@@ -42,6 +42,8 @@ type State struct {
 	Media string
 	// Drive reports whether there is a virtual CD drive.
 	Drive bool
+	// DriveFailure is the BMC's refusal to show its drives, which does not stand in the way of its power.
+	DriveFailure error
 }
 
 // Identity is how a BMC describes its machine. Any part may be missing.
@@ -111,6 +113,9 @@ func Credentials(data map[string][]byte) (username, password string, err error) 
 type noEffect struct{ error }
 
 func (e noEffect) Unwrap() error { return e.error }
+
+// Answered reports whether an error is the BMC's own answer, so that other requests may still work.
+func Answered(err error) bool { return statusOf(err) != 0 }
 
 // Declined reports whether a request surely had no effect. A BMC, or a proxy before it, may answer 500, 502 or 504 after the deed.
 func Declined(err error) bool {

@@ -3,10 +3,9 @@ package bmc
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 type action struct {
 	Target     string   `json:"target"`
 	ResetTypes []string `json:"ResetType@Redfish.AllowableValues"`
+	Info       string   `json:"@Redfish.ActionInfo"`
 }
 
 type system struct {
@@ -33,23 +33,13 @@ type system struct {
 	}
 }
 
-type drive struct {
-	link
-	MediaTypes []string
-	Image      string
-	Inserted   bool
-	Actions    struct {
-		Insert action `json:"#VirtualMedia.InsertMedia"`
-		Eject  action `json:"#VirtualMedia.EjectMedia"`
-	}
-}
-
 // redfish follows links, and assumes no path but the service's root.
 type redfish struct {
 	*client
-	path      string
-	system    *system
-	drivePath string
+	path   string
+	system *system
+	// drivePaths are those of the CD drives, once they have been found.
+	drivePaths []string
 }
 
 func openRedfish(ctx context.Context, access Access) (_ Machine, err error) {
@@ -86,42 +76,6 @@ func (m *redfish) findSystem() error {
 
 func (m *redfish) Close() { m.transport.CloseIdleConnections() }
 
-// drive returns the virtual CD drive as it is now, or nil if there is none.
-func (m *redfish) drive() (*drive, error) {
-	if m.drivePath != "" {
-		found, _, err := get[drive](m.client, m.drivePath)
-		return found, err
-	}
-	if found, err := m.driveAmong(m.system.VirtualMedia); found != nil || err != nil {
-		return found, err
-	}
-	for _, path := range m.system.Links.ManagedBy {
-		manager, _, err := get[struct{ VirtualMedia link }](m.client, path.Path)
-		if err != nil {
-			return nil, err
-		}
-		if found, err := m.driveAmong(manager.VirtualMedia); found != nil || err != nil {
-			return found, err
-		}
-	}
-	return nil, nil
-}
-
-func (m *redfish) driveAmong(collection link) (*drive, error) {
-	slots, err := members(m.client, collection)
-	for _, slot := range slots {
-		found, _, err := get[drive](m.client, slot.Path)
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(found.MediaTypes, "CD") || slices.Contains(found.MediaTypes, "DVD") {
-			m.drivePath = slot.Path
-			return found, nil
-		}
-	}
-	return nil, err
-}
-
 func (m *redfish) State() (state State, err error) {
 	fresh, _, err := get[system](m.client, m.path)
 	if err != nil {
@@ -131,11 +85,15 @@ func (m *redfish) State() (state State, err error) {
 	if m.system, state.On = fresh, fresh.PowerState != "Off"; !m.access.VirtualMedia {
 		return state, nil
 	}
-	slot, err := m.drive()
-	// An empty slot may keep the name of its last image.
-	if state.Drive = slot != nil && err == nil; state.Drive && slot.Inserted {
-		state.Media = cmp.Or(slot.Image, "an unnamed image")
+	drives, err := m.drives()
+	if Answered(err) {
+		state.DriveFailure, err = err, nil
 	}
+	// An empty drive may keep the name of its last image.
+	if i := slices.IndexFunc(drives, (*drive).inserted); i >= 0 {
+		state.Media = cmp.Or(drives[i].Image, "an unnamed image")
+	}
+	state.Drive = len(drives) > 0
 	return state, err
 }
 
@@ -176,68 +134,37 @@ func (m *redfish) Identity() (Identity, error) {
 	return identity, err
 }
 
-func (m *redfish) Eject() error {
-	const what = "eject its virtual media"
-	slot, err := m.drive()
-	switch {
-	case err != nil || slot == nil || !slot.Inserted:
-		return err // Ejecting an empty slot is an error on many BMCs.
-	case slot.Actions.Eject.Target == "":
-		return m.patch(what, m.drivePath, `{"Image":null,"Inserted":false}`)
-	}
-	return m.post(what, slot.Actions.Eject.Target, "{}")
-}
-
-func (m *redfish) Insert(url string) error {
-	const what = "mount the image"
-	slot, err := m.drive()
-	switch {
-	case err != nil:
-		return err
-	case slot == nil:
-		return fmt.Errorf("the BMC %s has no virtual CD drive; check its licence, or use the scheme redfish and network boot", m.access.Host)
-	case slot.Inserted && slot.Image == url:
-		return nil
-	}
-	if err := m.Eject(); err != nil {
-		return err
-	}
-	image, _ := json.Marshal(url) // A string always marshals.
-	if slot.Actions.Insert.Target == "" {
-		return m.patch(what, m.drivePath, fmt.Sprintf(`{"Image":%s,"Inserted":true}`, image))
-	}
-	// Inserted and WriteProtected default to true, and some BMCs refuse to be told so.
-	// Others insist on one or both of these, and name them in their refusal.
-	scheme, _, _ := strings.Cut(url, ":")
-	untold := map[string]string{"TransferProtocolType": strings.ToUpper(scheme), "TransferMethod": "Stream"}
-	for fields, sent := fmt.Sprintf(`"Image":%s`, image), ""; fields != sent; {
-		sent, err = fields, m.post(what, slot.Actions.Insert.Target, "{"+fields+"}")
-		answer, _ := errors.AsType[refusal](err)
-		for name, value := range untold {
-			if strings.Contains(answer.body, name) {
-				fields += fmt.Sprintf(",%q:%q", name, value)
-				delete(untold, name)
-			}
-		}
-	}
-	return err
-}
-
 func (m *redfish) BootOnce(device Device, mode string) error {
 	// Supermicro's virtual drive is on USB, but for one model. Choosing Cd there is accepted, and boots the disk.
 	if device == CD && strings.EqualFold(m.system.Manufacturer, "Supermicro") && !strings.EqualFold(m.system.Model, "ARS-111GL-NHR") && slices.Contains(m.system.Boot.Targets, "UsbCd") {
 		device = "UsbCd"
 	}
+	current := m.system.Boot.BootSourceOverrideMode
 	change := fmt.Sprintf(`"BootSourceOverrideTarget":%q,"BootSourceOverrideEnabled":"Once"`, device)
-	// Sending the mode that it already has makes some BMCs start a job in the firmware.
-	if current := m.system.Boot.BootSourceOverrideMode; mode != "" && current != "" && current != mode {
-		change += fmt.Sprintf(`,"BootSourceOverrideMode":%q`, mode)
+	if current == "" {
+		return m.changeBoot(change)
 	}
+	mode = cmp.Or(mode, current)
+	// Being told the mode that they have makes some BMCs start a job in the firmware. Others refuse to go without, or fall back to Legacy.
+	if mode == current {
+		if err := m.changeBoot(change); statusOf(err) != http.StatusBadRequest && (err != nil || !m.leftMode(mode)) {
+			return err
+		}
+	}
+	return m.changeBoot(change + fmt.Sprintf(`,"BootSourceOverrideMode":%q`, mode))
+}
+
+func (m *redfish) leftMode(mode string) bool {
+	fresh, _, err := get[system](m.client, m.path)
+	return err == nil && cmp.Or(fresh.Boot.BootSourceOverrideMode, mode) != mode
+}
+
+func (m *redfish) changeBoot(fields string) error {
 	const what = "set the next boot device"
-	change = `{"Boot":{` + change + `}}`
+	change := `{"Boot":{` + fields + `}}`
 	err := m.patch(what, m.path, change)
 	// Some take it only among the settings that wait for the next reset.
-	if pending := m.system.Settings.SettingsObject.Path; statusOf(err) != 0 && pending != "" && m.patch(what, pending, change) == nil {
+	if pending := m.system.Settings.SettingsObject.Path; Answered(err) && pending != "" && m.patch(what, pending, change) == nil {
 		return nil
 	}
 	return err
@@ -245,7 +172,27 @@ func (m *redfish) BootOnce(device Device, mode string) error {
 
 func (m *redfish) Set(power Power) error {
 	kinds := map[Power][]string{On: {"On", "ForceOn"}, Off: {"ForceOff"}, Shutdown: {"GracefulShutdown", "PushPowerButton", "ForceOff"}, Reset: {"ForceRestart", "PowerCycle", "GracefulRestart"}}[power]
+	offered := m.resetTypes()
+	chosen := max(slices.IndexFunc(kinds, func(kind string) bool { return slices.Contains(offered, kind) }), 0)
+	return m.post("change the power ("+kinds[chosen]+")", m.system.Actions.Reset.Target, fmt.Sprintf(`{"ResetType":%q}`, kinds[chosen]))
+}
+
+// resetTypes is empty if the BMC does not tell.
+func (m *redfish) resetTypes() []string {
 	reset := m.system.Actions.Reset
-	chosen := max(slices.IndexFunc(kinds, func(kind string) bool { return slices.Contains(reset.ResetTypes, kind) }), 0)
-	return m.post("change the power ("+kinds[chosen]+")", reset.Target, fmt.Sprintf(`{"ResetType":%q}`, kinds[chosen]))
+	if len(reset.ResetTypes) > 0 || reset.Info == "" {
+		return reset.ResetTypes
+	}
+	type parameter struct {
+		Name            string
+		AllowableValues []string
+	}
+	if info, _, err := get[struct{ Parameters []parameter }](m.client, reset.Info); err == nil {
+		for _, each := range info.Parameters {
+			if each.Name == "ResetType" {
+				return each.AllowableValues
+			}
+		}
+	}
+	return nil
 }

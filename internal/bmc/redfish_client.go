@@ -42,7 +42,7 @@ type client struct {
 
 // guarded bounds what a BMC can send, and stops at its first refusal of the password.
 type guarded struct {
-	http.RoundTripper
+	*http.Transport
 	refused bool
 }
 
@@ -50,7 +50,12 @@ func (g *guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 	if g.refused {
 		return nil, ErrCredentials
 	}
-	response, err := g.RoundTripper.RoundTrip(request)
+	// A handshake is slow on a BMC, so reads share a connection. A change cannot be sent again, so it risks no stale one.
+	request = request.Clone(request.Context())
+	if request.Close = request.Method != http.MethodGet; request.Close {
+		g.CloseIdleConnections()
+	}
+	response, err := g.Transport.RoundTrip(request)
 	if err == nil {
 		g.refused = response.StatusCode == http.StatusUnauthorized && request.Header.Get("Authorization") != ""
 		response.Body = http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
@@ -68,11 +73,12 @@ func cipherSuites() (ids []uint16) {
 
 func connect(ctx context.Context, access Access) (*client, error) {
 	config := &tls.Config{InsecureSkipVerify: access.Insecure, CipherSuites: cipherSuites()} //nolint:gosec // The host's spec asks for it.
-	c := &client{access: access, transport: &http.Transport{TLSClientConfig: config}}
+	// A compressed answer gets a weak ETag, which the BMC then refuses.
+	c := &client{access: access, transport: &http.Transport{TLSClientConfig: config, DisableCompression: true}}
 	var err error
 	c.api, err = gofish.ConnectContext(ctx, gofish.ClientConfig{
-		Endpoint: access.Host, Username: access.Username, Password: access.Password, BasicAuth: true, ReuseConnections: true,
-		HTTPClient: &http.Client{Transport: &guarded{RoundTripper: c.transport}, Timeout: Timeout},
+		Endpoint: access.Host, Username: access.Username, Password: access.Password, BasicAuth: true,
+		HTTPClient: &http.Client{Transport: &guarded{Transport: c.transport}, Timeout: Timeout},
 	})
 	if err != nil {
 		c.transport.CloseIdleConnections()
@@ -107,7 +113,9 @@ func (c *client) explain(action string, err error) error {
 		}
 		detail := answer.Message
 		if len(answer.ExtendedInfos) > 0 {
-			detail = cmp.Or(answer.ExtendedInfos[0].Message, detail)
+			// iLO gives the cause only as an ID.
+			info := answer.ExtendedInfos[0]
+			detail = cmp.Or(info.Message, strings.TrimSpace(info.MessageID+" "+strings.Join(info.MessageArgs, " ")), detail)
 		}
 		if c.access.Password != "" {
 			detail = strings.ReplaceAll(detail, c.access.Password, "…")
@@ -143,7 +151,7 @@ func get[T any](c *client, path string) (*T, string, error) {
 	if err != nil {
 		return nil, "", c.explain(action, err)
 	}
-	defer func() { _ = response.Body.Close() }()
+	defer func() { _ = finish(response, nil) }()
 	resource := new(T)
 	return resource, response.Header.Get("ETag"), c.explain(action, json.NewDecoder(response.Body).Decode(resource))
 }
@@ -180,21 +188,24 @@ func (c *client) post(action, path, body string) error {
 	return c.explain(action, failure)
 }
 
-// patch retries with a fresh ETag, and last with *, since some BMCs never accept their own.
+// patch tries a fresh ETag twice, and then its other forms, since some BMCs never accept their own.
 func (c *client) patch(action, path, body string) (err error) {
-	for _, anyVersion := range []bool{false, false, true} {
-		_, tag, failure := get[struct{}](c, path)
+	same := func(tag string) string { return tag }
+	for _, form := range []func(string) string{
+		same, same, func(tag string) string { return strings.TrimPrefix(tag, "W/") }, func(string) string { return "*" }, func(string) string { return "" },
+	} {
+		resource, tag, failure := get[struct {
+			Tag string `json:"@odata.etag"`
+		}](c, path)
 		if failure != nil {
 			return failure
 		}
 		headers := map[string]string{}
-		if anyVersion {
-			tag = "*"
-		}
-		if tag != "" {
+		if tag = form(cmp.Or(tag, usertext.Printable(resource.Tag, 200))); tag != "" {
 			headers["If-Match"] = tag
 		}
-		if err = c.explain(action, finish(c.api.PatchWithHeaders(path, json.RawMessage(body), headers))); statusOf(err) != http.StatusPreconditionFailed {
+		err = c.explain(action, finish(c.api.PatchWithHeaders(path, json.RawMessage(body), headers)))
+		if status := statusOf(err); status != http.StatusPreconditionFailed && status != http.StatusPreconditionRequired {
 			break
 		}
 	}

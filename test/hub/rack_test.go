@@ -181,6 +181,16 @@ func TestAResetThatMayHaveWorkedIsNotRepeated(t *testing.T) {
 	})
 }
 
+func TestAStuckImageKeepsNoInstalledHostFromRestarting(t *testing.T) {
+	s := newSite(t)
+	v := s.server(0, bmctest.Quirks{StuckMedia: true})
+	s.profile("os", "None", "")
+	s.importSite([]*server{v}, "--profile", "os")
+	v.run().firstBoot()
+	s.edit(v.says("the drive is locked"), "metadata: {annotations: {%s: ''}}", metal3.RebootAnnotation)
+	v.hasBooted("Cd", "None")
+}
+
 func TestHangingBMCsDelayNoOther(t *testing.T) {
 	t.Parallel()
 	s := siteOn(t, ownHub(t, rig.Options{Args: []string{"--power-on-interval", "10ms"}}))

@@ -39,6 +39,8 @@ type Quirks struct {
 	FailsAfterPower bool
 	// PowerButton offers that in place of a graceful shutdown.
 	PowerButton bool
+	// StuckMedia refuses every eject.
+	StuckMedia bool
 	// Hangs makes it never answer.
 	Hangs bool
 }
@@ -233,6 +235,8 @@ func (b *BMC) change(path string, request body) string {
 	case patched || acted && path == b.drives()+"/2/out":
 		if !b.seen.Inserted {
 			return "the drive is empty"
+		} else if b.quirks.StuckMedia {
+			return "the drive is locked"
 		}
 		if b.seen.Inserted = false; b.hardware.Ejected != nil {
 			b.hardware.Ejected()

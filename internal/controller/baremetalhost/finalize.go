@@ -86,11 +86,12 @@ func (c *Controller) farewell(ctx context.Context, m *machine, powerOff bool) {
 	}
 	if err == nil {
 		var state bmc.State
-		if state, err = connection.State(); err == nil && record.Mounted(state) {
-			err = connection.Eject()
-		}
-		if state.On && powerOff && !m.Spec.DisablePowerOff {
+		// The power comes first, since time may run out.
+		if state, err = connection.State(); state.On && powerOff && !m.Spec.DisablePowerOff {
 			err = errors.Join(err, connection.Set(bmc.Off))
+		}
+		if record.Mounted(state) {
+			err = errors.Join(err, connection.Eject())
 		}
 	}
 	if err != nil {

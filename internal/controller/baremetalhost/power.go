@@ -1,6 +1,7 @@
 package baremetalhost
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -26,20 +27,9 @@ const (
 	// shutdownPatience is how long an operating system has before its power is cut.
 	shutdownPatience = 3 * time.Minute
 	visitTimeout     = 2 * time.Minute
+	// secondChance is longer than the usual window in which a BMC counts failed logins.
+	secondChance = 5 * time.Minute
 )
-
-// contact is what is kept in memory of a BMC. Only the host's own pass touches it.
-type contact struct {
-	// access is the digest of the address and credentials that the rest is about.
-	access string
-	state  bmc.State
-	// The state or the failure stands until next.
-	failure error
-	next    time.Time
-	retry   time.Duration
-	// turn is when the host may start, and askedOff when its system was asked to stop.
-	turn, askedOff time.Time
-}
 
 func (c *Controller) accessOf(ctx context.Context, m *machine) (access bmc.Access, digest string, err error) {
 	if access.Address, err = bmc.ParseAddress(m.Spec.BMC.Address); err != nil {
@@ -117,26 +107,13 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 		facts.Record.Refused = digest
 		return "", errRefused
 	}
+	if seen.reached {
+		m.Status.PoweredOn = seen.state.On
+	}
 	if p.RecheckIn(max(time.Until(seen.next), time.Millisecond)); seen.failure != nil {
 		return "", kube.Waiting(0, "%w", seen.failure)
 	}
-	m.Status.PoweredOn = seen.state.On
 	return waitsFor, nil
-}
-
-// mayTake paces starts, and gives the last change of power time to show.
-func (seen *contact) mayTake(step rack.Step, c *Controller, p *pass) bool {
-	if step.Power != nil && !step.Starts() && !seen.askedOff.IsZero() {
-		return false
-	}
-	if !step.Starts() {
-		return true
-	}
-	if seen.turn.IsZero() {
-		seen.turn = time.Now().Add(c.pace.Reserve().Delay())
-	}
-	p.RecheckIn(time.Until(seen.turn))
-	return !time.Now().Before(seen.turn)
 }
 
 // visit reads the BMC, and takes the step that its fresh state calls for. The
@@ -153,13 +130,9 @@ func (c *Controller) visit(ctx context.Context, p *pass, facts *rack.Facts, acce
 			failure, err = c.act(ctx, p, connection, facts, seen)
 		}
 	}
-	if seen.failure = failure; failure == nil {
-		seen.retry = 0
-		return err
+	if seen.conclude(failure); failure != nil {
+		c.Failures.Inc()
 	}
-	c.Failures.Inc()
-	seen.retry = min(max(2*seen.retry, firstRetry), longestRetry)
-	seen.next, seen.turn = time.Now().Add(seen.retry), time.Time{}
 	return err
 }
 
@@ -168,7 +141,7 @@ func (c *Controller) read(connection bmc.Machine, facts *rack.Facts, seen *conta
 	if err != nil {
 		return err
 	}
-	if seen.state, facts.State = state, state; !state.On || facts.Machine.Spec.Online && time.Since(seen.askedOff) > 2*shutdownPatience {
+	if seen.state, seen.reached, facts.State = state, true, state; !state.On || facts.Machine.Spec.Online && time.Since(seen.askedOff) > 2*shutdownPatience {
 		seen.askedOff = time.Time{}
 	}
 	if facts.Record.IdentityOf == facts.Machine.Spec.BMC.Address {
@@ -211,16 +184,21 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 	if h, unreadable := c.agentOf(m); unreadable != nil || (h == nil) != (facts.Host == nil) || h != nil && !reflect.DeepEqual(&h.Record, facts.Host) {
 		return nil, nil //nolint:nilerr // The next pass reports it.
 	}
+	// An image that is stuck in the drive must not keep an installed host from starting.
+	var stuck error
+	if step.Eject {
+		if stuck = connection.Eject(); stuck == nil {
+			seen.state.Media = ""
+		}
+	}
+	if step.Power == nil || stuck != nil && !bmc.Answered(stuck) {
+		return stuck, nil
+	}
 	if failure = prepare(connection, step, facts); failure != nil {
 		return failure, nil
 	}
-	if step.Eject {
-		seen.state.Media = ""
-	} else if step.Discover && facts.VirtualMedia {
+	if step.Discover && facts.VirtualMedia {
 		seen.state.Media = facts.ImageURL
-	}
-	if step.Power == nil {
-		return nil, nil
 	}
 	// The reset is on record first, so that a crash or a stale copy can never repeat it.
 	asked, wasAsked := m.Annotations[metal3.RebootAnnotation]
@@ -241,30 +219,15 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 		c.events.Eventf(m, nil, corev1.EventTypeWarning, "ResetUncertain", "Reset", "The reset may have worked, so it is not repeated; if the machine did not restart, run \"rackwake power cycle\": %v", failure)
 	}
 	facts.Record, seen.state.On, seen.turn, seen.next = next, true, time.Time{}, time.Now().Add(settleTime)
-	return failure, nil
+	return cmp.Or(failure, stuck), nil
 }
 
 func prepare(connection bmc.Machine, step rack.Step, facts *rack.Facts) (err error) {
-	if step.Eject {
-		err = connection.Eject()
-	} else if step.Discover && facts.VirtualMedia {
+	if step.Discover && facts.VirtualMedia {
 		err = connection.Insert(facts.ImageURL)
 	}
 	if err == nil && step.Boot != "" {
 		err = connection.BootOnce(step.Boot, map[string]string{"UEFI": "UEFI", "UEFISecureBoot": "UEFI", "legacy": "Legacy"}[facts.Machine.Spec.BootMode])
 	}
 	return err
-}
-
-func (seen *contact) turnOff(connection bmc.Machine, how bmc.Power) error {
-	seen.next = time.Now().Add(settleTime)
-	switch {
-	case seen.askedOff.IsZero():
-		seen.askedOff = time.Now()
-	case how == bmc.Shutdown && time.Since(seen.askedOff) < shutdownPatience:
-		return nil
-	default:
-		how = bmc.Off
-	}
-	return connection.Set(how)
 }

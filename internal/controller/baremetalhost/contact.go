@@ -1,0 +1,68 @@
+package baremetalhost
+
+import (
+	"errors"
+	"time"
+
+	"github.com/rackwake/rackwake/internal/bmc"
+	"github.com/rackwake/rackwake/internal/rack"
+)
+
+// contact is what is kept in memory of a BMC. Only the host's own pass touches it.
+type contact struct {
+	// access is the digest of the address and credentials that the rest is about.
+	access string
+	state  bmc.State
+	// The state or the failure stands until next.
+	failure error
+	next    time.Time
+	retry   time.Duration
+	// reached is set once the state has been read. proven is set by a visit that went well, until the password is refused.
+	reached, proven bool
+	// turn is when the host may start, and askedOff when its system was asked to stop.
+	turn, askedOff time.Time
+}
+
+var errDoubted = errors.New("the BMC refused the user name or password that it took before, and is asked once more in five minutes")
+
+// mayTake paces starts, and gives the last change of power time to show.
+func (seen *contact) mayTake(step rack.Step, c *Controller, p *pass) bool {
+	if step.Power != nil && !step.Starts() && !seen.askedOff.IsZero() {
+		return false
+	}
+	if !step.Starts() {
+		return true
+	}
+	if seen.turn.IsZero() {
+		seen.turn = time.Now().Add(c.pace.Reserve().Delay())
+	}
+	p.RecheckIn(time.Until(seen.turn))
+	return !time.Now().Before(seen.turn)
+}
+
+// conclude notes how a visit ended, and after a failure when the next is due.
+func (seen *contact) conclude(failure error) {
+	if seen.failure = failure; failure == nil {
+		seen.retry, seen.proven = 0, true
+		return
+	}
+	seen.retry = min(max(2*seen.retry, firstRetry), longestRetry)
+	// Some BMCs now and then refuse the right password.
+	if seen.proven && errors.Is(failure, bmc.ErrCredentials) {
+		seen.failure, seen.retry, seen.proven = errDoubted, secondChance, false
+	}
+	seen.next, seen.turn = time.Now().Add(seen.retry), time.Time{}
+}
+
+func (seen *contact) turnOff(connection bmc.Machine, how bmc.Power) error {
+	seen.next = time.Now().Add(settleTime)
+	switch {
+	case seen.askedOff.IsZero():
+		seen.askedOff = time.Now()
+	case how == bmc.Shutdown && time.Since(seen.askedOff) < shutdownPatience:
+		return nil
+	default:
+		how = bmc.Off
+	}
+	return connection.Set(how)
+}
