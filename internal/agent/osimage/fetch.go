@@ -22,6 +22,8 @@ type Fetcher struct {
 	Stall time.Duration
 	// Patience is how long a download that has begun may make no progress.
 	Patience time.Duration
+	// Memory is how many bytes are free. Zero asks the kernel.
+	Memory int64
 }
 
 const (

@@ -44,6 +44,8 @@ type source struct {
 	// name is the URL without its secrets.
 	name   string
 	digest string
+	// window is the largest that a zstd file may ask for.
+	window int64
 }
 
 // Open starts the download and tells the format from the content. It reads all
@@ -53,6 +55,7 @@ func (f Fetcher) Open(ctx context.Context, image wire.OSImage) (Image, error) {
 	if err != nil {
 		return nil, err
 	}
+	src.window = zstdWindow(cmp.Or(f.Memory, freeMemory()))
 	file := src.openFile(ctx)
 	magic, err := file.Peek(8)
 	if err != nil && !atEnd(err) {
@@ -88,10 +91,12 @@ func (s *source) unreadable(err error) error {
 	if failure, ok := errors.AsType[downloadError](err); ok {
 		return failure
 	}
-	switch {
+	switch wide := errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded); {
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return err
-	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded), strings.Contains(err.Error(), "unsupported filter"):
+	case wide && s.window < maxZstdWindow:
+		return fmt.Errorf("the image %s needs more memory to decode than the %d MiB that this host can spare; compress it without zstd's --long and --ultra", s.name, s.window>>20)
+	case wide, strings.Contains(err.Error(), "unsupported filter"):
 		return fmt.Errorf("the image %s cannot be decoded here: %w; compress it with no xz filter, or with at most zstd --long=30", s.name, err)
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return fmt.Errorf("the image %s is truncated: it ends in the middle of its data; upload it again in full", s.name)

@@ -11,9 +11,6 @@ import (
 	"github.com/ulikunitz/xz"
 )
 
-// maxZstdWindow admits "zstd --long=30", and bounds the decoder's memory.
-const maxZstdWindow = 1 << 30
-
 // maxDecodedTail bounds the time spent on bytes that are never written.
 const maxDecodedTail = 1 << 30
 
@@ -39,7 +36,7 @@ func openStream(src *source, file *hashedFile, magic []byte) (Image, error) {
 	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(magic, []byte("\x50\x2a\x4d\x18")):
 		// Without goroutines of its own the decoder never reads ahead of a
 		// call, so verify can take over the file, and there is nothing to close.
-		s.decoded, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		s.decoded, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(uint64(src.window)))
 	default:
 		s.decoded, s.size = file, file.size
 	}
