@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,7 +32,7 @@ func explainBaremetalSet(ctx context.Context, c client.Reader, key client.Object
 		Blocked:  !slices.Contains([]string{ospv1.ReasonInstalling, ospv1.ReasonReleasing, ospv1.ReasonReserving}, current.Reason),
 		Summary:  fmt.Sprintf("%d of its %d hosts are provisioned.", set.Status.ProvisioningStatus.ReadyCount, set.Spec.Count),
 		Evidence: []string{current.Type + " (" + current.Reason + "): " + current.Message},
-		Fixes:    baremetalSetFixes(set, current.Reason),
+		Fixes:    baremetalSetFixes(set, current.Reason, current.Message),
 	}
 	byAgent := map[string]*Host{}
 	for _, h := range hosts {
@@ -54,7 +55,7 @@ func explainBaremetalSet(ctx context.Context, c client.Reader, key client.Object
 	return why, nil
 }
 
-func baremetalSetFixes(set *ospv1.OpenStackBaremetalSet, reason string) []string {
+func baremetalSetFixes(set *ospv1.OpenStackBaremetalSet, reason, message string) []string {
 	in, edit := " -n "+set.Namespace, kubectl(set, "edit", "osbmset", "")
 	switch reason {
 	case ospv1.ReasonInstalling, ospv1.ReasonReleasing, ospv1.ReasonReserving, ospv1.ReasonInstallFailed:
@@ -66,7 +67,8 @@ func baremetalSetFixes(set *ospv1.OpenStackBaremetalSet, reason string) []string
 	case ospv1.ReasonHostsNotMarked:
 		return []string{"kubectl annotate agent -l " + ospv1.HostnameLabel + "=HOSTNAME " + ospv1.DeleteHostAnnotation + "=true" + in}
 	case ospv1.ReasonBaremetalHostNotFound:
-		return []string{kubectl(set, "annotate", "osbmset", ospv1.DeleteHostsAnnotation+"=HOSTNAME --overwrite")}
+		return []string{kubectl(set, "annotate", "osbmset", ospv1.DeleteHostsAnnotation+"=HOSTNAME --overwrite") + "    # a spare is ERASED in its place, unless you lower the count",
+			kubectl(set, "annotate", "osbmset", ospv1.DeleteHostsAnnotation+"-") + "    # once it has gone"}
 	case ospv1.ReasonSecretMissing:
 		return []string{"kubectl create secret generic NAME --from-file=KEY=FILE" + in + "    # KEY is authorized_keys, or NodeRootPassword"}
 	case ospv1.ReasonNetConfigNotFound:
@@ -74,5 +76,23 @@ func baremetalSetFixes(set *ospv1.OpenStackBaremetalSet, reason string) []string
 	case ospv1.ReasonPoolExhausted, ospv1.ReasonAddressConflict, ospv1.ReasonNetNotFound, ospv1.ReasonRecordMissing, ospv1.ReasonInUse:
 		return []string{"kubectl edit osnetconfig" + in, edit}
 	}
+	switch {
+	case strings.Contains(message, ospv1.ImageDigestAnnotation):
+		return []string{kubectl(set, "annotate", "osbmset", ospv1.ImageDigestAnnotation+"=DIGEST --overwrite") + "    # ERASES approved Agents that fit; for inherited hosts, set the generator's debug.skipWaiting instead"}
+	case strings.Contains(message, "OpenStackNetConfig/"):
+		return []string{netConfigFix(message) + in}
+	case strings.Contains(message, "the Secret "):
+		return []string{"kubectl create secret generic NAME --from-file=KEY=FILE" + in + " --dry-run=client -o yaml | kubectl apply -f -    # KEY is authorized_keys, or NodeRootPassword"}
+	}
 	return []string{edit}
+}
+
+func netConfigFix(message string) string {
+	switch {
+	case strings.Contains(message, "there is no OpenStackNetConfig"):
+		return "kubectl apply -f NETCONFIG.yaml"
+	case strings.Contains(message, "both OpenStackNetConfig/"):
+		return "kubectl delete osnetconfig NAME"
+	}
+	return "kubectl edit osnetconfig"
 }

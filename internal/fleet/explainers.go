@@ -27,7 +27,7 @@ var Explainers = []Explainer{
 		})
 		return WhyInfraEnv(env, len(own)), err
 	}},
-	{[]string{"generator", "osconfiggenerator", "openstackconfiggenerator", "openstackconfiggenerators"}, whyGenerator},
+	{[]string{"generator", "osconfiggenerator", "openstackconfiggenerator", "openstackconfiggenerators"}, explainGenerator},
 	{[]string{"hco", "hyperconverged"}, func(ctx context.Context, c client.Reader, key client.ObjectKey, _ []*Host) (Explanation, error) {
 		stack := &hcov1.HyperConverged{}
 		err := c.Get(ctx, key, stack)

@@ -34,7 +34,7 @@ func (r *round) keepProfile(ctx context.Context) error {
 		return invalid("baseImageUrl is not an http:// or https:// URL; give that of a whole-disk image")
 	}
 	if digest == nil {
-		return invalid("the annotation %s does not hold the image's digest; set it to the 64 hex digits that sha256sum prints", ospv1.ImageDigestAnnotation)
+		return invalid("the annotation %s does not hold the image's digest; set it to the 64 hex digits that sha256sum prints, unless the director operator installed this set's hosts", ospv1.ImageDigestAnnotation)
 	}
 	if err := r.checkDNS(); err != nil {
 		return err
