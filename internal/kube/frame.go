@@ -30,6 +30,8 @@ type Frame[T client.Object] struct {
 	Finalizer string
 	// SyncAddsFinalizer leaves that to Sync, for a kind where only some objects need it.
 	SyncAddsFinalizer bool
+	// Foreign, if set, reports an object that is another controller's, and is not touched.
+	Foreign func(T) bool
 	// Sync changes the object in memory. Changes are saved even after an error.
 	Sync func(context.Context, *Pass[T]) error
 	// Finalize runs in place of Sync during deletion, until it returns nil.
@@ -114,6 +116,9 @@ func (f *Frame[T]) Reconcile(ctx context.Context, request reconcile.Request) (re
 		if f.Gone != nil {
 			f.Gone(key)
 		}
+		return reconcile.Result{}, nil
+	}
+	if f.Foreign != nil && f.Foreign(object) {
 		return reconcile.Result{}, nil
 	}
 	if old, ok := f.replaced.Load(key); ok && slices.Contains(old.([]string), object.GetResourceVersion()) {

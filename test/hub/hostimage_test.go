@@ -64,6 +64,20 @@ func (s *site) ownImage(name string) *v1beta1.InfraEnv {
 	return bootable(s.hostImageSays(name, "Ready=True").Status.ImageURL)
 }
 
+func TestOpenShiftsOwnImagesAreLeftAlone(t *testing.T) {
+	s := newSite(t)
+	s.namespace = "openshift-machine-api"
+	must.Succeed(t, client.IgnoreAlreadyExists(s.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}})))
+	s.add(hostImageManifest("theirs", "", "acceptFormats: [iso]"), hostImageManifest("ours", "annotations: {rackwake.dev/base-image: built-in}", "acceptFormats: [iso]"))
+	ours, theirs := s.hostImageSays("ours", "Ready=True"), await(s, "theirs", func(*hostImage) bool { return true })
+	if len(theirs.Finalizers)+len(theirs.Status.Conditions) > 0 {
+		t.Errorf("the hub has taken %+v", theirs)
+	}
+	s.remove(ours)
+	s.remove(theirs)
+	s.awaitGone(ours)
+}
+
 func TestHostImageIsReplacedInTheOrderThatMetal3Needs(t *testing.T) {
 	s := newSite(t)
 	s.add(hostImageManifest("node-7", "finalizers: [example.test/hold]", "architecture: amd64, acceptFormats: [initrd, iso], networkDataName: net"))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -53,7 +54,7 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) error {
 	c.Pause.OnChange(func() {
 		c.waker.Wake(kube.Requests(slices.DeleteFunc(images.All(), func(i *image) bool { return !owesReboot(i) }))...)
 	})
-	frame := &kube.Frame[*metal3.PreprovisioningImage]{Client: c.client, Finalizer: metal3.ImageFinalizer, Sync: c.sync, Finalize: c.finalize}
+	frame := &kube.Frame[*metal3.PreprovisioningImage]{Client: c.client, Finalizer: metal3.ImageFinalizer, Foreign: isOpenShifts, Sync: c.sync, Finalize: c.finalize}
 	return errors.Join(
 		baseImages.OnChange(func(before, after *v1alpha1.BaseImage) {
 			if before == nil || after == nil || before.Generation != after.Generation {
@@ -72,4 +73,14 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) error {
 		builder.ControllerManagedBy(mgr).For(&metal3.PreprovisioningImage{}).WatchesRawSource(&c.waker).
 			WithOptions(controller.Options{MaxConcurrentReconciles: 4}).Complete(frame),
 	)
+}
+
+// isOpenShifts reports an image that OpenShift's own controller makes, for the nodes of the cluster that the hub runs on.
+func isOpenShifts(i *image) bool {
+	for name := range i.Annotations {
+		if strings.HasPrefix(name, v1alpha1.GroupVersion.Group+"/") {
+			return false
+		}
+	}
+	return i.Namespace == "openshift-machine-api" && i.Labels[v1beta1.InfraEnvLabel] == ""
 }
