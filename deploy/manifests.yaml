@@ -1,7 +1,10 @@
 # Rendered from the chart by "make generate". Set RACKWAKE_ADVERTISE and the image before you apply it.
 apiVersion: v1
 kind: Namespace
-metadata: {name: rackwake-system}
+metadata:
+  name: rackwake-system
+  # The hub's keys are here, so it must outlive the rest.
+  annotations: {argocd.argoproj.io/sync-options: "Prune=false,Delete=false", kustomize.toolkit.fluxcd.io/prune: disabled}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -735,10 +738,11 @@ spec:
           imagePullPolicy: IfNotPresent
           args: ["serve"]
           env:
-            - {name: RACKWAKE_ADMIN_HOSTS, value: "rackwake-admin.rackwake-system.svc"}
+            - {name: RACKWAKE_ADMIN_HOSTS, value: "rackwake-admin.rackwake-system.svc,rackwake-admin.rackwake-system.svc.cluster.local"}
             - {name: RACKWAKE_ADMIN_LISTEN, value: ":8090"}
             - {name: RACKWAKE_ADVERTISE, value: "rackwake.example.com:8443"}
             - {name: RACKWAKE_DATA_DIR, value: "/var/lib/rackwake"}
+            - {name: RACKWAKE_DATA_SIZE_LIMIT, value: "20Gi"}
             - {name: RACKWAKE_DRAIN_TIMEOUT, value: "25s"}
             - {name: RACKWAKE_HUB_NAMESPACE, value: "rackwake-system"}
             - {name: RACKWAKE_LOG_FORMAT, value: "json"}

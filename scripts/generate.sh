@@ -13,7 +13,14 @@ go tool controller-gen rbac:roleName=hub paths=./internal/... output:rbac:dir=$g
 
 {
 	echo '# Rendered from the chart by "make generate". Set RACKWAKE_ADVERTISE and the image before you apply it.'
-	printf 'apiVersion: v1\nkind: Namespace\nmetadata: {name: rackwake-system}\n'
+	cat <<-'END'
+		apiVersion: v1
+		kind: Namespace
+		metadata:
+		  name: rackwake-system
+		  # The hub's keys are here, so it must outlive the rest.
+		  annotations: {argocd.argoproj.io/sync-options: "Prune=false,Delete=false", kustomize.toolkit.fluxcd.io/prune: disabled}
+	END
 	# Releases of helm differ in their blank lines.
 	helm template rackwake deploy/chart --namespace rackwake-system --set advertise=rackwake.example.com | sed '/^$/d; /^# Source: /d'
 } >deploy/manifests.yaml

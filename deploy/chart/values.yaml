@@ -24,6 +24,9 @@ service:
   # Local keeps the hosts' own addresses in the hub's view.
   externalTrafficPolicy: Local
   annotations: {}
+  # For a dual-stack cluster, as in a Service. The default is the cluster's first family.
+  ipFamilyPolicy: ""
+  ipFamilies: []
 
 # The DNS names of the web page, besides that of its Service.
 adminHosts: []
@@ -47,7 +50,7 @@ records:
 maxInstalls: null
 maxReclaims: null
 
-# Each replica's cache of base images.
+# Each replica's cache of base images. A download that would pass 95% of it fails.
 dataSizeLimit: 20Gi
 
 # Lets a HyperConverged run its stack on this cluster, and not only on imported ones.
@@ -73,6 +76,9 @@ serviceMonitor:
 # Further flags of "rackwake serve", which win over the values above.
 extraArgs: []
 extraEnv: []
+# Further files for the hub, such as a CA that SSL_CERT_DIR names.
+extraVolumes: []
+extraVolumeMounts: []
 resources:
   requests: {cpu: 100m, memory: 256Mi}
   limits: {memory: 2Gi}

@@ -20,6 +20,9 @@ const MaxBytes = 16 << 30
 
 const stallLimit = time.Minute
 
+// limitCheckBytes is how much a download writes before it looks again at what others have written.
+const limitCheckBytes = 4 << 20
+
 // ErrWrongDigest means that a whole download is not the file that was asked for.
 var ErrWrongDigest = errors.New("the download has the wrong digest")
 
@@ -120,7 +123,13 @@ func (s *Store) fetchRest(ctx context.Context, source string, partial *os.File, 
 	if total >= 0 {
 		total += have
 	}
-	for buffer := make([]byte, 256<<10); max(have, total) <= MaxBytes; {
+	for buffer, checkAt := make([]byte, 256<<10), have; max(have, total) <= MaxBytes; {
+		if have >= checkAt {
+			if excess := s.excess(max(total-have, 0)); excess > 0 {
+				return fmt.Errorf("the image cache would pass its limit by %d MiB; delete a BaseImage, or raise --data-size-limit, which is the chart's dataSizeLimit", excess>>20+1)
+			}
+			checkAt = have + limitCheckBytes
+		}
 		if lack := max(total-have, 0) + s.reserve - room.Free(s.dir); lack > 0 {
 			return fmt.Errorf("the disk of %s has too little room; free at least %d MiB on it", s.dir, lack>>20+1)
 		}

@@ -110,3 +110,18 @@ func TestADownloadLeavesTheDisksReserve(t *testing.T) {
 	must.Succeed(t, store.Download(t.Context(), file.URL, file.digest, unwatched))
 	file.isIn(t, store, 2)
 }
+
+func TestADownloadKeepsTheStoreUnderItsLimit(t *testing.T) {
+	store, file := &Store{dir: t.TempDir()}, newSource(t)
+	must.Get(store.Import(bytes.NewReader(make([]byte, 1000))))(t)
+	store.Limit = int64(len(file.data)) + 999
+	// A server that gives the length is refused before the first byte.
+	must.Contain(t, fmt.Sprint(store.Download(t.Context(), file.URL, file.digest, func(done, _ int64) { t.Errorf("%d bytes were written", done) })), "would pass its limit")
+	store.Limit++
+	must.Succeed(t, store.Download(t.Context(), file.URL, file.digest, unwatched))
+	file.isIn(t, store, 2)
+
+	endless := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, 3*limitCheckBytes)) }))
+	defer endless.Close()
+	must.Contain(t, fmt.Sprint(store.Download(t.Context(), endless.URL, must.Get(digestOf(&bytes.Buffer{}))(t), unwatched)), "would pass its limit")
+}

@@ -24,6 +24,9 @@ var (
 
 // Store is a directory of files that never change.
 type Store struct {
+	// Limit is the most that downloads may fill the directory to, where its disk does not tell. Zero is none.
+	Limit int64
+
 	dir string
 	// reserve is the room that a download leaves on the disk, which may also hold the database.
 	reserve int64
@@ -96,6 +99,20 @@ func (s *Store) holds(digest string) bool {
 	defer file.Close()
 	found, err := digestOf(file)
 	return err == nil && found == digest
+}
+
+// excess is how far this many more bytes would take the store past its limit.
+func (s *Store) excess(more int64) int64 {
+	if s.Limit == 0 {
+		return 0
+	}
+	entries, _ := os.ReadDir(s.dir) // The next write tells of a directory that is gone.
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			more += info.Size()
+		}
+	}
+	return more - s.Limit
 }
 
 // Prune removes those of its own files that are not wanted and were last written before the cutoff.

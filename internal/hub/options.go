@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/rackwake/rackwake/internal/controller/configgenerator"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/host"
@@ -44,6 +46,8 @@ type Options struct {
 	PeerAddress string
 	// RecordStore is a directory or a bucket that all replicas share. Empty means the data directory.
 	RecordStore, S3Endpoint string
+	// DataSizeLimit is what a kubelet lets the data directory hold. Zero is no limit.
+	DataSizeLimit resource.QuantityValue
 	// MaxInstalls and MaxReclaims are how many may run at once; 0 is any number.
 	MaxInstalls, MaxReclaims int
 	DrainTimeout             time.Duration
@@ -70,8 +74,8 @@ func (o *Options) Check() error {
 			return fmt.Errorf("--disable-checks names %q; choose from %s", id, strings.Join(host.OptionalChecks(), ", "))
 		}
 	}
-	if o.MaxInstalls < 0 || o.MaxReclaims < 0 || o.DrainTimeout < 0 {
-		return fmt.Errorf("--max-installs, --max-reclaims and --drain-timeout cannot be negative")
+	if o.MaxInstalls < 0 || o.MaxReclaims < 0 || o.DrainTimeout < 0 || o.DataSizeLimit.Sign() < 0 {
+		return fmt.Errorf("--max-installs, --max-reclaims, --drain-timeout and --data-size-limit cannot be negative")
 	}
 	if err := runinputs.CheckAPIServiceIP(o.OpenStack.APIServiceIP); err != nil {
 		return err

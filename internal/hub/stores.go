@@ -95,6 +95,8 @@ func (h *hub) openBases(ctx context.Context) (*bases.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The rest is for timelines and logs.
+	blobs.Limit = h.DataSizeLimit.Value() / 100 * 95
 	catalog, err := bases.NewCatalog(ctx, h.mgr.GetCache(), blobs)
 	if err != nil {
 		return nil, err

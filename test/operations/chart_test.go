@@ -69,7 +69,14 @@ func TestChart(t *testing.T) {
 	rig.Kubectl(t, c.KubeconfigPath(), "", "create", "namespace", rig.HubNamespace)
 	rig.Kubectl(t, c.KubeconfigPath(), "", "label", "namespace", rig.HubNamespace, "pod-security.kubernetes.io/warn=restricted")
 	must.Contain(t, rig.Kubectl(t, c.KubeconfigPath(), "", "apply", "--dry-run=server", "--warnings-as-errors", "-f", rig.Checkout("deploy/manifests.yaml")), "deployment.apps/rackwake")
+	options := must.Get(rig.Helm(t.Context(), t.TempDir(), "template", rig.Checkout("deploy/chart"), "--namespace", rig.HubNamespace, "--set", "advertise=hub",
+		"--set", "service.annotations.internal=true,nodeSelector.rack=7,service.ipFamilyPolicy=PreferDualStack,service.ipFamilies={IPv4}",
+		"--set-json", `extraVolumes=[{"name":"ca","configMap":{"name":"site-ca"}}],extraVolumeMounts=[{"name":"ca","mountPath":"/ca"}]`))(t)
+	must.Contain(t, rig.Kubectl(t, c.KubeconfigPath(), options, "apply", "--dry-run=server", "-oyaml", "-f-"), `internal: "true"`, `rack: "7"`, "ipFamilyPolicy: PreferDualStack", "name: site-ca", "mountPath: /ca")
 	s := chartHub(t, c, nil, usersOf("admin", "approver", "viewer")...)
+	if gone := rig.Kubectl(t, c.KubeconfigPath(), "", "delete", "--dry-run=client", "-oname", "-f", rig.Checkout("deploy/manifests.yaml"), "-l", "app.kubernetes.io/name=rackwake"); strings.Contains(gone, "namespace/") || !strings.Contains(gone, "deployment") {
+		t.Errorf("the manual's way to uninstall deletes %s", gone)
+	}
 	installAsUsers(s, c)
 	checkRights(t, c)
 	revokeAHostsImage(s, c)
@@ -216,6 +223,7 @@ func TestChartNamesBadValues(t *testing.T) {
 		"advertise=hub,replica=3":            "replica",
 		"advertise=hub,service.httpPort=80":  "from 1024 up",
 		"advertise=hub,records.store=bucket": "records/store",
+		"advertise=hub,records.store=s3://a": "needs records.s3Endpoint",
 	} {
 		if out, err := render(values); err == nil || !strings.Contains(out, says) {
 			t.Errorf("%s: %v\n%s", values, err, out)

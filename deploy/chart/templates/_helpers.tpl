@@ -36,3 +36,14 @@ app.kubernetes.io/name: rackwake
 {{- end }}
 {{- printf "%s:%d" $host (int .Values.service.port) }}
 {{- end }}
+
+{{/* A map whose values must be text, though --set reads true and 1 as other types. */}}
+{{- define "rackwake.texts" -}}
+{{- $texts := dict }}
+{{- range $name, $value := . }}
+{{- if not (kindIs "invalid" $value) }}
+{{- $_ := set $texts $name (ternary (toString $value) (toJson $value) (kindIs "string" $value)) }}
+{{- end }}
+{{- end }}
+{{- toYaml $texts }}
+{{- end }}

@@ -2,12 +2,17 @@
 {{- if and $http (or (lt $http 1024) (has $http (list 8443 8090 (int .Values.service.port)))) }}
 {{- fail "service.httpPort must be 0, or from 1024 up and neither 8443, 8090 nor service.port" }}
 {{- end }}
+{{- if and .Values.records.store (not (or .Values.records.s3Endpoint .Values.extraArgs .Values.extraEnv)) }}
+{{- fail "records.store needs records.s3Endpoint, the URL of the S3 server" }}
+{{- end }}
+{{- $admin := printf "rackwake-admin.%s.svc" .Release.Namespace }}
 {{- $settings := dict
-  "ADMIN_HOSTS" (join "," (prepend .Values.adminHosts (printf "rackwake-admin.%s.svc" .Release.Namespace)))
+  "ADMIN_HOSTS" (join "," (concat (list $admin (print $admin ".cluster.local")) .Values.adminHosts))
   "ADMIN_LISTEN" ":8090"
   "ADVERTISE" (include "rackwake.advertise" .)
   "AGENT_IMAGE" .Values.agentImage
   "DATA_DIR" "/var/lib/rackwake"
+  "DATA_SIZE_LIMIT" .Values.dataSizeLimit
   "DRAIN_TIMEOUT" (printf "%ds" (int .Values.drainSeconds))
   "HTTP_LISTEN" (ternary (printf ":%d" $http) "" (gt $http 0))
   "HUB_NAMESPACE" .Release.Namespace
@@ -49,7 +54,7 @@ spec:
       enableServiceLinks: false
       terminationGracePeriodSeconds: {{ add .Values.drainSeconds 20 }}
       securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
-      {{- range $field, $value := dict "imagePullSecrets" .Values.image.pullSecrets "nodeSelector" .Values.nodeSelector "tolerations" .Values.tolerations }}
+      {{- range $field, $value := dict "imagePullSecrets" .Values.image.pullSecrets "nodeSelector" (include "rackwake.texts" .Values.nodeSelector | fromYaml) "tolerations" .Values.tolerations }}
       {{- if $value }}
       {{ $field }}: {{- toYaml $value | nindent 8 }}
       {{- end }}
@@ -110,11 +115,17 @@ spec:
             {{- if .Values.tls.secretName }}
             - {name: tls, mountPath: /etc/rackwake/tls, readOnly: true}
             {{- end }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
       volumes:
         - {name: data, emptyDir: {sizeLimit: {{ quote .Values.dataSizeLimit }}}}
         - {name: tmp, emptyDir: {}}
         {{- with .Values.tls.secretName }}
         - {name: tls, secret: {secretName: {{ quote . }}}}
+        {{- end }}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
         {{- end }}
 ---
 apiVersion: policy/v1

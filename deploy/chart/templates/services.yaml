@@ -5,12 +5,17 @@ metadata:
   namespace: {{ quote .Release.Namespace }}
   labels: { {{- include "rackwake.labels" . -}} }
   {{- with .Values.service.annotations }}
-  annotations: {{- toYaml . | nindent 4 }}
+  annotations: {{- include "rackwake.texts" . | nindent 4 }}
   {{- end }}
 spec:
   type: {{ .Values.service.type }}
   {{- if eq .Values.service.type "LoadBalancer" }}
   externalTrafficPolicy: {{ .Values.service.externalTrafficPolicy }}
+  {{- end }}
+  {{- range $field, $value := dict "ipFamilyPolicy" .Values.service.ipFamilyPolicy "ipFamilies" .Values.service.ipFamilies }}
+  {{- if $value }}
+  {{ $field }}: {{ toJson $value }}
+  {{- end }}
   {{- end }}
   selector: { {{- include "rackwake.labels" . -}} }
   ports:
@@ -37,7 +42,7 @@ kind: ServiceMonitor
 metadata:
   name: rackwake
   namespace: {{ quote .Release.Namespace }}
-  labels: {{- merge (include "rackwake.labels" . | fromYaml) .Values.serviceMonitor.labels | toYaml | nindent 4 }}
+  labels: {{- merge (include "rackwake.labels" . | fromYaml) .Values.serviceMonitor.labels | include "rackwake.texts" | nindent 4 }}
 spec:
   selector:
     matchLabels: { {{- include "rackwake.labels" . }}, app.kubernetes.io/component: admin}
