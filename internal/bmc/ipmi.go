@@ -23,9 +23,10 @@ var (
 	// ipmiCause finds the line that says why. The last often only says that the session failed.
 	ipmiCause = regexp.MustCompile(`(?m)^.*(` + suiteRefusal + `|indicates an error|Set Session Privilege Level to \w+ failed|Set Chassis Boot Parameter [45] failed).*$`)
 	// ipmitool resends a command, so an answer such as "Node busy" may follow one that took effect. These cannot.
-	ipmiDeclined = regexp.MustCompile(`(?i)unable to establish|failed: (insufficient privilege|invalid command|invalid data field)`)
-	ipmiSerial   = regexp.MustCompile(`(?m)^ *(?:Product|Board|Chassis) Serial *: *(\S.*)$`)
-	ipmiGUID     = regexp.MustCompile(`(?m)^System GUID *: *([0-9a-fA-F-]{36})`)
+	ipmiDeclined     = regexp.MustCompile(`(?i)unable to establish|failed: (insufficient privilege|invalid command|invalid data field)`)
+	ipmiSuiteUnknown = regexp.MustCompile(`cipher|algorithm`)
+	ipmiSerial       = regexp.MustCompile(`(?m)^ *(?:Product|Board|Chassis) Serial *: *(\S.*)$`)
+	ipmiGUID         = regexp.MustCompile(`(?m)^System GUID *: *([0-9a-fA-F-]{36})`)
 )
 
 // suiteRefusal comes before the user is named, so it says nothing of the password, and another try locks no account.
@@ -45,13 +46,21 @@ func (m *ipmi) execute(ctx context.Context, words []string) (out []byte, complai
 	level := cmp.Or(m.access.Privilege, "ADMINISTRATOR")
 	// -v is what makes ipmitool say that the password was wrong, and -E takes that from the environment.
 	options := []string{"-I", "lanplus", "-H", host, "-p", port, "-U", m.access.Username, "-L", level, "-E", "-v", "-N", "2", "-R", "2"}
+	var telling string
 	for ; ; m.suite++ {
 		command := exec.CommandContext(ctx, "ipmitool", slices.Concat(options, ipmiSuites[m.suite], words)...)
 		var stderr strings.Builder
 		command.Env, command.Stderr = []string{"IPMI_PASSWORD=" + m.access.Password}, &stderr
 		out, err = command.Output()
-		if complaints = stderr.String(); err == nil || !strings.Contains(complaints, suiteRefusal) || m.suite == len(ipmiSuites)-1 {
+		if complaints = stderr.String(); err == nil || !strings.Contains(complaints, suiteRefusal) {
 			return out, complaints, err
+		}
+		// The suite that the BMC knows may have been refused for another cause.
+		if telling == "" && !ipmiSuiteUnknown.MatchString(ipmiCause.FindString(complaints)) {
+			telling = complaints
+		}
+		if m.suite == len(ipmiSuites)-1 {
+			return out, cmp.Or(telling, complaints), err
 		}
 	}
 }
@@ -85,7 +94,7 @@ func (m *ipmi) failure(request, complaints string) (err error) {
 	err = fmt.Errorf("the BMC %s did not do %q (%s)", m.access.Host, request, cause)
 	if lower := strings.ToLower(cause); strings.Contains(lower, "privilege") || strings.Contains(lower, "role") {
 		err = fmt.Errorf("%w; check the account's role, and name it in the address, as with ?privilegelevel=OPERATOR", err)
-	} else if strings.Contains(lower, "cipher") || strings.Contains(lower, "algorithm") {
+	} else if ipmiSuiteUnknown.MatchString(cause) {
 		err = fmt.Errorf("%w; allow the cipher suite 17 or 3 on the BMC", err)
 	} else {
 		err = Unreachable{fmt.Errorf("%w; check its address, and that IPMI over LAN is on", err)}

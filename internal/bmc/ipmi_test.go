@@ -103,8 +103,8 @@ func TestARefusedCipherSuiteIsNoWrongPassword(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("PATH", dir)
 	const script = `#!/bin/sh
-case "$*" in *"-C %s chassis"*) echo "Chassis Power is on"; exit;; esac
-printf 'Error in open session response message : %s\n\nError: Unable to establish IPMI v2 / RMCP+ session\n' >&2; exit 1`
+case "$*" in *"-C %s chassis"*) echo "Chassis Power is on"; exit;; *"-C 3"*) cause="no matching cipher suite";; *) cause="%s";; esac
+printf "Error in open session response message : $cause\n\nError: Unable to establish IPMI v2 / RMCP+ session\n" >&2; exit 1`
 	for _, c := range []struct{ allowed, answer, advice string }{
 		{"3", "invalid role", ""}, {"17", "invalid authentication algorithm", ""},
 		{"1", "invalid role", "?privilegelevel=OPERATOR"}, {"1", "no matching cipher suite", "allow the cipher suite 17 or 3"},

@@ -188,7 +188,25 @@ func TestAStuckImageKeepsNoInstalledHostFromRestarting(t *testing.T) {
 	s.importSite([]*server{v}, "--profile", "os")
 	v.run().firstBoot()
 	s.edit(v.says("the drive is locked"), "metadata: {annotations: {%s: ''}}", metal3.RebootAnnotation)
-	v.hasBooted("Cd", "None")
+	v.hasBooted("Cd", "Hdd")
+}
+
+func TestAnInstallThatBeginsDuringAMountIsNotReset(t *testing.T) {
+	s := newSite(t)
+	v := s.server(0, bmctest.Quirks{})
+	s.profile("os", "None", "")
+	s.importSite([]*server{v})
+	m := v.run()
+	m.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
+	first, release := v.Seen().Image, v.HoldMounts()
+	s.edit(s.imageOtherThan("site", ""), "spec: {sshAuthorizedKey: %s}", sshKey)
+	eventually(t, "the new image is being mounted", func() bool { return v.Seen().Image != first })
+	m.install("os")
+	m.firstBoot()
+	release()
+	v.says("provisioned")
+	eventually(t, "the new image is ejected", func() bool { return !v.Seen().Inserted })
+	v.hasBooted("Cd")
 }
 
 func TestHangingBMCsDelayNoOther(t *testing.T) {

@@ -2,6 +2,7 @@
 package bmctest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -79,6 +80,8 @@ type BMC struct {
 	seen    Seen
 	next    string
 	version int
+	// onlyShown, if set, is the one image that the drive shows as inserted.
+	onlyShown string
 }
 
 // Start returns a BMC whose machine is off. Its certificate is signed by nobody known.
@@ -109,6 +112,17 @@ func (b *BMC) Hang() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.quirks.Hangs = true
+}
+
+// HoldMounts makes the drive show the next image as not yet inserted, until the function is called.
+func (b *BMC) HoldMounts() (release func()) {
+	hold := func(image string) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.onlyShown = image
+	}
+	hold(b.Seen().Image)
+	return func() { hold("") }
 }
 
 type body struct {
@@ -209,7 +223,7 @@ func (b *BMC) resource(path string) string {
 		systemPath + "/NICs": collection(cards...),
 		b.drives():           collection(b.drives()+"/1", b.drives()+"/2"),
 		b.drives() + "/1":    `"MediaTypes":["Floppy","USBStick"],"Inserted":false`,
-		b.drives() + "/2":    fmt.Sprintf(`"MediaTypes":["CD","DVD"],"Image":%q,"Inserted":%t`, b.seen.Image, b.seen.Inserted) + actions,
+		b.drives() + "/2":    fmt.Sprintf(`"MediaTypes":["CD","DVD"],"Image":%q,"Inserted":%t`, b.seen.Image, b.seen.Inserted && cmp.Or(b.onlyShown, b.seen.Image) == b.seen.Image) + actions,
 	}[path]
 }
 

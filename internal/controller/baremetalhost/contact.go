@@ -25,6 +25,15 @@ type contact struct {
 
 var errDoubted = errors.New("the BMC refused the user name or password that it took before, and is asked once more in five minutes")
 
+// stuckImage is the refusal of an eject, which must not keep an installed host from starting.
+type stuckImage struct{ error }
+
+// allows reports whether a step is worth a visit before the next is due.
+func (seen *contact) allows(step rack.Step) bool {
+	_, stuck := errors.AsType[stuckImage](seen.failure)
+	return seen.failure == nil && step != (rack.Step{}) || stuck && step.Power != nil
+}
+
 // mayTake paces starts, and gives the last change of power time to show.
 func (seen *contact) mayTake(step rack.Step, c *Controller, p *pass) bool {
 	if step.Power != nil && !step.Starts() && !seen.askedOff.IsZero() {
@@ -43,7 +52,8 @@ func (seen *contact) mayTake(step rack.Step, c *Controller, p *pass) bool {
 // conclude notes how a visit ended, and after a failure when the next is due.
 func (seen *contact) conclude(failure error) {
 	if seen.failure = failure; failure == nil {
-		seen.retry, seen.proven = 0, true
+		// A visit that left its step for later has not tried all that the password must do.
+		seen.retry, seen.proven = 0, seen.proven || seen.turn.IsZero()
 		return
 	}
 	seen.retry = min(max(2*seen.retry, firstRetry), longestRetry)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rackwake/rackwake/internal/bmc"
+	"github.com/rackwake/rackwake/internal/rack"
 )
 
 func TestOnlyAPasswordThatHasWorkedGetsASecondChance(t *testing.T) {
@@ -28,5 +29,13 @@ func TestOnlyAPasswordThatHasWorkedGetsASecondChance(t *testing.T) {
 		if errors.Is(seen.failure, refused) != c.givenUp || !c.givenUp && seen.retry != 5*time.Minute {
 			t.Errorf("%v give %v, and a pause of %v", c.visits, seen.failure, seen.retry)
 		}
+	}
+}
+
+func TestAStuckImageDelaysOnlyTheNextEject(t *testing.T) {
+	eject, reset := rack.Step{Eject: true}, rack.Step{Eject: true, Power: new(bmc.Reset)}
+	stuck, down := contact{failure: stuckImage{errors.New("no")}}, contact{failure: errors.New("no")}
+	if stuck.allows(eject) || !stuck.allows(reset) || down.allows(reset) {
+		t.Errorf("with a stuck image, eject: %v and reset: %v; with a BMC that is down, reset: %v", stuck.allows(eject), stuck.allows(reset), down.allows(reset))
 	}
 }

@@ -90,7 +90,7 @@ func (c *Controller) farewell(ctx context.Context, m *machine, powerOff bool) {
 		if state, err = connection.State(); state.On && powerOff && !m.Spec.DisablePowerOff {
 			err = errors.Join(err, connection.Set(bmc.Off))
 		}
-		if record.Mounted(state) {
+		if err = errors.Join(err, state.DriveFailure); record.Mounted(state) {
 			err = errors.Join(err, connection.Eject())
 		}
 	}

@@ -96,7 +96,7 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 	// Without this, an identity whose write failed or met a conflict would wait for the next poll.
 	unstored := seen.failure == nil && facts.Record.IdentityOf != m.Spec.BMC.Address
 	due := unstored || !time.Now().Before(seen.next)
-	if due || seen.failure == nil && step != (rack.Step{}) && seen.mayTake(step, c, p) {
+	if due || seen.allows(step) && seen.mayTake(step, c, p) {
 		if err := c.visit(ctx, p, facts, access, seen); err != nil {
 			return "", err
 		}
@@ -110,8 +110,8 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 	if seen.reached {
 		m.Status.PoweredOn = seen.state.On
 	}
-	if p.RecheckIn(max(time.Until(seen.next), time.Millisecond)); seen.failure != nil {
-		return "", kube.Waiting(0, "%w", seen.failure)
+	if p.RecheckIn(max(time.Until(seen.next), time.Millisecond)); seen.failure != nil || seen.state.DriveFailure != nil {
+		return "", kube.Waiting(0, "%w", cmp.Or(seen.failure, seen.state.DriveFailure))
 	}
 	return waitsFor, nil
 }
@@ -180,25 +180,24 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 	if step == (rack.Step{}) || !seen.mayTake(step, c, p) {
 		return nil, nil
 	}
-	// The Agent may have begun to write while the BMC was being read.
-	if h, unreadable := c.agentOf(m); unreadable != nil || (h == nil) != (facts.Host == nil) || h != nil && !reflect.DeepEqual(&h.Record, facts.Host) {
-		return nil, nil //nolint:nilerr // The next pass reports it.
+	if c.agentMoved(facts) {
+		return nil, nil
 	}
-	// An image that is stuck in the drive must not keep an installed host from starting.
 	var stuck error
-	if step.Eject {
-		if stuck = connection.Eject(); stuck == nil {
-			seen.state.Media = ""
-		}
-	}
-	if step.Power == nil || stuck != nil && !bmc.Answered(stuck) {
-		return stuck, nil
-	}
-	if failure = prepare(connection, step, facts); failure != nil {
+	if failure = changeMedia(connection, step, facts, seen); step.Eject && bmc.Answered(failure) {
+		stuck, step.Boot = stuckImage{failure}, bmc.Disk
+	} else if failure != nil {
 		return failure, nil
 	}
-	if step.Discover && facts.VirtualMedia {
-		seen.state.Media = facts.ImageURL
+	// A mount may take half a minute.
+	if step.Power == nil || c.agentMoved(facts) {
+		return stuck, nil
+	}
+	if step.Boot != "" {
+		mode := map[string]string{"UEFI": "UEFI", "UEFISecureBoot": "UEFI", "legacy": "Legacy"}[m.Spec.BootMode]
+		if failure = connection.BootOnce(step.Boot, mode); failure != nil {
+			return failure, nil
+		}
 	}
 	// The reset is on record first, so that a crash or a stale copy can never repeat it.
 	asked, wasAsked := m.Annotations[metal3.RebootAnnotation]
@@ -222,12 +221,21 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 	return cmp.Or(failure, stuck), nil
 }
 
-func prepare(connection bmc.Machine, step rack.Step, facts *rack.Facts) (err error) {
-	if step.Discover && facts.VirtualMedia {
-		err = connection.Insert(facts.ImageURL)
+// agentMoved reports whether the Agent has changed since the facts were gathered, as when it begins to write. Its event brings the next pass.
+func (c *Controller) agentMoved(facts *rack.Facts) bool {
+	h, unreadable := c.agentOf(facts.Machine)
+	return unreadable != nil || (h == nil) != (facts.Host == nil) || h != nil && !reflect.DeepEqual(&h.Record, facts.Host)
+}
+
+func changeMedia(connection bmc.Machine, step rack.Step, facts *rack.Facts, seen *contact) (err error) {
+	media := seen.state.Media
+	if step.Eject {
+		media, err = "", connection.Eject()
+	} else if step.Discover && facts.VirtualMedia {
+		media, err = facts.ImageURL, connection.Insert(facts.ImageURL)
 	}
-	if err == nil && step.Boot != "" {
-		err = connection.BootOnce(step.Boot, map[string]string{"UEFI": "UEFI", "UEFISecureBoot": "UEFI", "legacy": "Legacy"}[facts.Machine.Spec.BootMode])
+	if err == nil {
+		seen.state.Media = media
 	}
 	return err
 }
