@@ -90,8 +90,8 @@ func (m *redfish) State() (state State, err error) {
 		state.DriveFailure, err = err, nil
 	}
 	// An empty drive may keep the name of its last image.
-	if i := slices.IndexFunc(drives, (*drive).inserted); i >= 0 {
-		state.Media = cmp.Or(drives[i].Image, "an unnamed image")
+	if d := loaded(drives); d != nil {
+		state.Media = cmp.Or(d.Image, "an unnamed image")
 	}
 	state.Drive = len(drives) > 0
 	return state, err

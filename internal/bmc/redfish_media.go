@@ -29,7 +29,15 @@ type drive struct {
 	}
 }
 
-func (d *drive) inserted() bool { return d.Inserted }
+// loaded returns the first drive that is not empty, or nil.
+func loaded(drives []*drive) *drive {
+	for _, d := range drives {
+		if d.Inserted {
+			return d
+		}
+	}
+	return nil
+}
 
 // rank puts the drive with a hub's image first, and last those that may serve only the BMC's own console.
 func (d *drive) rank() int {
@@ -99,8 +107,8 @@ func (m *redfish) drivesAt(paths []string) (found []*drive, refused error) {
 
 func (m *redfish) Eject() error {
 	drives, err := m.drives()
-	if i := slices.IndexFunc(drives, (*drive).inserted); i >= 0 {
-		return m.eject(drives[i])
+	if d := loaded(drives); d != nil {
+		return m.eject(d)
 	}
 	return err
 }

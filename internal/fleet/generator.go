@@ -20,6 +20,7 @@ func whyGenerator(g *ospv1.OpenStackConfigGenerator) Explanation {
 	evidence := []string{now.Type + " (" + now.Reason + "): " + now.Message}
 	says := func(text string) bool { return strings.Contains(now.Message, text) }
 	ofPlane := strings.HasPrefix(now.Message, "OpenStackControlPlane/")
+	warnings := "kubectl get events" + in + " --field-selector type=Warning"
 	switch {
 	case now.Type == "":
 		return blocked("No controller has looked at it.", nil, "rackwake doctor")
@@ -42,9 +43,9 @@ func whyGenerator(g *ospv1.OpenStackConfigGenerator) Explanation {
 	case now.Reason == ospv1.ReasonEphemeralHeatLaunch && strings.HasPrefix(now.Message, "Waiting for a turn"):
 		return Explanation{Summary: "It waits for its turn.", Evidence: evidence}
 	case now.Reason == ospv1.ReasonEphemeralHeatLaunch:
-		return blocked("Its Job cannot start.", evidence, "kubectl get events"+in+" --field-selector type=Warning")
+		return blocked("Its Job cannot start.", evidence, warnings)
 	case now.Reason == ospv1.ReasonJobFailed && (says("cannot make the Job") || says("cannot make the Secret") || says("(OOMKilled)")):
-		return blocked("Its cluster refuses or ends its Job.", evidence, "kubectl describe resourcequota,limitrange"+in, "kubectl get events"+in+" --field-selector type=Warning")
+		return blocked("Its cluster refuses or ends its Job.", evidence, "kubectl describe resourcequota,limitrange"+in, warnings)
 	case now.Reason == ospv1.ReasonConfigMapHashError || says("there is no Heat"):
 		return blocked("The hub lacks the templates or Heat.", evidence, "rackwake up --openstack-templates DIRECTORY --openstack-python PYTHON …",
 			kubectl(g, "patch", "osconfiggenerator", `--type merge -p '{"spec":{"imageURL":"IMAGE"}}'`)+"    # instead, for a hub on a cluster")

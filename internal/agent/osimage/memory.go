@@ -13,10 +13,10 @@ const (
 	otherMemory = 64 << 20
 )
 
-// zstdWindow is the largest window that this much memory holds. The decoder fills its window
+// zstdWindow is the largest window that the free memory holds. The decoder fills its window
 // only as the image goes by, so a larger one would kill the agent after the disk's contents are gone.
-func zstdWindow(memory int64) int64 {
-	return min(max(memory-otherMemory, minZstdWindow), maxZstdWindow)
+func (f Fetcher) zstdWindow() int64 {
+	return min(max(f.Memory-otherMemory, minZstdWindow), maxZstdWindow)
 }
 
 // freeMemory is ample where the kernel does not tell.

@@ -44,8 +44,6 @@ type source struct {
 	// name is the URL without its secrets.
 	name   string
 	digest string
-	// window is the largest that a zstd file may ask for.
-	window int64
 }
 
 // Open starts the download and tells the format from the content. It reads all
@@ -55,7 +53,6 @@ func (f Fetcher) Open(ctx context.Context, image wire.OSImage) (Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	src.window = zstdWindow(cmp.Or(f.Memory, freeMemory()))
 	file := src.openFile(ctx)
 	magic, err := file.Peek(8)
 	if err != nil && !atEnd(err) {
@@ -71,6 +68,7 @@ func (f Fetcher) Open(ctx context.Context, image wire.OSImage) (Image, error) {
 
 func (f Fetcher) source(image wire.OSImage) (*source, error) {
 	f.Stall, f.Patience = cmp.Or(f.Stall, defaultStall), cmp.Or(f.Patience, defaultPatience)
+	f.Memory = cmp.Or(f.Memory, freeMemory())
 	u, err := url.Parse(strings.TrimSpace(image.URL))
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("the image's URL is not a valid http or https URL; correct image.url in the InstallProfile")
@@ -94,8 +92,8 @@ func (s *source) unreadable(err error) error {
 	switch wide := errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded); {
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return err
-	case wide && s.window < maxZstdWindow:
-		return fmt.Errorf("the image %s needs more memory to decode than the %d MiB that this host can spare; compress it without zstd's --long and --ultra", s.name, s.window>>20)
+	case wide && s.zstdWindow() < maxZstdWindow:
+		return fmt.Errorf("the image %s needs more memory to decode than the %d MiB that this host can spare; compress it without zstd's --long and --ultra", s.name, s.zstdWindow()>>20)
 	case wide, strings.Contains(err.Error(), "unsupported filter"):
 		return fmt.Errorf("the image %s cannot be decoded here: %w; compress it with no xz filter, or with at most zstd --long=30", s.name, err)
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):

@@ -36,7 +36,7 @@ func openStream(src *source, file *hashedFile, magic []byte) (Image, error) {
 	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(magic, []byte("\x50\x2a\x4d\x18")):
 		// Without goroutines of its own the decoder never reads ahead of a
 		// call, so verify can take over the file, and there is nothing to close.
-		s.decoded, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(uint64(src.window)))
+		s.decoded, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(uint64(src.zstdWindow())))
 	default:
 		s.decoded, s.size = file, file.size
 	}
