@@ -135,12 +135,19 @@ func TestProxyTrustBundleFilesAndShell(t *testing.T) {
 	equal(t, "the override's script", login.run("sudo site-check"), "checked")
 	equal(t, "the disk as the shell sees it", login.run(`rackwake-agent inventory | grep '"serial": "root"'`), `"serial": "root",`)
 
+	othersShow := func(state string) {
+		t.Helper()
+		h.eventually(state+" on the second port", func() bool {
+			return strings.Contains(string(must.Get(os.ReadFile(h.dir+"/second-port"))(t)), state)
+		})
+		h.eventually(state+" on the screen", func() bool { return strings.Contains(login.run("cat /dev/vcs1"), "State: "+state) })
+	}
+	othersShow("registered with the hub")
+	// Each of these commands leads a session, so its end hangs up the terminal that it opened.
 	equal(t, "the second port's speed", login.run("stty -F /dev/ttyS1 speed"), "57600")
-	h.eventually("the screen and the second port", func() bool {
-		port, err := os.ReadFile(h.dir + "/second-port")
-		must.Succeed(t, err)
-		return strings.Contains(string(port), "registered with the hub") && strings.Contains(login.run("cat /dev/vcs1"), "State: registered with the hub")
-	})
+	login.run("stty -F /dev/tty1 size")
+	h.hub.Update(func(s *agenttest.HubState) { s.Desired.State = "after-a-hang-up" })
+	othersShow("after-a-hang-up")
 
 	data := agenttest.Image(t, 512)
 	images := httptest.NewUnstartedServer(agenttest.Handler(data))

@@ -34,17 +34,49 @@ func showOnTerminals(ctx context.Context, screen *console.Console) {
 	}
 	for name, speed := range terminals {
 		go func() {
-			fd, err := unix.Open("/dev/"+name, unix.O_WRONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-			if err != nil {
-				return
-			}
-			if settings, err := unix.IoctlGetTermios(fd, unix.TCGETS); err == nil && speed != 0 {
-				settings.Cflag = settings.Cflag&^unix.CBAUD | speed
-				_ = unix.IoctlSetTermios(fd, unix.TCSETS, settings) // The port may not exist.
-			}
-			terminal := os.NewFile(uintptr(fd), name)
-			defer terminal.Close()
+			terminal := &terminal{path: "/dev/" + name, speed: speed}
+			defer terminal.close()
 			screen.Show(ctx, terminal, screenName.MatchString(name))
 		}()
 	}
+}
+
+// terminal is a device that is opened again when it fails. After a hang-up the old
+// descriptor never works again, and any SSH command that opens the port ends with one.
+type terminal struct {
+	path string
+	// speed is zero for a device that keeps its own.
+	speed uint32
+	file  *os.File
+}
+
+func (t *terminal) Write(text []byte) (int, error) {
+	if t.file != nil {
+		if n, err := t.file.Write(text); err == nil {
+			return n, nil
+		}
+		t.close()
+	}
+	if err := t.open(); err != nil {
+		return 0, err
+	}
+	return t.file.Write(text)
+}
+
+func (t *terminal) open() error {
+	fd, err := unix.Open(t.path, unix.O_WRONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	if settings, err := unix.IoctlGetTermios(fd, unix.TCGETS); err == nil && t.speed != 0 {
+		settings.Cflag = settings.Cflag&^unix.CBAUD | t.speed
+		_ = unix.IoctlSetTermios(fd, unix.TCSETS, settings) // The port may not exist.
+	}
+	t.file = os.NewFile(uintptr(fd), t.path)
+	return nil
+}
+
+func (t *terminal) close() {
+	_ = t.file.Close() // It may never have opened.
+	t.file = nil
 }
