@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -74,14 +73,13 @@ type Server struct {
 // Start returns a Heat that answers. Dir is an empty private folder for its database,
 // and custom is more text for heat.conf. It is killed when the context ends.
 func Start(ctx context.Context, python Python, dir, custom string) (*Server, error) {
-	// The port is held while the database is made, which takes seconds.
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	address, release, err := reservePort()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot find a port for Heat: %w", err)
 	}
-	defer listener.Close()
-	s := &Server{url: "http://" + listener.Addr().String() + "/v1/admin", ended: make(chan struct{}), client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
-	config, err := configure(dir, custom, s.url, listener.Addr().(*net.TCPAddr).Port)
+	defer release()
+	s := &Server{url: "http://" + address.String() + "/v1/admin", ended: make(chan struct{}), client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+	config, err := configure(dir, custom, s.url, address.Port)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +97,6 @@ func Start(ctx context.Context, python Python, dir, custom string) (*Server, err
 	if _, err := run(ctx, "manage", "db_sync"); err != nil {
 		return nil, fmt.Errorf("cannot make Heat's database: %w", err)
 	}
-	_ = listener.Close()
 	running, kill := context.WithCancel(ctx)
 	s.kill = kill
 	go func() {
