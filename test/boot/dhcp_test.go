@@ -148,11 +148,10 @@ func TestLeasesAreKeptAndTheClockIsSet(t *testing.T) {
 		NICs:      []qemu.NIC{{MAC: firstMAC, Netdev: "tap,script=no,downscript=no,ifname=" + tapName}},
 		ExtraArgs: []string{"-rtc", "base=2011-01-01"},
 	})
-	inventory := h.reports("of both leases", func(inv wire.Inventory) bool {
-		return hasAddress("192.0.2.10/24")(inv) && hasAddress("2001:db8::77/128")(inv)
+	h.reports("of both leases and the leased name", func(inv wire.Inventory) bool {
+		return hasAddress("192.0.2.10/24")(inv) && hasAddress("2001:db8::77/128")(inv) && inv.Hostname == "leased"
 	})
-	equal(t, "the host name", inventory.Hostname, "leased")
-	find(t, inventory.Routes, func(r wire.Route) bool { return r.Destination == "198.51.100.0/24" && r.Gateway == siteAddress })
+	h.reports("of the leased route", hasRoute(func(r wire.Route) bool { return r.Destination == "198.51.100.0/24" && r.Gateway == siteAddress }))
 
 	// Three renewals take longer than one lease lasts.
 	login.address = "192.0.2.10:22"

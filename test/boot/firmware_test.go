@@ -86,10 +86,10 @@ func TestInventoryAndConsole(t *testing.T) {
 		// A clock that is years out must not keep the host from the hub.
 		ExtraArgs: []string{"-device", "bochs-display", "-rtc", "base=2011-01-01"},
 	})
-	inventory := h.reports("of five disks and two addresses", func(inv wire.Inventory) bool {
-		return len(inv.Disks) == 5 && len(inv.Interfaces) == 2 && len(inv.Interfaces[0].IPv4Addresses)+len(inv.Interfaces[1].IPv4Addresses) == 2
+	inventory := h.reports("of five disks, two addresses and the name node-7", func(inv wire.Inventory) bool {
+		return len(inv.Disks) == 5 && len(inv.Interfaces) == 2 && len(inv.Interfaces[0].IPv4Addresses)+len(inv.Interfaces[1].IPv4Addresses) == 2 &&
+			inv.Hostname == "node-7"
 	})
-	equal(t, "the host name", inventory.Hostname, "node-7")
 	equal(t, "the vendor", inventory.SystemVendor, wire.SystemVendor{SerialNumber: "SN 42", ProductName: "R640", Manufacturer: "Example, Inc.", Virtual: true, UUID: systemUUID})
 	equal(t, "the CPU count", inventory.CPU.Count, 2)
 	equal(t, "the architecture", inventory.CPU.Architecture, "x86_64")
@@ -100,9 +100,9 @@ func TestInventoryAndConsole(t *testing.T) {
 	equal(t, "the address", strings.Join(nic.IPv4Addresses, " "), "10.0.2.15/24")
 	equal(t, "the speed", nic.SpeedMbps, 1000)
 	equal(t, "the name's form", nic.Name[:5], "enp0s")
-	find(t, inventory.Routes, func(r wire.Route) bool {
+	h.reports("of the default route", hasRoute(func(r wire.Route) bool {
 		return r.Metric > 0 && r == wire.Route{Destination: "0.0.0.0/0", Gateway: "10.0.2.2", Interface: nic.Name, Metric: r.Metric}
-	})
+	}))
 
 	for _, want := range []struct {
 		serial, wwn, pathEnd string

@@ -74,8 +74,10 @@ func TestVolumesAndArraysGiveWayUnlessInUse(t *testing.T) {
 		for _, serial := range serials {
 			erasure.Disks = append(erasure.Disks, new(find(t, inventory.Disks, func(d wire.Disk) bool { return d.Serial == serial })).Pin())
 		}
-		h.hub.Update(func(s *agenttest.HubState) { s.Desired.Erase, s.EraseResults = erasure, nil })
-		return h.hears("the erasure's end", func(s agenttest.HubState) bool { return len(s.EraseResults) > 0 }).EraseResults[0]
+		h.hub.Update(func(s *agenttest.HubState) { s.Desired.Erase = erasure })
+		// The host repeats the last result until it hears of the next erasure.
+		own := func(r wire.EraseResult) bool { return r.ID == id }
+		return find(t, h.hears("the erasure's end", func(s agenttest.HubState) bool { return slices.ContainsFunc(s.EraseResults, own) }).EraseResults, own)
 	}
 	marked := func(serial string) bool {
 		data := must.Get(os.ReadFile(paths[serial]))(t)

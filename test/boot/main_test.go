@@ -152,6 +152,10 @@ func (h *host) reports(what string, met func(wire.Inventory) bool) wire.Inventor
 	return h.hears(what, func(s agenttest.HubState) bool { return len(s.Registrations) > 0 && met(s.Inventory) }).Inventory
 }
 
+func hasRoute(match func(wire.Route) bool) func(wire.Inventory) bool {
+	return func(inv wire.Inventory) bool { return slices.ContainsFunc(inv.Routes, match) }
+}
+
 func find[T any](t *testing.T, list []T, match func(T) bool) T {
 	t.Helper()
 	at := slices.IndexFunc(list, match)

@@ -64,7 +64,7 @@ func TestReplicasShareOneTimelineAndLogThroughS3(t *testing.T) {
 	replicas := startReplicas(t, ownCluster(t), "--record-store", "s3://records/site/a", "--s3-endpoint", slow.URL)
 	s := siteOn(t, replicas[0].Hub)
 	s.profile("os", "None", "")
-	m := s.boot(s.infraEnv("lab", ""), 0)
+	m := s.boot(s.sharedInfraEnv(replicas...), 0)
 	m.install("os")
 	m.bootFiles()
 	close(rebooted)

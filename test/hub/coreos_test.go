@@ -2,6 +2,7 @@ package hub_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -196,6 +197,8 @@ func TestBaseImageDownloadResumesAndBadOnesAreNamed(t *testing.T) {
 	s := coreOSSite(t)
 	base := madeCoreOS(t, isotest.Noise(6, 2<<20))
 	var resumedAt atomic.Value
+	breaking, breakOff := context.WithCancel(t.Context())
+	defer breakOff()
 	s.baseImage("broken-once", "1.0", agenttest.ServeWith(t, base, func(w http.ResponseWriter, r *http.Request) {
 		if wanted := r.Header.Get("Range"); wanted != "" {
 			resumedAt.Store(wanted)
@@ -206,9 +209,10 @@ func TestBaseImageDownloadResumesAndBadOnesAreNamed(t *testing.T) {
 		_, _ = w.Write(base[:1<<20])
 		time.Sleep(6 * time.Second)
 		_, _ = w.Write(base[1<<20:][:1<<20])
-		time.Sleep(2 * time.Second)
+		<-breaking.Done()
 	}))
 	s.baseSays("broken-once", "Downloading", "1 of 2 MiB")
+	breakOff()
 	s.baseSays("broken-once", "True")
 	if got := resumedAt.Load(); got != "bytes=2097152-" {
 		t.Errorf("the download went on at %v", got)

@@ -39,11 +39,17 @@ type machine struct {
 	ended     chan struct{}
 	// writes counts the times that a disk was opened and then changed.
 	writes atomic.Int64
+	// writing can be locked to keep the machine from changing its disk.
+	writing sync.Mutex
 }
 
 func (m *machine) OpenDisk(d wire.Disk) (disk.Device, error) {
 	device, err := m.Machine.OpenDisk(d)
-	return watchedDisk{device, sync.OnceFunc(func() { m.writes.Add(1) })}, err
+	return watchedDisk{device, sync.OnceFunc(func() {
+		m.writing.Lock()
+		defer m.writing.Unlock()
+		m.writes.Add(1)
+	})}, err
 }
 
 func (m *machine) EditFiles(device disk.Device, part disk.Partition, edit func(*os.Root) error) error {

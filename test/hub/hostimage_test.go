@@ -227,7 +227,7 @@ func TestRevokingAnInfraEnvRevokesItsHostsImages(t *testing.T) {
 				return i.Status.ImageURL != leaked.ISODownloadURL && strings.Contains(verdict(i), "Ready=True")
 			})
 			isRevoked()
-			must.Get(s.speaker(s.bootConfig(ignitionURL(fresh.Status.ImageURL)), inventory).register())(t)
+			s.speaker(s.bootConfig(ignitionURL(fresh.Status.ImageURL)), inventory).registerAsAgentsDo()
 		})
 	}
 }

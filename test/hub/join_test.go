@@ -126,9 +126,10 @@ func TestEachCSRRuleRefusesAlone(t *testing.T) {
 	}
 	unlisted := n.object()
 	unlisted.Status.Addresses = unlisted.Status.Addresses[:1]
-	unlisted.ResourceVersion = ""
+	unlisted.ResourceVersion, unlisted.Status.NodeInfo.BootID = "", "unlisted"
 	must.Get(n.admin.CoreV1().Nodes().UpdateStatus(t.Context(), unlisted, metav1.UpdateOptions{}))(t)
-	time.Sleep(500 * time.Millisecond) // Nodes and requests come by separate watches.
+	// Nodes and requests come by separate watches.
+	eventually(t, "the hub has seen the change", func() bool { return n.record().Attempt.NodeBootID == "unlisted" })
 	refused(n.servingRequest(), "its Node does not list")
 
 	n.join()

@@ -121,7 +121,9 @@ func TestKubectlAndSimulateTakeHostsToInstalled(t *testing.T) {
 	kubectl("", "patch", "agent", name, "--type=merge", `-p={"spec":{"approved":true}}`)
 	kubectl("", "wait", "agent", name, "--for=condition=Installed", "--timeout=90s")
 	must.Contain(t, kubectl("", "get", "agents"), "APPROVED", "Done")
-	must.Contain(t, kubectl("", "describe", "agent", name), "Events:", "WritingDisk")
+	eventually(t, "kubectl shows the events", func() bool {
+		return holdsAll(kubectl("", "describe", "agent", name), []string{"Events:", "WritingDisk"})
+	})
 	must.Contain(t, kubectl("", "explain", "installprofile.spec.join"), "Kubeadm")
 	must.Contain(t, fleet.LogTail(), "simulated hosts, with no real machine")
 

@@ -46,6 +46,18 @@ func (p *speaker) register() (_ *machine, err error) {
 	return &machine{site: p.site, name: p.host.Name, inventory: p.registration.Inventory}, err
 }
 
+// registerAsAgentsDo tries again after a 503, which a controller's write at the same moment can cause.
+func (p *speaker) registerAsAgentsDo() {
+	p.site.t.Helper()
+	var err error
+	eventually(p.site.t, "the hub takes or refuses the host", func() bool {
+		_, err = p.register()
+		refusal, refused := errors.AsType[*hubclient.Refusal](err)
+		return !refused || refusal.Status != http.StatusServiceUnavailable
+	})
+	must.Succeed(p.site.t, err)
+}
+
 func (p *speaker) send(method string, to wire.Registered, action wire.Action, bearer string, body io.Reader) rig.Reply {
 	p.site.t.Helper()
 	return must.Get(rig.Send(p.site.t.Context(), p.site.HTTP, method, p.url+wire.HostPath(to.Namespace, to.Name, action), body, "Authorization", "Bearer "+bearer))(p.site.t)

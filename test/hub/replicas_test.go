@@ -12,7 +12,9 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -82,6 +84,16 @@ func (r *replica) direct(url string) string {
 	return "https://" + r.address + "/" + path
 }
 
+// sharedInfraEnv returns once every replica's cache has the InfraEnv.
+func (s *site) sharedInfraEnv(replicas ...*replica) *v1beta1.InfraEnv {
+	s.t.Helper()
+	env := s.infraEnv("lab", "")
+	for _, r := range replicas {
+		s.answers(r.direct(env.Status.ISODownloadURL), http.StatusPartialContent)
+	}
+	return env
+}
+
 func (r *replica) leads(t *testing.T) bool {
 	var health fleet.Health
 	reply, err := rig.Fetch(t.Context(), r.HTTP, "https://"+r.address+fleet.HealthPath)
@@ -138,7 +150,7 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 	replicas := startReplicas(t, c, "--max-installs", fmt.Sprint(hosts/8))
 	s := siteOn(t, replicas[0].Hub)
 	s.profile("os", "None", "")
-	env := s.infraEnv("lab", "")
+	env := s.sharedInfraEnv(replicas...)
 	watchForDisconnections(t, s)
 	var machines []*machine
 	for i := range hosts + 4 {
@@ -166,6 +178,10 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 	} {
 		leader, follower := awaitLeader(t, replicas)
 		batch := machines[quarter*hosts/4 : (quarter+1)*hosts/4]
+		// One host is held back, so that the blow cannot come too late.
+		batch[0].writing.Lock()
+		letGo := sync.OnceFunc(batch[0].writing.Unlock)
+		t.Cleanup(letGo)
 		var approving errgroup.Group
 		for _, m := range batch {
 			agent := m.agent()
@@ -174,17 +190,11 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 			})
 		}
 		must.Succeed(t, approving.Wait())
-		written := func() (count int) {
-			for _, m := range batch {
-				count += int(min(m.writes.Load(), 1))
-			}
-			return count
-		}
-		eventually(t, "a host writes", func() bool { return written() > 0 })
+		eventually(t, "a host writes", func() bool {
+			return slices.ContainsFunc(batch, func(m *machine) bool { return m.writes.Load() > 0 })
+		})
 		strike(leader, follower)
-		if written() == len(batch) {
-			t.Fatal("the blow came too late to prove anything")
-		}
+		letGo()
 		// Only now, since hosts can finish while the API server has yet to call itself ready.
 		if quarter == 1 {
 			must.Succeed(t, c.StartAPIServer(t.Context()))
@@ -223,11 +233,11 @@ func TestLeaderKnowsWhichImagesAFollowerServedAndWhichOfItsHostsLive(t *testing.
 	leader, follower := awaitLeader(t, startReplicas(t, ownCluster(t)))
 	follower.service.Point(follower.address)
 	s := siteOn(t, leader.Hub)
-	env := s.infraEnv("lab", "")
+	env := s.sharedInfraEnv(leader, follower)
 	v := s.server(2, bmctest.Quirks{})
 	s.importSite([]*server{v})
 	v.says(metal3.ReasonMediaMounted)
-	s.fetch(follower.direct(v.Seen().Image))
+	s.answers(follower.direct(v.Seen().Image), http.StatusPartialContent)
 	v.says(metal3.ReasonImageFetched)
 	// The living host comes first, so that it would be the first to run out of time.
 	living := s.boot(env, 0)

@@ -222,5 +222,6 @@ func TestConfirmedErasureClearsTheNamedDiskAndLeavesARecord(t *testing.T) {
 	}
 	m.edit("metadata: {annotations: {%s: null}}", v1alpha1.EraseDisksAnnotation)
 	eventually(t, "the request is forgotten", func() bool { return m.record().Erasure.Request == "" })
-	must.Contain(t, string(s.fetch(m.says(v1alpha1.ConditionDisksErased, "True/Erased").Status.DebugInfo.EventsURL).Body), "Erased "+disk)
+	timeline := m.says(v1alpha1.ConditionDisksErased, "True/Erased").Status.DebugInfo.EventsURL
+	eventually(t, "the timeline tells", func() bool { return strings.Contains(string(s.fetch(timeline).Body), "Erased "+disk) })
 }

@@ -66,6 +66,7 @@ func TestADeletedBareMetalHostLeavesItsDiskAndHoldsNothing(t *testing.T) {
 	m := s.boot(s.infraEnv("lab", ""), 0)
 	m.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
 	s.edit(described, "metadata: {annotations: {%s}, finalizers: [%s, example.com/stuck]}", mistake, metal3.HostFinalizer)
+	await(s, described.Name, func(h *bareMetalHost) bool { return h.Status.ErrorMessage != "" })
 	m.install("os")
 	m.waits("a mistake in the BareMetalHost")
 	s.remove(described)

@@ -1,12 +1,14 @@
 package hyperconverged_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -178,6 +180,12 @@ func TestCRDsComeAndGo(t *testing.T) {
 	if got := related(h.await("hco", "Available", "False/CDINotAvailable", "is not served")); got != "KubeVirt NetworkAddonsConfig SSP" {
 		t.Errorf("relatedObjects holds %s", got)
 	}
+	eventually(t, func() error {
+		if err := h.client.Get(t.Context(), client.ObjectKeyFromObject(looseCRD(cdi)), looseCRD(cdi)); !apierrors.IsNotFound(err) {
+			return errors.Join(errors.New("the CRD has not gone"), err)
+		}
+		return nil
+	})
 	h.awaitQuiet()
 	h.serve(cdi).reportHealthy(cdi)
 	h.await("hco", "Available", "True")

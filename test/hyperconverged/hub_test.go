@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -43,6 +44,8 @@ type hub struct {
 
 	mu       sync.Mutex
 	requests []string
+	// unanswered counts requests that still wait for their headers.
+	unanswered atomic.Int32
 }
 
 func newHub(c *cluster) *hub {
@@ -70,6 +73,8 @@ func (h *hub) record(next http.RoundTripper) http.RoundTripper {
 		h.mu.Lock()
 		h.requests = append(h.requests, method+" "+request.URL.Path)
 		h.mu.Unlock()
+		h.unanswered.Add(1)
+		defer h.unanswered.Add(-1)
 		return next.RoundTrip(request)
 	})
 }
@@ -112,8 +117,9 @@ func (h *hub) awaitQuiet() (requests []string) {
 			return taken
 		}
 		take()
+		waiting := h.unanswered.Load() > 0
 		time.Sleep(quietSpell)
-		if busy := take(); len(busy) > 0 {
+		if busy := take(); len(busy) > 0 || waiting {
 			return fmt.Errorf("the controller is still at work: %q", busy)
 		}
 		return nil

@@ -61,9 +61,10 @@ func furnish(s *site) *workshop {
 	return w
 }
 
+// overcloudExample has the networks last, so that a hub gives out all addresses at once, as a run without one does.
 func overcloudExample(t *testing.T) string {
 	t.Helper()
-	return strings.Join([]string{example(t, "netconfig.yaml"), example(t, "controlplane.yaml"), example(t, "baremetalsets.yaml")}, "\n---\n")
+	return strings.Join([]string{example(t, "controlplane.yaml"), example(t, "baremetalsets.yaml"), example(t, "netconfig.yaml")}, "\n---\n")
 }
 
 func quoted(text string) []byte {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/must"
@@ -38,8 +38,8 @@ func TestTheRenderedFilesFollowRunningMachinesAndAnOverride(t *testing.T) {
 
 	s.add(instanceKind)
 	eventually(t, "the kind is served", func() bool {
-		var kind apiextensionsv1.CustomResourceDefinition
-		return s.Get(t.Context(), s.key("virtualmachineinstances.kubevirt.io"), &kind) == nil && strings.Contains(fmt.Sprint(kind.Status.Conditions), "Established True")
+		_, err := s.RESTMapper().RESTMapping(schema.GroupKind{Group: "kubevirt.io", Kind: "VirtualMachineInstance"}, "v1")
+		return err == nil
 	})
 	for i, set := range []string{"controller", "controller", "controller", "other"} {
 		s.add(fmt.Sprintf(`{apiVersion: kubevirt.io/v1, kind: VirtualMachineInstance, metadata: {name: vm-%d, labels: {%s: %s}}, status: {interfaces: [{mac: "02:00:00:00:00:0%[1]d"}]}}`,

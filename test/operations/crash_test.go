@@ -105,7 +105,9 @@ func TestKillLosesNothingThatWasAcknowledged(t *testing.T) {
 	acknowledged := &ledger{made: map[string]bool{"counter": true}, approved: map[*machine]types.UID{}}
 	var hosts []*machine
 	rounds := testenv.Rounds(4, 50)
-	for round := range rounds {
+	tooLittle := func() bool { return acknowledged.count == 0 || len(acknowledged.approved) == 0 }
+	// A busy machine gets further rounds.
+	for round := 0; round < rounds || tooLittle() && round < 5*rounds; round++ {
 		ctx, stop := context.WithCancel(t.Context())
 		hosts = append(hosts, s.newMachine(config, round))
 		hosts[round].reset()
@@ -121,8 +123,8 @@ func TestKillLosesNothingThatWasAcknowledged(t *testing.T) {
 		must.Succeed(t, s.Resume(t.Context()))
 		acknowledged.check(s)
 	}
-	t.Logf("%d kills under load, %d acknowledged changes of the count, %d approvals", rounds, acknowledged.count, len(acknowledged.approved))
-	if acknowledged.count == 0 || len(acknowledged.approved) == 0 {
+	t.Logf("%d kills under load, %d acknowledged changes of the count, %d approvals", len(hosts), acknowledged.count, len(acknowledged.approved))
+	if tooLittle() {
 		t.Error("too little was acknowledged to show anything")
 	}
 	image.stillWorks(t)

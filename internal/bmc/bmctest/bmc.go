@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/rackwake/rackwake/internal/lab/proc"
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 // The credentials that every BMC takes.
@@ -87,8 +91,9 @@ type BMC struct {
 // Start returns a BMC whose machine is off. Its certificate is signed by nobody known.
 func Start(t testing.TB, hardware Hardware, quirks Quirks) *BMC {
 	b := &BMC{hardware: hardware, quirks: quirks, next: "None"}
-	b.Server = httptest.NewUnstartedServer(http.HandlerFunc(b.serve))
-	b.Config.ErrorLog = log.New(io.Discard, "", 0)
+	// No port is used twice, since a shared hub goes on calling the BMCs of finished tests.
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:"+must.Get(proc.FreePorts(1))(t)[0]))(t)
+	b.Server = &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(b.serve), ErrorLog: log.New(io.Discard, "", 0)}}
 	b.StartTLS()
 	t.Cleanup(func() {
 		b.CloseClientConnections()

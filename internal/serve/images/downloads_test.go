@@ -3,6 +3,7 @@ package images
 import (
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -20,6 +21,17 @@ import (
 // fileSize is far more than sockets hold.
 const fileSize = 128 << 20
 
+// smallBuffers keeps a download that nobody reads from finishing a stride, which would count as progress.
+type smallBuffers struct{ net.Listener }
+
+func (l smallBuffers) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return conn, conn.(*net.TCPConn).SetWriteBuffer(stride / 8)
+}
+
 func TestStalledDownloadMakesRoomAtTheLimit(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "image")
 	must.Succeed(t, errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, fileSize)))
@@ -31,6 +43,7 @@ func TestStalledDownloadMakesRoomAtTheLimit(t *testing.T) {
 				return s.serveView(w, r, iso.Part(iso.Extent{Length: fileSize}), path)
 			}))
 			(&lobby.Lobby{Seats: 8}).Guard(server.Config)
+			server.Listener = smallBuffers{server.Listener}
 			start(server)
 			t.Cleanup(server.Close)
 			get := func(path string, want int) io.Reader {
