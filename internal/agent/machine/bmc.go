@@ -5,6 +5,7 @@ package machine
 import (
 	"net/netip"
 	"sync/atomic"
+	"time"
 
 	"github.com/u-root/u-root/pkg/ipmi"
 )
@@ -46,4 +47,6 @@ func (b *bmc) ask() {
 			return
 		}
 	}
+	// It may be restarting, or still wait for its lease.
+	time.AfterFunc(time.Minute, func() { b.asked.Store(false) })
 }
