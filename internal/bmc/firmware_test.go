@@ -176,12 +176,7 @@ func TestAMountThatIsOnlyAcceptedIsWaitedFor(t *testing.T) {
 }
 
 func TestDrivesThatAreNotShownLeaveThePowerKnown(t *testing.T) {
-	machine, _ := behind(t, bmctest.Quirks{}, func(x exchange) string {
-		if x.is("GET", "/Drives") {
-			return x.refuse(http.StatusForbidden, "no licence")
-		}
-		return x.usual()
-	})
+	machine, _ := behind(t, bmctest.Quirks{NoLicence: true}, func(x exchange) string { return x.usual() })
 	must.Succeed(t, machine.Set(bmc.On))
 	if state := must.Get(machine.State())(t); !state.On || state.Drive || !strings.Contains(fmt.Sprint(state.DriveFailure), "no licence") {
 		t.Errorf("the state is %+v", state)

@@ -182,31 +182,55 @@ func TestAResetThatMayHaveWorkedIsNotRepeated(t *testing.T) {
 }
 
 func TestAStuckImageKeepsNoInstalledHostFromRestarting(t *testing.T) {
-	s := newSite(t)
-	v := s.server(0, bmctest.Quirks{StuckMedia: true})
-	s.profile("os", "None", "")
-	s.importSite([]*server{v}, "--profile", "os")
-	v.run().firstBoot()
-	s.edit(v.says("the drive is locked"), "metadata: {annotations: {%s: ''}}", metal3.RebootAnnotation)
-	v.hasBooted("Cd", "Hdd")
+	for device, quirks := range map[string]bmctest.Quirks{"Hdd": {StuckMedia: true}, "None": {StuckMedia: true, NoDiskOverride: true}} {
+		t.Run(device, func(t *testing.T) {
+			s := newSite(t)
+			v := s.server(0, quirks)
+			s.profile("os", "None", "")
+			s.importSite([]*server{v}, "--profile", "os")
+			v.run().firstBoot()
+			s.edit(v.says("the drive is locked"), "metadata: {annotations: {%s: ''}}", metal3.RebootAnnotation)
+			v.hasBooted("Cd", device)
+		})
+	}
 }
 
-func TestAnInstallThatBeginsDuringAMountIsNotReset(t *testing.T) {
+func TestAHiddenDriveIsAnErrorOnlyForAHostThatIsToRun(t *testing.T) {
 	s := newSite(t)
-	v := s.server(0, bmctest.Quirks{})
-	s.profile("os", "None", "")
+	v := s.server(0, bmctest.Quirks{NoLicence: true})
 	s.importSite([]*server{v})
-	m := v.run()
-	m.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
-	first, release := v.Seen().Image, v.HoldMounts()
-	s.edit(s.imageOtherThan("site", ""), "spec: {sshAuthorizedKey: %s}", sshKey)
-	eventually(t, "the new image is being mounted", func() bool { return v.Seen().Image != first })
-	m.install("os")
-	m.firstBoot()
-	release()
-	v.says("provisioned")
-	eventually(t, "the new image is ejected", func() bool { return !v.Seen().Inserted })
-	v.hasBooted("Cd")
+	v.says("no licence")
+	must.Get(s.rackwake("power", "off", v.name, "--yes"))(t)
+	await(s, v.name, func(m *bareMetalHost) bool { return !m.Status.PoweredOn && m.Status.ErrorMessage == "" })
+}
+
+func TestAnInstallThatBeginsWhileAResetIsPreparedIsNotReset(t *testing.T) {
+	for name, hold := range map[string]func(*server) (reached func() bool, release func()){
+		"the mount": func(v *server) (func() bool, func()) {
+			first := v.Seen().Image
+			return func() bool { return v.Seen().Image != first }, v.HoldMounts()
+		},
+		"the boot device": func(v *server) (func() bool, func()) { return v.HoldOverride() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			v := s.server(0, bmctest.Quirks{})
+			s.profile("os", "None", "")
+			s.importSite([]*server{v})
+			m := v.run()
+			m.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
+			reached, release := hold(v)
+			defer release()
+			s.edit(s.imageOtherThan("site", ""), "spec: {sshAuthorizedKey: %s}", sshKey)
+			eventually(t, "the hub waits for "+name, reached)
+			m.install("os")
+			m.firstBoot()
+			release()
+			v.says("provisioned")
+			eventually(t, "the new image is ejected", func() bool { return !v.Seen().Inserted })
+			v.hasBooted("Cd")
+		})
+	}
 }
 
 func TestHangingBMCsDelayNoOther(t *testing.T) {

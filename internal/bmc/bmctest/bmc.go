@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rackwake/rackwake/internal/lab/proc"
@@ -46,6 +46,10 @@ type Quirks struct {
 	PowerButton bool
 	// StuckMedia refuses every eject.
 	StuckMedia bool
+	// NoDiskOverride refuses the disk as the next boot device.
+	NoDiskOverride bool
+	// NoLicence refuses to show the drives.
+	NoLicence bool
 	// Hangs makes it never answer.
 	Hangs bool
 }
@@ -86,13 +90,15 @@ type BMC struct {
 	version int
 	// onlyShown, if set, is the one image that the drive shows as inserted.
 	onlyShown string
+	// beforeOverride, if set, runs before a change of the boot device.
+	beforeOverride func()
 }
 
 // Start returns a BMC whose machine is off. Its certificate is signed by nobody known.
 func Start(t testing.TB, hardware Hardware, quirks Quirks) *BMC {
 	b := &BMC{hardware: hardware, quirks: quirks, next: "None"}
 	// No port is used twice, since a shared hub goes on calling the BMCs of finished tests.
-	listener := must.Get(net.Listen("tcp", "127.0.0.1:"+must.Get(proc.FreePorts(1))(t)[0]))(t)
+	listener := must.Get(proc.Listen())(t)
 	b.Server = &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(b.serve), ErrorLog: log.New(io.Discard, "", 0)}}
 	b.StartTLS()
 	t.Cleanup(func() {
@@ -130,6 +136,16 @@ func (b *BMC) HoldMounts() (release func()) {
 	return func() { hold("") }
 }
 
+// HoldOverride stalls the next change of the boot device until release is called.
+func (b *BMC) HoldOverride() (reached func() bool, release func()) {
+	var arrived atomic.Bool
+	released := make(chan struct{})
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.beforeOverride = func() { arrived.Store(true); <-released }
+	return arrived.Load, sync.OnceFunc(func() { close(released) })
+}
+
 type body struct {
 	ResetType, TransferProtocolType, TransferMethod string
 	Image                                           *string
@@ -145,6 +161,11 @@ func (b *BMC) serve(w http.ResponseWriter, r *http.Request) {
 		<-r.Context().Done()
 		return
 	}
+	if hold := b.beforeOverride; hold != nil && request.Boot.BootSourceOverrideTarget != "" {
+		b.mu.Unlock()
+		hold()
+		b.mu.Lock()
+	}
 	defer b.mu.Unlock()
 	path, status, answer := strings.TrimSuffix(r.URL.Path, "/"), http.StatusNotFound, "there is no such resource"
 	w.Header().Set("Content-Type", "application/json")
@@ -156,6 +177,8 @@ func (b *BMC) serve(w http.ResponseWriter, r *http.Request) {
 	case path != "/redfish/v1" && (user != Username || password != Password):
 		b.seen.BadPasswords++
 		status, answer = http.StatusUnauthorized, "who is that"
+	case b.quirks.NoLicence && path == b.drives():
+		status, answer = http.StatusForbidden, "no licence"
 	case r.Method == http.MethodGet && b.resource(path) != "":
 		_, _ = fmt.Fprintf(w, `{"@odata.id":%q,"Id":%q,"Name":"test",%s}`, path, path[strings.LastIndex(path, "/")+1:], b.resource(path))
 		return
@@ -236,6 +259,8 @@ func (b *BMC) resource(path string) string {
 func (b *BMC) change(path string, request body) string {
 	patched, acted := b.quirks.NoMediaActions && path == b.drives()+"/2", !b.quirks.NoMediaActions
 	switch {
+	case b.quirks.NoDiskOverride && request.Boot.BootSourceOverrideTarget == "Hdd":
+		return "that device cannot be chosen"
 	case path == systemPath && !b.quirks.BootInSettings, path == systemPath+"/Pending":
 		if b.next = request.Boot.BootSourceOverrideTarget; b.quirks.USBDrive {
 			b.next = strings.NewReplacer("UsbCd", "Cd", "Cd", "None").Replace(b.next)

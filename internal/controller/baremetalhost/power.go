@@ -110,8 +110,14 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 	if seen.reached {
 		m.Status.PoweredOn = seen.state.On
 	}
-	if p.RecheckIn(max(time.Until(seen.next), time.Millisecond)); seen.failure != nil || seen.state.DriveFailure != nil {
-		return "", kube.Waiting(0, "%w", cmp.Or(seen.failure, seen.state.DriveFailure))
+	p.RecheckIn(max(time.Until(seen.next), time.Millisecond))
+	failure := seen.failure
+	// A host that is to be off needs no drive, and an error would put its power in doubt.
+	if failure == nil && m.Spec.Online {
+		failure = seen.state.DriveFailure
+	}
+	if failure != nil {
+		return "", kube.Waiting(0, "%w", failure)
 	}
 	return waitsFor, nil
 }
@@ -169,6 +175,9 @@ func confirmSerial(connection bmc.Machine, m *machine) error {
 func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, facts *rack.Facts, seen *contact) (failure, err error) {
 	m := p.Object
 	step, next := rack.Decide(*facts)
+	if !step.Starts() {
+		seen.turn = time.Time{} // The host may have started by itself while it waited.
+	}
 	if step != (rack.Step{}) {
 		if failure = confirmSerial(connection, m); failure != nil {
 			return failure, nil
@@ -185,7 +194,7 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 	}
 	var stuck error
 	if failure = changeMedia(connection, step, facts, seen); step.Eject && bmc.Answered(failure) {
-		stuck, step.Boot = stuckImage{failure}, bmc.Disk
+		stuck = stuckImage{failure}
 	} else if failure != nil {
 		return failure, nil
 	}
@@ -193,11 +202,8 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 	if step.Power == nil || c.agentMoved(facts) {
 		return stuck, nil
 	}
-	if step.Boot != "" {
-		mode := map[string]string{"UEFI": "UEFI", "UEFISecureBoot": "UEFI", "legacy": "Legacy"}[m.Spec.BootMode]
-		if failure = connection.BootOnce(step.Boot, mode); failure != nil {
-			return failure, nil
-		}
+	if failure = chooseDevice(connection, m, step.Boot, stuck != nil); failure != nil || c.agentMoved(facts) {
+		return cmp.Or(failure, stuck), nil
 	}
 	// The reset is on record first, so that a crash or a stale copy can never repeat it.
 	asked, wasAsked := m.Annotations[metal3.RebootAnnotation]
@@ -236,6 +242,19 @@ func changeMedia(connection bmc.Machine, step rack.Step, facts *rack.Facts, seen
 	}
 	if err == nil {
 		seen.state.Media = media
+	}
+	return err
+}
+
+// chooseDevice sets where the next start boots from. Past a stuck image it tries the disk, but does not insist.
+func chooseDevice(connection bmc.Machine, m *machine, device bmc.Device, stuck bool) error {
+	if device == "" && !stuck {
+		return nil
+	}
+	mode := map[string]string{"UEFI": "UEFI", "UEFISecureBoot": "UEFI", "legacy": "Legacy"}[m.Spec.BootMode]
+	err := connection.BootOnce(cmp.Or(device, bmc.Disk), mode)
+	if device == "" && bmc.Answered(err) {
+		return nil
 	}
 	return err
 }
