@@ -167,7 +167,8 @@ func TestAChangeMidRunStartsAgain(t *testing.T) {
 func TestAKilledHubResumes(t *testing.T) {
 	w := newWorkshop(t)
 	// The hook holds the answer back, so the branch is there and the run has not ended.
-	w.git.Hook("post-receive", `grep -q heads/master && exit; touch pushed; for i in $(seq 1200); do test -e pushed || exit; sleep 0.1; done`)
+	// A post-receive hook would not, since git answers before it runs that.
+	w.git.Hook("reference-transaction", `grep -q heads/master && exit; test "$1" = committed || exit 0; touch pushed; for i in $(seq 1200); do test -e pushed || exit; sleep 0.1; done`)
 	w.add(generatorManifests("", ""))
 	w.heatRuns()
 	w.Process.Kill()
