@@ -2,22 +2,25 @@ package osimage
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"strings"
 )
 
 const (
-	// maxZstdWindow admits "zstd --long=30", and minZstdWindow every level up to 19.
-	maxZstdWindow, minZstdWindow = 1 << 30, 8 << 20
+	// maxZstdWindow admits "zstd --long=30".
+	maxZstdWindow = 1 << 30
+	// minWindow admits zstd's levels up to 19, and xz's up to 6.
+	minWindow = 8 << 20
 	// otherMemory is for the rest of an install.
 	otherMemory = 64 << 20
 )
 
-// zstdWindow is the largest window that the free memory holds. The decoder fills its window
+// spareMemory is the largest window or dictionary that the free memory holds. A decoder fills it
 // only as the image goes by, so a larger one would kill the agent after the disk's contents are gone.
-func (f Fetcher) zstdWindow() int64 {
-	return min(max(f.Memory-otherMemory, minZstdWindow), maxZstdWindow)
-}
+func (f Fetcher) spareMemory() int64 { return max(f.Memory-otherMemory, minWindow) }
+
+func (f Fetcher) zstdWindow() int64 { return min(f.spareMemory(), maxZstdWindow) }
 
 // freeMemory is ample where the kernel does not tell.
 func freeMemory() int64 {
@@ -25,7 +28,7 @@ func freeMemory() int64 {
 	_, rest, _ := strings.Cut(string(text), "MemAvailable:")
 	var kib int64
 	if _, err := fmt.Sscan(rest, &kib); err != nil {
-		return maxZstdWindow + otherMemory
+		return math.MaxInt64
 	}
 	return kib << 10
 }

@@ -84,6 +84,10 @@ func (s *source) truncated(end int64) error {
 	return fmt.Errorf("the image %s is truncated: it ends before its last partition does, at %d bytes; upload it again in full", s.name, end)
 }
 
+func (s *source) needsMemory(how string) error {
+	return fmt.Errorf("the image %s needs more memory to decode than the %d MiB that this host can spare; compress it %s", s.name, s.spareMemory()>>20, how)
+}
+
 // unreadable words an error of a decoder, unless that only passes on the download's.
 func (s *source) unreadable(err error) error {
 	if failure, ok := errors.AsType[downloadError](err); ok {
@@ -93,7 +97,9 @@ func (s *source) unreadable(err error) error {
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return err
 	case wide && s.zstdWindow() < maxZstdWindow:
-		return fmt.Errorf("the image %s needs more memory to decode than the %d MiB that this host can spare; compress it without zstd's --long and --ultra", s.name, s.zstdWindow()>>20)
+		return s.needsMemory("without zstd's --long and --ultra")
+	case errors.Is(err, errDictionary):
+		return s.needsMemory("with at most xz -6")
 	case wide, strings.Contains(err.Error(), "unsupported filter"):
 		return fmt.Errorf("the image %s cannot be decoded here: %w; compress it with no xz filter, or with at most zstd --long=30", s.name, err)
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):

@@ -8,7 +8,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
 )
 
 // maxDecodedTail bounds the time spent on bytes that are never written.
@@ -31,7 +30,7 @@ func openStream(src *source, file *hashedFile, magic []byte) (Image, error) {
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b\x08")):
 		s.decoded, err = gzip.NewReader(file)
 	case bytes.HasPrefix(magic, []byte("\xfd7zXZ\x00")):
-		s.decoded, err = xz.NewReader(file)
+		s.decoded, err = openXZ(src, file)
 	// pzstd begins with a frame that decoders skip.
 	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(magic, []byte("\x50\x2a\x4d\x18")):
 		// Without goroutines of its own the decoder never reads ahead of a
