@@ -108,9 +108,7 @@ func (f Facts) needsDiscovery(record Record) bool {
 
 // keepRunning is for a host that has a system. Only a person's request, or its being stuck in discovery, reboots it.
 func (f Facts) keepRunning(record Record, start *bmc.Power, reboot bool) (Step, Record) {
-	// An install may have begun between a newer image's mount and its reset.
-	ours := record.Mounted(f.State) || f.ImageURL != "" && f.State.Media == f.ImageURL
-	step := Step{Eject: record.Installed != "" && ours, Rebooted: reboot}
+	step := Step{Eject: record.Installed != "" && record.HoldsOurs(f.State, f.ImageURL), Rebooted: reboot}
 	stuck := f.Host != nil && f.Host.Phase() == host.PhaseWritten && f.Contact == host.ContactRecent && f.Host.Attempt.BootID != f.Host.Boot.ID
 	switch {
 	case stuck && record.SentToDisk != record.Installed:

@@ -233,6 +233,21 @@ func TestAnInstallThatBeginsWhileAResetIsPreparedIsNotReset(t *testing.T) {
 	}
 }
 
+func TestAHostThatIsDeletedBetweenMountAndStartKeepsNoImage(t *testing.T) {
+	s := newSite(t)
+	v := s.server(0, bmctest.Quirks{})
+	reached, release := v.HoldOverride()
+	defer release()
+	s.importSite([]*server{v})
+	eventually(t, "the image is mounted", reached)
+	m := v.says()
+	s.remove(m)
+	release()
+	if s.awaitGone(m); v.Seen().Inserted || len(v.Seen().Boots) > 0 {
+		t.Errorf("the BMC has seen %+v", v.Seen())
+	}
+}
+
 func TestHangingBMCsDelayNoOther(t *testing.T) {
 	t.Parallel()
 	s := siteOn(t, ownHub(t, rig.Options{Args: []string{"--power-on-interval", "10ms"}}))
