@@ -16,11 +16,14 @@ const (
 	otherMemory = 64 << 20
 )
 
-// spareMemory is the largest window or dictionary that the free memory holds. A decoder fills it
-// only as the image goes by, so a larger one would kill the agent after the disk's contents are gone.
+// spareMemory is what a decoder may take. It fills its window only as the image goes by,
+// so taking more would kill the agent after the disk's contents are gone.
 func (f Fetcher) spareMemory() int64 { return max(f.Memory-otherMemory, minWindow) }
 
 func (f Fetcher) zstdWindow() int64 { return min(f.spareMemory(), maxZstdWindow) }
+
+// xzDictionary leaves room for three: the block's own, the last block's, and as much garbage.
+func (f Fetcher) xzDictionary() int64 { return max(f.spareMemory()/3, minWindow) }
 
 // freeMemory is ample where the kernel does not tell.
 func freeMemory() int64 {

@@ -28,19 +28,16 @@ func TestAWindowThatTheHostCannotHoldIsRefusedAtTheStart(t *testing.T) {
 }
 
 func TestADictionaryThatTheHostCannotHoldIsRefusedAtTheStart(t *testing.T) {
-	// With threads, xz states each block's sizes, and a block fills no more of the dictionary than its own.
-	for _, c := range []struct {
-		threads string
-		size    int
-		refused bool
-	}{{"-T1", BlockSize, true}, {"-T2", 13 * BlockSize, true}, {"-T2", 11 * BlockSize, false}} {
-		image := agenttest.Serve(t, []byte(testenv.Pipe(t, make([]byte, c.size), "xz", c.threads, "--lzma2=preset=0,dict=16MiB")))
-		if opened, err := (Fetcher{Client: http.DefaultClient, Memory: 76 << 20}).Open(t.Context(), image); c.refused {
-			must.Contain(t, fmt.Sprint(err), "the 12 MiB that this host can spare", "xz -6")
-		} else {
-			must.Get(opened, err)(t).Close()
+	// With threads, a block's header also states its sizes.
+	for _, threads := range []string{"-T1", "-T2"} {
+		open := func(dictionary string, memory int64) (Image, error) {
+			packed := testenv.Pipe(t, make([]byte, BlockSize), "xz", threads, "--lzma2=preset=0,dict="+dictionary)
+			return Fetcher{Client: http.DefaultClient, Memory: memory}.Open(t.Context(), agenttest.Serve(t, []byte(packed)))
 		}
-		must.Get(Fetcher{Client: http.DefaultClient, Memory: 80 << 20}.Open(t.Context(), image))(t).Close()
+		_, err := open("16MiB", 111<<20)
+		must.Contain(t, fmt.Sprint(err), "the 47 MiB that this host can spare", "xz -6")
+		must.Get(open("16MiB", 112<<20))(t).Close()
+		must.Get(open("8MiB", 1))(t).Close()
 	}
 }
 

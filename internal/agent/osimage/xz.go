@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math/bits"
 
 	"github.com/ulikunitz/xz"
 	"github.com/ulikunitz/xz/lzma"
@@ -18,35 +19,26 @@ func openXZ(src *source, file *hashedFile) (io.Reader, error) {
 	if err != nil && !atEnd(err) {
 		return nil, err
 	}
-	if len(start) > streamHeader && dictionaryOf(start[streamHeader:]) > src.spareMemory() {
+	if len(start) > streamHeader && dictionaryOf(start[streamHeader:]) > src.xzDictionary() {
 		return nil, errDictionary
 	}
 	return xz.NewReader(file)
 }
 
-// dictionaryOf returns how much of its dictionary a block can fill.
-// It returns 0 for a header that the decoder will find fault with.
+// dictionaryOf returns the size of a block's dictionary, or 0 for a header that the decoder will find fault with.
 func dictionaryOf(header []byte) int64 {
-	const hasPackedSize, hasSize, lzma2 = 0x40, 0x80, "\x21\x01"
+	const statedSizes, lzma2 = 0xc0, "\x21\x01"
 	if len(header) < 2 || header[0] == 0 {
 		return 0
 	}
-	flags, rest := header[1], header[2:]
-	number := func() uint64 {
-		value, length := binary.Uvarint(rest)
+	rest := header[2:]
+	for range bits.OnesCount8(header[1] & statedSizes) {
+		_, length := binary.Uvarint(rest)
 		rest = rest[max(length, 0):]
-		return value
-	}
-	if flags&hasPackedSize != 0 {
-		number()
-	}
-	size := ^uint64(0)
-	if flags&hasSize != 0 {
-		size = number()
 	}
 	if len(rest) <= len(lzma2) || string(rest[:len(lzma2)]) != lzma2 {
 		return 0
 	}
-	dictionary, _ := lzma.DecodeDictCap(rest[len(lzma2)])
-	return int64(min(uint64(dictionary), size))
+	size, _ := lzma.DecodeDictCap(rest[len(lzma2)])
+	return size
 }
