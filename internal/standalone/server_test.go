@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/must"
 )
 
@@ -157,6 +158,8 @@ func serveUntilKilled(dir string) error {
 func TestAcknowledgedWritesSurviveKill(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
+	// A port of the kernel's choice could go to any connection before the restart.
+	must.Succeed(t, os.Mkdir(filepath.Join(dir, "api"), 0o700), os.WriteFile(filepath.Join(dir, "api/port"), []byte(must.Get(proc.FreePorts(1))(t)[0]), 0o600))
 	victim := exec.CommandContext(t.Context(), os.Args[0])
 	victim.Env, victim.Stderr = append(os.Environ(), victimDirEnv+"="+dir), os.Stderr
 	_, err := victim.StdinPipe()

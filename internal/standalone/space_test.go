@@ -2,9 +2,11 @@ package standalone
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,7 +22,14 @@ import (
 func TestFullDatabaseIsNamedAndShrinksByItself(t *testing.T) {
 	const quota = 16 << 20
 	dir := t.TempDir()
-	server := startOwn(t, Options{DataDir: dir, UnsafeNoFsync: true, limits: limits{quota: quota, waste: 1 << 20, every: 20 * time.Millisecond}})
+	var shrunk atomic.Bool
+	log := slog.New(slog.NewTextHandler(io.Discard, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if a.Key == "afterMiB" {
+			shrunk.Store(a.Value.Int64() <= quota/4*3>>20)
+		}
+		return a
+	}}))
+	server := startOwn(t, Options{DataDir: dir, UnsafeNoFsync: true, Logger: log, limits: limits{quota: quota, waste: 1 << 20, every: 20 * time.Millisecond}})
 	objects := kubernetes.NewForConfigOrDie(server.Config()).CoreV1().ConfigMaps(metav1.NamespaceDefault)
 	large := func(name string, version int) *corev1.ConfigMap {
 		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"text": strings.Repeat(fmt.Sprint(version%10), 256<<10)}}
@@ -47,6 +56,7 @@ func TestFullDatabaseIsNamedAndShrinksByItself(t *testing.T) {
 		}
 	}
 	wantError(t, err, "has reached its limit of 16 MiB; delete objects")
+	shrunk.Store(false)
 	for i := range made {
 		must.Succeed(t, objects.Delete(t.Context(), fmt.Sprint("kept-", i), metav1.DeleteOptions{}))
 	}
@@ -54,7 +64,7 @@ func TestFullDatabaseIsNamedAndShrinksByItself(t *testing.T) {
 		_, err := objects.Create(t.Context(), large("after", 0), metav1.CreateOptions{})
 		return err == nil
 	})
-	time.Sleep(time.Second) // Fifty rounds of tidying.
+	eventually(t, "the database has been defragmented", shrunk.Load)
 	must.Succeed(t, server.Close())
 	// The file itself is padded to the next 16 MiB.
 	db, err := bbolt.Open(filepath.Join(dir, "etcd/member/snap/db"), 0o600, &bbolt.Options{ReadOnly: true})

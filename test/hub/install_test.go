@@ -1,6 +1,7 @@
 package hub_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -44,6 +45,16 @@ func TestHostIsDiscoveredInstalledAndCallsHome(t *testing.T) {
 	eventually(t, "the token is refused a second time", func() bool {
 		return must.Get(rig.Send(t.Context(), s.HTTP, http.MethodPost, url, nil, "Authorization", "Bearer "+token))(t).Status == http.StatusConflict
 	})
+}
+
+func TestANewAgentInheritsTheNodeLabelsThatItsInfraEnvLists(t *testing.T) {
+	s := newSite(t)
+	s.add(fmt.Sprintf(`{apiVersion: agent-install.openshift.io/v1beta1, kind: InfraEnv, spec: {},
+		metadata: {name: lab, labels: {zone: z1, rack: r1, team: db}, annotations: {%s: 'zone, absent,rack'}}}`, v1beta1.PropagateNodeLabelsAnnotation))
+	agent := s.boot(s.imageOtherThan("lab", ""), 0).reaches(v1beta1.StateKnownUnbound)
+	if fmt.Sprint(agent.Spec.NodeLabels) != "map[rack:r1 zone:z1]" || agent.Annotations[v1beta1.InheritedNodeLabelsAnnotation] != "rack,zone" {
+		t.Errorf("the Agent has %v, noted as %q", agent.Spec.NodeLabels, agent.Annotations[v1beta1.InheritedNodeLabelsAnnotation])
+	}
 }
 
 func TestInstalledHostThatBootsDiscoveryKeepsItsDiskUntilUnbound(t *testing.T) {

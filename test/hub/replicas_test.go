@@ -266,9 +266,9 @@ func TestLeaderHearsOfItsPeersHostsAndJudgesNoneWhileAPeerIsMute(t *testing.T) {
 	}
 	leader, follower, mux := newReplica(nil), newReplica(listener.Addr()), http.NewServeMux()
 	follower.Mount(mux)
-	var mute atomic.Bool
+	var mute, tellsOfReads atomic.Bool
 	server := &http.Server{ReadHeaderTimeout: patience, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if mute.Load() {
+		if mute.Load() || strings.HasSuffix(r.URL.Path, "/read") && !tellsOfReads.Load() {
 			r.Header.Del("Authorization")
 		}
 		mux.ServeHTTP(w, r)
@@ -291,6 +291,12 @@ func TestLeaderHearsOfItsPeersHostsAndJudgesNoneWhileAPeerIsMute(t *testing.T) {
 	follower.Presence.Touch(s.key("silent"), time.Now().Add(-2*limit))
 	becomes("heard", host.ContactRecent)
 	becomes("silent", host.ContactLost)
+
+	// Hosts were judged without the reads, and those that were missed meanwhile are caught up with.
+	follower.ImageReads.Touch(s.key("image"), time.Now().Add(-time.Minute))
+	tellsOfReads.Store(true)
+	eventually(t, "the leader knows of the read", func() bool { return len(leader.ImageReads.Since(time.Time{})) == 1 })
+
 	mute.Store(true)
 	becomes("silent", host.ContactUnknown)
 }

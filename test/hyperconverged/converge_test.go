@@ -102,10 +102,12 @@ func TestEveryOperandIsRepairedAndMadeAgain(t *testing.T) {
 			h.reportHealthy(place)
 		}
 	}
-	h.awaitQuiet()
-	if reference := h.await("hco", "Available", "True").Status.RelatedObjects[0]; reference.UID != h.get(storageDefaults).GetUID() {
-		t.Errorf("relatedObjects begins with %v", reference)
-	}
+	eventually(t, func() error {
+		if reference := h.await("hco", "Available", "True").Status.RelatedObjects[0]; reference.UID != h.get(storageDefaults).GetUID() {
+			return fmt.Errorf("relatedObjects begins with %v", reference)
+		}
+		return nil
+	})
 }
 
 func TestOperandsFollowTheSpecAndTheNodes(t *testing.T) {
@@ -125,10 +127,12 @@ func TestOperandsFollowTheSpecAndTheNodes(t *testing.T) {
 		h.create(fmt.Sprintf("{apiVersion: v1, kind: Node, metadata: {name: %s, labels: {%s: '', kubernetes.io/arch: arm64}}}", name, operand.WorkerLabel))
 	}
 	h.awaitField(kubeVirt, "spec.configuration.evictionStrategy", "LiveMigrate")
-	h.awaitQuiet()
-	if status := h.object("hco").Status; !*status.InfrastructureHighlyAvailable || status.NodeInfo.DefaultWorkloadArchitecture != "arm64" {
-		t.Errorf("got %+v", status)
-	}
+	eventually(t, func() error {
+		if status := h.object("hco").Status; !*status.InfrastructureHighlyAvailable || status.NodeInfo.DefaultWorkloadArchitecture != "arm64" {
+			return fmt.Errorf("got %+v", status)
+		}
+		return nil
+	})
 }
 
 func TestExistingOperandIsAdopted(t *testing.T) {

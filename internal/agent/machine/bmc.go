@@ -18,22 +18,34 @@ type bmc struct {
 }
 
 // address returns what is known so far.
-func (b *bmc) address() string {
+func (b *bmc) address(ask func() (string, error)) string {
 	if found := b.found.Load(); found != nil {
 		return *found
 	}
 	if b.asked.CompareAndSwap(false, true) {
-		go b.ask()
+		go b.learn(ask)
 	}
 	return ""
 }
 
-func (b *bmc) ask() {
+func (b *bmc) learn(ask func() (string, error)) {
+	switch address, err := ask(); {
+	case err != nil:
+		b.asked.Store(false) // Its driver may still be starting.
+	case address == "":
+		// It may be restarting, or still wait for its lease.
+		time.AfterFunc(time.Minute, func() { b.asked.Store(false) })
+	default:
+		b.found.Store(&address)
+	}
+}
+
+// askLocalBMC returns "" if no channel has an address.
+func askLocalBMC() (string, error) {
 	const lastChannel, addressParameter = 11, 3
 	device, err := ipmi.Open(0)
 	if err != nil {
-		b.asked.Store(false) // Its driver may still be starting.
-		return
+		return "", err
 	}
 	defer device.Close()
 	for channel := byte(1); channel <= lastChannel; channel++ {
@@ -43,10 +55,8 @@ func (b *bmc) ask() {
 			continue
 		}
 		if address := netip.AddrFrom4([4]byte(answer[2:6])); !address.IsUnspecified() {
-			b.found.Store(new(address.String()))
-			return
+			return address.String(), nil
 		}
 	}
-	// It may be restarting, or still wait for its lease.
-	time.AfterFunc(time.Minute, func() { b.asked.Store(false) })
+	return "", nil
 }

@@ -51,7 +51,7 @@ func (m *Machine) Inventory(ctx context.Context) (wire.Inventory, error) {
 	if inventory.Hostname, err = os.Hostname(); err != nil {
 		return wire.Inventory{}, err
 	}
-	inventory.BMCAddress = m.bmc.address()
+	inventory.BMCAddress = m.bmc.address(askLocalBMC)
 	inventory.Disks = m.readDisks(ctx, root.Disks())
 	if inventory.Boot.MediumLost = mediumLost(); m.TimeSources != nil {
 		inventory.TimeSources = m.TimeSources()
