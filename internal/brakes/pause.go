@@ -22,7 +22,7 @@ const (
 	ReasonKey = "reason"
 )
 
-// PausedText is in every message about the pause.
+// PausedText begins every notice of the pause.
 const PausedText = "The hub is paused"
 
 const pollInterval = 2 * time.Second

@@ -6,6 +6,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// TurnText is in every message about a host that a cap or a pace holds back.
+const TurnText = "waits for its turn"
+
 // Slots lets a limited number of hosts do something at once. It lives in the
 // leader's memory, and a new leader fills it from the hosts' records.
 type Slots struct {

@@ -25,6 +25,11 @@ func (h *Host) rackwake(verb, rest string) string {
 	return strings.TrimSpace(fmt.Sprintf("rackwake %s %s -n %s %s", verb, h.ID(), h.Object().GetNamespace(), rest))
 }
 
+// mentions reports whether a message has the words, other than as part of a name such as lab/disk-a.
+func mentions(message, words string) bool {
+	return regexp.MustCompile(`(^|[^\w/.-])` + regexp.QuoteMeta(words) + `($|[^\w/-])`).MatchString(message)
+}
+
 func (h *Host) powerCycle() []string {
 	if h.Machine == nil || h.Machine.Spec.BMC.Address == "" {
 		return []string{"rackwake iso " + h.Record.InfraEnv + " -n " + h.Agent.Namespace + "    # then boot the host from it"}
@@ -66,7 +71,7 @@ func (h *Host) specFix() string {
 			clustersNamespace = " -n " + kube.ParseKey(cluster).Namespace
 		}
 	}
-	switch has := func(text string) bool { return strings.Contains(message, text) }; {
+	switch has := func(text string) bool { return mentions(message, text) }; {
 	case has("InstallProfile") && has("does not exist; create it, or correct"):
 		if host.ProfileOf(h.Agent) == "" {
 			namespace = clustersNamespace

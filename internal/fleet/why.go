@@ -1,17 +1,14 @@
 package fleet
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
-	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/host"
@@ -42,7 +39,7 @@ func (h *Host) failing(kind string) []string {
 // Why explains a host.
 func (h *Host) Why() Explanation {
 	if h.Agent == nil {
-		return h.whyAbsent()
+		return h.whyMachine()
 	}
 	agent, state := h.Agent, h.Agent.Status.DebugInfo.State
 	info := []string{agent.Status.DebugInfo.StateInfo}
@@ -51,7 +48,7 @@ func (h *Host) Why() Explanation {
 	switch {
 	case strings.Contains(strings.Join(evidence, " "), brakes.PausedText):
 		return blocked("The hub is paused.", evidence, "rackwake resume")
-	case strings.Contains(strings.Join(evidence, " "), "waits for its turn"):
+	case strings.Contains(strings.Join(evidence, " "), brakes.TurnText):
 		return Explanation{Summary: "It waits for its turn.", Evidence: evidence}
 	case agent.DeletionTimestamp != nil:
 		return blocked("It is being deleted, and its cluster has not been cleaned.", h.failing(v1beta1.ConditionCleanup), kubectl(agent, "annotate", "agent", v1beta1.SkipSpokeCleanupAnnotation+"=true"))
@@ -73,8 +70,12 @@ func (h *Host) Why() Explanation {
 		return h.whyInsufficient()
 	case h.failing(v1beta1.ConditionSpecSynced) != nil:
 		return blocked("What was asked of it cannot be done.", h.failing(v1beta1.ConditionSpecSynced), h.specFix())
+	case strings.Contains(info[0], "another Agent that cannot be read"):
+		return blocked("Its BareMetalHost also matches an Agent that cannot be read.", info, "kubectl delete agent NAME -n "+agent.Namespace+"    # the other one")
 	case h.Machine != nil && h.Machine.Status.ErrorMessage != "":
-		return h.whyAbsent()
+		return h.whyMachine()
+	case strings.HasPrefix(info[0], "The host waits for a mistake"):
+		return blocked(machineErrorText, info, "kubectl edit bmh NAME -n "+agent.Namespace)
 	case strings.HasPrefix(info[0], "The host waits for the InfraEnv"):
 		return blocked("Its InfraEnv is missing.", info, "kubectl apply -f INFRAENV.yaml -n "+agent.Namespace)
 	case strings.Contains(info[0], "old Node to be removed") && agent.Status.DeprovisionInfo != nil && agent.Status.DeprovisionInfo.Message != "":
@@ -105,26 +106,6 @@ func (h *Host) whyInsufficient() Explanation {
 		}
 	}
 	return out
-}
-
-func (h *Host) whyAbsent() Explanation {
-	m := h.Machine
-	step := cmp.Or(meta.FindStatusCondition(m.Status.Conditions, metal3.ConditionDiscovered), &metav1.Condition{Message: "No controller has reported on it."})
-	evidence, failure := []string{"Last step: " + cmp.Or(step.Reason, "none") + ". " + step.Message}, m.Status.ErrorMessage
-	switch {
-	case strings.Contains(failure, "password") || strings.Contains(failure, "credentialsName"):
-		return blocked("The hub cannot log in to its BMC.", append(evidence, failure),
-			fmt.Sprintf("kubectl create secret generic SECRET -n %s --from-literal username=USER --from-file password=FILE --dry-run=client -o yaml | kubectl apply -f -", m.Namespace))
-	case failure != "":
-		return blocked("Its BMC cannot be used.", append(evidence, failure), kubectl(m, "edit", "bmh", ""), "rackwake site check FILE.csv")
-	case !m.Spec.Online:
-		return blocked("It is meant to be off.", evidence, h.rackwake("power on", ""))
-	case h.RunsASystem():
-		return Explanation{Summary: "Nothing blocks it. It runs a system of its own, and has no Agent.", Evidence: evidence}
-	case step.Reason == metal3.ReasonImageFetched:
-		return blocked("It fetched its image and has not reached the hub.", evidence, "kubectl get nmstateconfigs -n "+m.Namespace, "rackwake doctor")
-	}
-	return blocked("It has not appeared.", evidence, "rackwake doctor", h.rackwake("power cycle", ""))
 }
 
 // WhyInfraEnv explains an InfraEnv that has this many hosts.

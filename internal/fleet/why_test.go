@@ -69,6 +69,16 @@ func TestAFixSuitsWhatTheHostAlreadyHas(t *testing.T) {
 	}
 }
 
+func TestANameInAMessageChoosesNoFix(t *testing.T) {
+	for _, name := range []string{"lab/disk", "lab/big-disk", "disk-a", "lab/edge-kubeconfig", "a.disk"} {
+		h := hostIn(v1beta1.StateKnown, "")
+		h.Agent.Status.Conditions[0] = v1beta1.Condition{Type: v1beta1.ConditionSpecSynced, Status: metav1.ConditionFalse, Message: "the InstallProfile " + name + " has join: None"}
+		if fixes := h.Why().Fixes; len(fixes) != 1 || !strings.HasPrefix(fixes[0], "kubectl edit agent") {
+			t.Errorf("%s leads to %q", name, fixes)
+		}
+	}
+}
+
 func TestAnInstalledHostWithNoAgentIsNotToBeReset(t *testing.T) {
 	for _, c := range []struct {
 		record, env string
@@ -91,6 +101,7 @@ func TestAWaitThatNeedsAPersonIsABlock(t *testing.T) {
 		"Its old Node cannot be removed.": uncleaned,
 		"Its InfraEnv is missing.":        hostIn(v1beta1.StateKnown, "The host waits for the InfraEnv lab, which gives it its keys and network."),
 		"Its cluster does not take it.":   refused,
+		"Its BareMetalHost has an error.": hostIn(v1beta1.StateKnown, "The host waits for a mistake in the BareMetalHost a to be put right: no."),
 	} {
 		if why := h.Why(); !why.Blocked || why.Summary != want {
 			t.Errorf("got %+v, want %q", why, want)

@@ -81,6 +81,7 @@ func TestPauseHoldsInstallsErasuresAndPower(t *testing.T) {
 	v := s.server(0, bmctest.Quirks{})
 	s.importSite([]*server{v})
 	v.says("the hub is paused")
+	s.prints(0, "why "+v.name, "rackwake resume")
 	if installed.writes.Load()+erased.writes.Load() > 0 || installed.record().Phase() == host.PhaseOffered {
 		t.Fatal("something began during the pause")
 	}

@@ -164,6 +164,12 @@ func TestWhyNamesTheBlockAndItsFix(t *testing.T) {
 		s.add(rig.InfraEnvManifest("arm", "cpuArchitecture: arm64"))
 		s.imageSays("arm", "False")
 		s.prints(0, "why infraenv/arm", "rackwake image build --arch ARCH")
+		s.add("{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: by-hand, labels: {" + v1beta1.InfraEnvLabel + ": arm}}, spec: {online: true}}")
+		(&server{site: s, name: "by-hand"}).says("unmanaged")
+		s.prints(0, "why by-hand", "It has no BMC", "rackwake iso arm")
+		s.edit(v.says(), "metadata: {labels: {%s: arm}}", v1beta1.InfraEnvLabel)
+		v.says("it has no image")
+		s.prints(0, "why "+v.name, "It has no image", "rackwake why infraenv/arm")
 		s.prints(1, "why nobody", "its console shows")
 	})
 }

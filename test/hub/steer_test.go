@@ -50,6 +50,8 @@ func TestAnApprovedHostWaitsWhileItsBareMetalHostHasAMistake(t *testing.T) {
 		m.install("os")
 		m.waits("a mistake in the BareMetalHost host-")
 	}
+	await(s, corrected.Name, func(h *bareMetalHost) bool { return h.Status.ErrorMessage != "" })
+	s.prints(0, "why "+hosts[0].name, "Its BareMetalHost has an error", "kubectl edit bmh ")
 	s.edit(corrected, "metadata: {annotations: {%srack: null}}", metal3.AgentLabelAnnotationPrefix)
 	s.remove(deleted)
 	hosts[0].isInstalledOn("sdb")
@@ -87,6 +89,7 @@ func TestAHostWaitsForTheBareMetalHostOfItsImageThatMatchesAnUnreadableAgent(t *
 	m := s.boot(s.ownImage("node"), 1)
 	m.install("os")
 	m.waits("another Agent that cannot be read")
+	s.prints(0, "why "+m.name, "also matches an Agent that cannot be read", "kubectl delete agent")
 }
 
 func TestANewBareMetalHostWithAMistakeWithdrawsAnOffer(t *testing.T) {

@@ -61,7 +61,7 @@ func (c *Controller) turn(ctx context.Context, p *pass, slots *brakes.Slots, wha
 	if notice = c.Pause.Notice(); notice == "" {
 		held, fresh := slots.Take(key)
 		if !held {
-			return fmt.Sprintf("The host waits for its turn: the hub runs %d %s at once (--max-%[2]s).", slots.Limit, what), nil
+			return fmt.Sprintf("The host %s: the hub runs %d %s at once (--max-%[3]s).", brakes.TurnText, slots.Limit, what), nil
 		}
 		if fresh {
 			if notice, err = c.Pause.Read(ctx); notice != "" {

@@ -1,0 +1,63 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/brakes"
+	"github.com/rackwake/rackwake/internal/rack"
+)
+
+const machineErrorText = "Its BareMetalHost has an error."
+
+// whyMachine explains a BareMetalHost that has an error, or no Agent.
+func (h *Host) whyMachine() Explanation {
+	m := h.Machine
+	step := cmp.Or(meta.FindStatusCondition(m.Status.Conditions, metal3.ConditionDiscovered), &metav1.Condition{Message: "No controller has reported on it."})
+	evidence := []string{"Last step: " + cmp.Or(step.Reason, "none") + ". " + step.Message}
+	infraEnv := "INFRAENV -n " + m.Namespace
+	if name := m.Labels[v1beta1.InfraEnvLabel]; name != "" {
+		infraEnv = name + " -n " + m.Namespace
+	}
+	switch {
+	case m.Status.ErrorMessage != "":
+		return whyMachineFails(m, append(evidence, m.Status.ErrorMessage))
+	case !m.Spec.Online:
+		return blocked("It is meant to be off.", evidence, h.rackwake("power on", ""))
+	case h.RunsASystem():
+		return Explanation{Summary: "Nothing blocks it. It runs a system of its own, and has no Agent.", Evidence: evidence}
+	case rack.LeftAlone(m):
+		return blocked("Its BareMetalHost is paused or detached.", evidence, kubectl(m, "annotate", "bmh", metal3.PausedAnnotation+"- "+metal3.DetachedAnnotation+"-"))
+	case m.Spec.BMC.Address == "":
+		return blocked("It has no BMC, and has not been booted.", evidence, "rackwake iso "+infraEnv+"    # then boot the host from it")
+	case strings.Contains(step.Message, "the hub is paused"):
+		return blocked("The hub is paused.", evidence, "rackwake resume")
+	case strings.Contains(step.Message, brakes.TurnText):
+		return Explanation{Summary: "It waits for its turn.", Evidence: evidence}
+	case strings.Contains(step.Message, "it has no image"):
+		return blocked("It has no image.", evidence, "rackwake why infraenv/"+infraEnv, kubectl(m, "describe", "preprovisioningimage", ""))
+	case step.Reason == metal3.ReasonImageFetched:
+		return blocked("It fetched its image and has not reached the hub.", evidence, "kubectl get nmstateconfigs -n "+m.Namespace, "rackwake doctor")
+	}
+	return blocked("It has not appeared.", evidence, "rackwake doctor", h.rackwake("power cycle", ""))
+}
+
+func whyMachineFails(m *metal3.BareMetalHost, evidence []string) Explanation {
+	edit := kubectl(m, "edit", "bmh", "")
+	switch failure := m.Status.ErrorMessage; {
+	case m.DeletionTimestamp != nil && mentions(failure, "not drained"):
+		return blocked("It is being deleted, and its Node is not drained.", evidence, kubectl(m, "annotate", "bmh", "--overwrite "+metal3.DrainTimeoutAnnotation+"=1s")+"    # to go on regardless")
+	case mentions(failure, "password") || mentions(failure, "spec.bmc.credentialsName"):
+		return blocked("The hub cannot log in to its BMC.", evidence,
+			fmt.Sprintf("kubectl create secret generic SECRET -n %s --from-literal username=USER --from-file password=FILE --dry-run=client -o yaml | kubectl apply -f -", m.Namespace))
+	case mentions(failure, "BMC") || mentions(failure, "spec.bmc.address"):
+		return blocked("Its BMC cannot be used.", evidence, edit, "rackwake site check FILE.csv")
+	}
+	return blocked(machineErrorText, evidence, edit)
+}
