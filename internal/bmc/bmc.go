@@ -18,6 +18,9 @@ const Timeout = 30 * time.Second
 // ErrCredentials must not be retried: BMCs lock an account after a few failures.
 var ErrCredentials = errors.New("the BMC refused the user name or password")
 
+// ErrNoDrive ends a sentence about a BMC that cannot mount an image.
+var ErrNoDrive = errors.New("has no virtual CD drive; check its licence, or use the scheme redfish and network boot")
+
 // Unreachable is the error for a BMC that gave no answer that could be read.
 type Unreachable struct{ error }
 

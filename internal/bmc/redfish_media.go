@@ -149,7 +149,7 @@ func (m *redfish) Insert(url string) error {
 	case err != nil:
 		return err
 	case len(drives) == 0:
-		return fmt.Errorf("the BMC %s has no virtual CD drive; check its licence, or use the scheme redfish and network boot", m.access.Host)
+		return fmt.Errorf("the BMC %s %w", m.access.Host, ErrNoDrive)
 	case slices.ContainsFunc(drives, func(d *drive) bool { return d.Inserted && d.Image == url }):
 		return nil
 	}

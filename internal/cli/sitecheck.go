@@ -101,7 +101,7 @@ func siteCheckCommand() *cobra.Command {
 			if p.VirtualMedia && p.Drive {
 				row[3] = "ok"
 			} else if p.VirtualMedia {
-				row[3], p.err = "none", cmp.Or(p.err, p.DriveFailure, errors.New("it has no virtual CD drive; check its licence, or use the scheme redfish and network boot"))
+				row[3], p.err = "none", cmp.Or(p.err, p.DriveFailure, fmt.Errorf("it %w", bmc.ErrNoDrive))
 			}
 			if _, unreachable := errors.AsType[bmc.Unreachable](p.err); unreachable {
 				copy(row[1:], []string{"failed", "", "", ""})

@@ -177,3 +177,9 @@ func (c *Composer) WasFetched(namespace, url string) bool {
 	claims, err := c.Keys.Verify(token.Download, discovery.TokenIn(url))
 	return err == nil && c.Overlays.WasRead(namespace, claims)
 }
+
+// IsImageOf reports whether a URL is of one of the owner's images, even one that is no longer served.
+func (c *Composer) IsImageOf(owner client.Object, url string) bool {
+	claims, err := c.Keys.Verify(token.Download, discovery.TokenIn(url))
+	return err == nil && claims.Owner == overlay.HandleOf(owner)
+}

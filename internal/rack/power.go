@@ -16,6 +16,8 @@ type Facts struct {
 	Machine *metal3.BareMetalHost
 	Record  Record
 	State   bmc.State
+	// OwnMedia is set if the drive holds an image that the hub made for this host, whose mount a reset may not have followed.
+	OwnMedia bool
 	// Host is the record of the machine's Agent, or nil if it has none.
 	Host *host.Record
 	// Contact is unknown, and not lost, for a while after the hub starts.
@@ -108,7 +110,7 @@ func (f Facts) needsDiscovery(record Record) bool {
 
 // keepRunning is for a host that has a system. Only a person's request, or its being stuck in discovery, reboots it.
 func (f Facts) keepRunning(record Record, start *bmc.Power, reboot bool) (Step, Record) {
-	step := Step{Eject: record.Installed != "" && record.HoldsOurs(f.State, f.ImageURL), Rebooted: reboot}
+	step := Step{Eject: record.Installed != "" && (f.OwnMedia || record.Mounted(f.State)), Rebooted: reboot}
 	stuck := f.Host != nil && f.Host.Phase() == host.PhaseWritten && f.Contact == host.ContactRecent && f.Host.Attempt.BootID != f.Host.Boot.ID
 	switch {
 	case stuck && record.SentToDisk != record.Installed:

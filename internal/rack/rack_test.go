@@ -45,6 +45,7 @@ func TestWhatABMCIsTold(t *testing.T) {
 		"written":                           {steps{func(f *Facts) { f.Host = phase(host.PhaseWritten) }}, "eject"},
 		"written, back in discovery":        {steps{writing, func(f *Facts) { f.Host.Attempt.Phase, f.Host.Boot.ID = host.PhaseWritten, "c" }}, "eject Hdd reset"},
 		"installed, someone else's media":   {steps{installed, func(f *Facts) { f.State.Media = "theirs" }}, ""},
+		"installed, a later image's mount":  {steps{installed, func(f *Facts) { f.State.Media, f.OwnMedia = "newer", true }}, "eject"},
 		"installed, off":                    {steps{installed, off}, "on"},
 		"installed, reboot":                 {steps{installed, annotate(metal3.RebootAnnotation)}, "reset"},
 		"installed, held":                   {steps{installed, annotate(metal3.RebootAnnotation + "/x")}, "shutdown"},

@@ -59,11 +59,6 @@ func (r Record) Mounted(state bmc.State) bool {
 	return state.Media != "" && digest(state.Media) == r.Booted
 }
 
-// HoldsOurs is like Mounted, and also counts the host's current image, whose mount a reset may not have followed.
-func (r Record) HoldsOurs(state bmc.State, imageURL string) bool {
-	return r.Mounted(state) || imageURL != "" && state.Media == imageURL
-}
-
 // MarksOf returns what a BareMetalHost's machine is known by: its boot MAC if
 // that is given, else all that its BMC reports.
 func MarksOf(machine *metal3.BareMetalHost) []string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -145,6 +146,7 @@ func TestWrongPasswordIsNotRetriedAndADeadBMCsHostCanGo(t *testing.T) {
 	}
 	must.Get(s.rackwake("site", "import", s.sheet("hunter2", v), "--insecure-bmc", "--apply"))(t)
 	refused := v.says("registration error", "is not asked again")
+	s.prints(0, "why "+v.name, "cannot log in to its BMC")
 	s.edit(refused, "metadata: {labels: {nudge: again}}")
 	time.Sleep(6 * time.Second)
 	if v.Seen().BadPasswords != 2 || strings.Contains(fmt.Sprint(refused)+s.Process.LogTail(), "hunter2") {
@@ -152,10 +154,10 @@ func TestWrongPasswordIsNotRetriedAndADeadBMCsHostCanGo(t *testing.T) {
 	}
 	s.importSite([]*server{v})
 	v.hasBooted("Cd")
-	must.Contain(t, string(must.Get(s.Command(t.Context(), "site", "check", s.sheet(bmctest.Password, v), "--insecure-bmc").Output())(t)), "ok", " on ")
 
 	s.add(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: odd}, spec: {online: true, bmc: {address: "redfish://127.0.0.1:", credentialsName: x}}}`)
 	odd := (&server{site: s, name: "odd"}).says("a colon and no valid port")
+	s.prints(0, "why odd", "Its BMC cannot be used")
 	v.Hang()
 	for _, m := range []*bareMetalHost{refused, odd} {
 		s.remove(m)
@@ -164,14 +166,33 @@ func TestWrongPasswordIsNotRetriedAndADeadBMCsHostCanGo(t *testing.T) {
 	s.awaitGone(&hostImage{ObjectMeta: refused.ObjectMeta})
 }
 
+func TestSiteCheckFillsOnlyTheColumnsThatItHasTried(t *testing.T) {
+	s := newSite(t)
+	good, hidden, dead := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{NoLicence: true}), s.server(2, bmctest.Quirks{})
+	dead.Close()
+	for password, rows := range map[string]map[*server]string{
+		bmctest.Password: {good: "ok +ok +ok +off +SIM\\w+ +-$", hidden: "ok +ok +none +off .*no licence", dead: "failed( +-){4} +the BMC"},
+		"hunter2":        {good: "ok +refused( +-){3} +the BMC"},
+	} {
+		out, _ := s.Command(t.Context(), "site", "check", s.sheet(password, good, hidden, dead), "--insecure-bmc").Output()
+		for v, columns := range rows {
+			if !regexp.MustCompile("(?m)^" + v.name + " +" + columns).Match(out) {
+				t.Errorf("the row of %s is not %q:\n%s", v.name, columns, out)
+			}
+		}
+	}
+}
+
 func TestAResetThatMayHaveWorkedIsNotRepeated(t *testing.T) {
 	s := newSite(t)
 	v := s.server(0, bmctest.Quirks{FailsAfterPower: true})
 	s.importSite([]*server{v})
 	v.says("it answered 500")
+	v.Recover()
 	v.says("OK", metal3.ReasonMediaMounted)
 	must.Get(s.rackwake("power", "cycle", v.name, "--yes"))(t)
 	v.says("it answered 500")
+	v.Recover()
 	v.says("OK")
 	v.hasBooted("Cd", "Cd")
 	eventually(t, "an event tells", func() bool {
@@ -233,21 +254,6 @@ func TestAnInstallThatBeginsWhileAResetIsPreparedIsNotReset(t *testing.T) {
 	}
 }
 
-func TestAHostThatIsDeletedBetweenMountAndStartKeepsNoImage(t *testing.T) {
-	s := newSite(t)
-	v := s.server(0, bmctest.Quirks{})
-	reached, release := v.HoldOverride()
-	defer release()
-	s.importSite([]*server{v})
-	eventually(t, "the image is mounted", reached)
-	m := v.says()
-	s.remove(m)
-	release()
-	if s.awaitGone(m); v.Seen().Inserted || len(v.Seen().Boots) > 0 {
-		t.Errorf("the BMC has seen %+v", v.Seen())
-	}
-}
-
 func TestHangingBMCsDelayNoOther(t *testing.T) {
 	t.Parallel()
 	s := siteOn(t, ownHub(t, rig.Options{Args: []string{"--power-on-interval", "10ms"}}))
@@ -276,6 +282,9 @@ func TestStartsArePacedAndPausedHostsAreLeftAlone(t *testing.T) {
 	first.hasBooted("Cd")
 	s.importSite([]*server{first, second})
 	second.says("waits for its turn")
+	if out := s.prints(0, "why "+second.name, "It waits for its turn"); strings.Contains(out, "To fix it") {
+		t.Errorf("a wait is taken for a block:\n%s", out)
+	}
 	for _, annotation := range []string{metal3.PausedAnnotation, metal3.DetachedAnnotation} {
 		s.edit(first.says(), "{metadata: {annotations: {%s: ''}}, spec: {online: false}}", annotation)
 		time.Sleep(time.Second)
@@ -283,33 +292,10 @@ func TestStartsArePacedAndPausedHostsAreLeftAlone(t *testing.T) {
 	if !first.Seen().On || second.Seen().On {
 		t.Fatal("a paused host was turned off, or a start was not paced")
 	}
+	s.edit(second.says(), "metadata: {annotations: {%s: ''}}", metal3.PausedAnnotation)
+	s.prints(0, "why "+second.name, "paused or detached", metal3.PausedAnnotation+"-")
 	s.edit(first.says(), "metadata: {annotations: {%s: null, %s: null}}", metal3.PausedAnnotation, metal3.DetachedAnnotation)
 	eventually(t, "the host is off", func() bool { return !first.Seen().On })
-}
-
-func TestDeletedHostIsDrainedPoweredOffAndRemoved(t *testing.T) {
-	s, c := newSite(t), realCluster(t)
-	s.importCluster(c)
-	v := s.server(0, bmctest.Quirks{})
-	s.importSite([]*server{v}, "--cluster", "edge")
-	n := v.run().asNode(c)
-	n.nodeName = v.name
-	n.firstToken().join()
-	n.guardedPod()
-	agent := n.agent()
-	s.edit(v.says(), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
-	access := s.loseAccess()
-	s.remove(v.says())
-	v.says("not drained", "has no kubeconfig")
-	must.Succeed(t, s.Create(t.Context(), access))
-	if blocked := v.says("PodDisruptionBudget", metal3.DrainTimeoutAnnotation); blocked.Annotations[metal3.DrainStatusAnnotation] != "draining in progress" || !v.Seen().On {
-		t.Fatalf("while draining: %v", blocked.Annotations)
-	}
-	s.edit(v.says(), "metadata: {annotations: {%s: '300'}}", metal3.DrainTimeoutAnnotation)
-	s.edit(v.says(`"300" is not a duration`), "metadata: {annotations: {%s: 1s}}", metal3.DrainTimeoutAnnotation)
-	if s.awaitGone(agent); n.object() != nil || v.Seen().On {
-		t.Error("the Node remains, or the machine runs")
-	}
 }
 
 func TestAMachineWithAnotherSerialIsNeverSwitched(t *testing.T) {

@@ -40,7 +40,7 @@ type Quirks struct {
 	BootInSettings bool
 	// USBDrive is a Supermicro's, which boots only as UsbCd.
 	USBDrive bool
-	// FailsAfterPower changes the power, and then answers 500.
+	// FailsAfterPower changes the power, and then answers 500 until Recover is called.
 	FailsAfterPower bool
 	// PowerButton offers that in place of a graceful shutdown.
 	PowerButton bool
@@ -73,6 +73,8 @@ type Seen struct {
 	// Image stays set after an eject, as on some real ones.
 	Image    string
 	Inserted bool
+	// EjectedWhileOn tells of the last eject.
+	EjectedWhileOn bool
 	// Boots lists the device of each start: Cd, Pxe, Hdd, or None for the firmware's own order.
 	Boots                            []string
 	Requests, BadPasswords, Sessions int
@@ -88,6 +90,7 @@ type BMC struct {
 	seen    Seen
 	next    string
 	version int
+	failing bool
 	// onlyShown, if set, is the one image that the drive shows as inserted.
 	onlyShown string
 	// beforeOverride, if set, runs before a change of the boot device.
@@ -123,6 +126,13 @@ func (b *BMC) Hang() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.quirks.Hangs = true
+}
+
+// Recover ends the failure that followed a change of power.
+func (b *BMC) Recover() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.failing = false
 }
 
 // HoldMounts makes the drive show the next image as not yet inserted, until the function is called.
@@ -177,6 +187,8 @@ func (b *BMC) serve(w http.ResponseWriter, r *http.Request) {
 	case path != "/redfish/v1" && (user != Username || password != Password):
 		b.seen.BadPasswords++
 		status, answer = http.StatusUnauthorized, "who is that"
+	case b.failing:
+		status, answer = http.StatusInternalServerError, "something is still wrong"
 	case b.quirks.NoLicence && path == b.drives():
 		status, answer = http.StatusForbidden, "no licence"
 	case r.Method == http.MethodGet && b.resource(path) != "":
@@ -191,7 +203,7 @@ func (b *BMC) serve(w http.ResponseWriter, r *http.Request) {
 		case answer != "":
 			status = http.StatusBadRequest
 		case b.quirks.FailsAfterPower && request.ResetType != "":
-			status, answer = http.StatusInternalServerError, "something went wrong"
+			b.failing, status, answer = true, http.StatusInternalServerError, "something went wrong"
 		default:
 			b.version++
 			w.WriteHeader(http.StatusNoContent)
@@ -282,7 +294,7 @@ func (b *BMC) change(path string, request body) string {
 		} else if b.quirks.StuckMedia {
 			return "the drive is locked"
 		}
-		if b.seen.Inserted = false; b.hardware.Ejected != nil {
+		if b.seen.Inserted, b.seen.EjectedWhileOn = false, b.seen.On; b.hardware.Ejected != nil {
 			b.hardware.Ejected()
 		}
 	default:

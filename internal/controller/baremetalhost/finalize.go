@@ -90,11 +90,7 @@ func (c *Controller) farewell(ctx context.Context, m *machine, powerOff bool) {
 		if state, err = connection.State(); state.On && powerOff && !m.Spec.DisablePowerOff {
 			err = errors.Join(err, connection.Set(bmc.Off))
 		}
-		var imageURL string
-		if image := c.Images.Owners.HostImages.Get(client.ObjectKeyFromObject(m)); image != nil {
-			imageURL = image.Status.ImageURL
-		}
-		if err = errors.Join(err, state.DriveFailure); record.HoldsOurs(state, imageURL) {
+		if err = errors.Join(err, state.DriveFailure); record.Mounted(state) || c.ownsMedia(m, state) {
 			err = errors.Join(err, connection.Eject())
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/bmc"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/rack"
 )
@@ -91,7 +92,7 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 	} else if facts.Paused {
 		waitsFor = "the hub is paused"
 	}
-	facts.State = seen.state
+	facts.State, facts.OwnMedia = seen.state, c.ownsMedia(m, seen.state)
 	step, _ := rack.Decide(*facts)
 	// Without this, an identity whose write failed or met a conflict would wait for the next poll.
 	unstored := seen.failure == nil && facts.Record.IdentityOf != m.Spec.BMC.Address
@@ -101,7 +102,7 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 			return "", err
 		}
 	} else if step.Starts() && seen.failure == nil {
-		waitsFor = "it waits for its turn to be powered on"
+		waitsFor = "it " + brakes.TurnText + " to be powered on"
 	}
 	if errors.Is(seen.failure, bmc.ErrCredentials) {
 		facts.Record.Refused = digest
@@ -147,7 +148,8 @@ func (c *Controller) read(connection bmc.Machine, facts *rack.Facts, seen *conta
 	if err != nil {
 		return err
 	}
-	if seen.state, seen.reached, facts.State = state, true, state; !state.On || facts.Machine.Spec.Online && time.Since(seen.askedOff) > 2*shutdownPatience {
+	facts.State, facts.OwnMedia = state, c.ownsMedia(facts.Machine, state)
+	if seen.state, seen.reached = state, true; !state.On || facts.Machine.Spec.Online && time.Since(seen.askedOff) > 2*shutdownPatience {
 		seen.askedOff = time.Time{}
 	}
 	if facts.Record.IdentityOf == facts.Machine.Spec.BMC.Address {

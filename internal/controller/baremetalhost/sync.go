@@ -117,6 +117,12 @@ func (c *Controller) imageOf(ctx context.Context, m *machine, record rack.Record
 	return image.Status.ImageURL, "", nil
 }
 
+// ownsMedia reports whether the drive holds any version of the machine's own image.
+func (c *Controller) ownsMedia(m *machine, state bmc.State) bool {
+	image := c.Images.Owners.HostImages.Get(client.ObjectKeyFromObject(m))
+	return image != nil && c.Images.IsImageOf(image, state.Media)
+}
+
 func setError(m *machine, kind string, err error) {
 	status := &m.Status
 	status.OperationalStatus, status.ErrorType, status.ErrorMessage, status.ErrorCount = "OK", "", "", 0

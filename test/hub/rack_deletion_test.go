@@ -1,0 +1,90 @@
+package hub_test
+
+import (
+	"testing"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/bmc/bmctest"
+	"github.com/rackwake/rackwake/internal/must"
+)
+
+func TestAHostThatIsDeletedBetweenMountAndStartKeepsNoImage(t *testing.T) {
+	for name, withInfraEnv := range map[string]bool{"alone": false, "with its InfraEnv": true} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			v := s.server(0, bmctest.Quirks{})
+			reached, release := v.HoldOverride()
+			defer release()
+			s.importSite([]*server{v})
+			eventually(t, "the image is mounted", reached)
+			if withInfraEnv {
+				s.remove(s.imageOtherThan("site", ""))
+				await(s, v.name, func(i *hostImage) bool { return i.Status.ImageURL == "" })
+			}
+			m := v.says()
+			s.remove(m)
+			release()
+			if s.awaitGone(m); v.Seen().Inserted || len(v.Seen().Boots) > 0 {
+				t.Errorf("the BMC has seen %+v", v.Seen())
+			}
+		})
+	}
+}
+
+// The BMC has one short try, and a machine that runs matters more than its drive.
+func TestARemovedHostIsTurnedOffBeforeItsImageIsEjected(t *testing.T) {
+	s := newSite(t)
+	v := s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{v})
+	m := v.run()
+	s.edit(v.says(m.name), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
+	removed := v.says()
+	s.remove(removed)
+	s.awaitGone(removed)
+	if seen := v.Seen(); seen.On || seen.Inserted || seen.EjectedWhileOn {
+		t.Errorf("the BMC has seen %+v", seen)
+	}
+}
+
+func TestDeletingANamesakeLeavesTheImageOfTheMachinesOwner(t *testing.T) {
+	s := newSite(t)
+	other := siteOn(t, s.Hub)
+	v := s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{v})
+	v.run().await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
+	namesake := &server{BMC: v.BMC, site: other, name: v.name}
+	other.importSite([]*server{namesake})
+	m := namesake.says("in use under another BareMetalHost")
+	other.prints(0, "why "+v.name, "Its BareMetalHost has an error", "delete this object")
+	other.remove(m)
+	if other.awaitGone(m); !v.Seen().Inserted {
+		t.Error("the image was ejected")
+	}
+}
+
+func TestDeletedHostIsDrainedPoweredOffAndRemoved(t *testing.T) {
+	s, c := newSite(t), realCluster(t)
+	s.importCluster(c)
+	v := s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{v}, "--cluster", "edge")
+	n := v.run().asNode(c)
+	n.nodeName = v.name
+	n.firstToken().join()
+	n.guardedPod()
+	agent := n.agent()
+	s.edit(v.says(), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
+	access := s.loseAccess()
+	s.remove(v.says())
+	v.says("not drained", "has no kubeconfig")
+	must.Succeed(t, s.Create(t.Context(), access))
+	if blocked := v.says("PodDisruptionBudget", metal3.DrainTimeoutAnnotation); blocked.Annotations[metal3.DrainStatusAnnotation] != "draining in progress" || !v.Seen().On {
+		t.Fatalf("while draining: %v", blocked.Annotations)
+	}
+	s.prints(0, "why "+v.name, "its Node is not drained", metal3.DrainTimeoutAnnotation+"=1s")
+	s.edit(v.says(), "metadata: {annotations: {%s: '300'}}", metal3.DrainTimeoutAnnotation)
+	s.edit(v.says(`"300" is not a duration`), "metadata: {annotations: {%s: 1s}}", metal3.DrainTimeoutAnnotation)
+	if s.awaitGone(agent); n.object() != nil || v.Seen().On {
+		t.Error("the Node remains, or the machine runs")
+	}
+}
