@@ -16,7 +16,6 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
-	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/usertext"
@@ -78,8 +77,7 @@ func eraseCommand() *cobra.Command {
 				failures[i] = fmt.Errorf("interrupted before an erasure of %s was confirmed", h.Title())
 			}
 		}
-		// Whoever may not read the switch waits without a word.
-		if notice, _ := (&brakes.Pause{Live: s.api, Namespace: hubNamespace()}).Read(ctx); notice != "" {
+		if notice := s.pauseNotice(ctx); notice != "" {
 			command.PrintErrln(notice, "The erasure waits; interrupt this command to withdraw it.")
 		}
 		for i, h := range hosts {

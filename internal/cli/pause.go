@@ -19,6 +19,12 @@ import (
 
 const findTheHub = "check the kubeconfig, and --hub-namespace"
 
+// pauseNotice is empty too for someone who may not read the switch.
+func (s *scope) pauseNotice(ctx context.Context) string {
+	notice, _ := (&brakes.Pause{Live: s.api, Namespace: hubNamespace()}).Read(ctx)
+	return notice
+}
+
 func pauseCommands() []*cobra.Command {
 	var reason string
 	command := func(use, short, example string, paused bool, done string) *cobra.Command {

@@ -12,15 +12,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
-	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
-
-func hasBMC(h *fleet.Host) bool { return h.Machine != nil && h.Machine.Spec.BMC.Address != "" }
 
 func setPower(ctx context.Context, c client.Client, machine *metal3.BareMetalHost, action string) error {
 	changed := machine.DeepCopy()
 	if changed.Spec.Online = action != "off"; action == "cycle" {
 		metav1.SetMetaDataAnnotation(&changed.ObjectMeta, metal3.RebootAnnotation, `{"mode":"hard"}`)
+	} else if action == "off" {
+		// A reset that still waits would turn the shutdown into a cut.
+		delete(changed.Annotations, metal3.RebootAnnotation)
 	}
 	return c.Patch(ctx, changed, client.MergeFrom(machine))
 }
@@ -40,14 +41,19 @@ func powerCommand() *cobra.Command {
 			var lines []string
 			running := false
 			for _, h := range hosts {
-				if !hasBMC(h) {
-					return fmt.Errorf(`%s has no BareMetalHost with a BMC; add one with "rackwake site import"`, h.Title())
+				if err := h.PowerRefusal(action); err != nil {
+					return fmt.Errorf("cannot power %s %s: %w", action, h.Title(), err)
 				}
 				line := fmt.Sprintf("Power %s %s.", action, h.Title())
 				if action != "on" && h.RunsASystem() {
 					line, running = line+" It is installed, or is being, and is not drained first.", true
 				}
-				lines = append(lines, line)
+				if lines = append(lines, line); h.Machine.Status.ErrorMessage != "" {
+					lines = append(lines, "  The request may wait until this is put right: "+usertext.Printable(h.Machine.Status.ErrorMessage, 1000))
+				}
+			}
+			if notice := s.pauseNotice(command.Context()); notice != "" {
+				lines = append(lines, notice+" The request waits until then.")
 			}
 			if agreed, err := yes.given(command, lines, running); !agreed {
 				return err

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/wire"
 )
 
 type replacement struct {
@@ -25,7 +28,9 @@ type replacement struct {
 	assumeOff  bool
 	old, spare *fleet.Host
 	change     fleet.Change
-	network    networkMove
+	// disk is the spare's, as it was shown.
+	disk    wire.DiskPin
+	network networkMove
 }
 
 func replaceCommand() *cobra.Command {
@@ -72,13 +77,24 @@ func (r *replacement) plan(ctx context.Context) (lines []string, plan *fleet.Pla
 		return nil, nil, fmt.Errorf("%s is no spare: it must be unbound and in discovery", spare.Title())
 	case old.Agent.Namespace != spare.Agent.Namespace:
 		return nil, nil, fmt.Errorf("%s and %s are in different namespaces", old.Title(), spare.Title())
-	case !hasBMC(old) && !r.assumeOff:
+	case r.assumeOff:
+	case !old.HasBMC():
 		return nil, nil, fmt.Errorf("%s has no BMC; power it off yourself, and give --assume-off", old.Title())
+	case old.PowerRefusal("off") != nil:
+		return nil, nil, fmt.Errorf("cannot power off %s: %w, or power it off yourself and give --assume-off", old.Title(), old.PowerRefusal("off"))
+	default:
+		if notice := r.pauseNotice(ctx); notice != "" {
+			return nil, nil, fmt.Errorf("cannot power off %s. %s", old.Title(), strings.TrimSuffix(notice, "."))
+		}
 	}
 	r.change = fleet.Change{Approve: true, Cluster: old.Record.Binding.Cluster, Profile: old.Agent.Annotations[v1alpha1.InstallProfileAnnotation], Hostname: old.Name()}
-	if plan, err = spare.Plan(ctx, r.api, r.change); err != nil {
+	// The role that it takes over decides how large a disk it needs.
+	equipped := *spare
+	equipped.Agent = r.equipped()
+	if plan, err = equipped.Plan(ctx, r.api, r.change); err != nil {
 		return nil, nil, err
 	}
+	r.disk = plan.Erases
 	lines = []string{"Power " + old.Title() + " off, delete its Agent, and remove its Node. Its disks stay as they are."}
 	network := "Its OpenStackBaremetalSet gives the spare its addresses."
 	if old.Agent.Labels[ospv1.HostnameLabel] == "" {
@@ -86,11 +102,28 @@ func (r *replacement) plan(ctx context.Context) (lines []string, plan *fleet.Pla
 			return nil, nil, err
 		}
 	}
-	return append(lines, network, "Copy its role, its Node's labels and its own labels."), plan, nil
+	lines = append(lines, network, "Copy its role, its Node's labels and its own labels.")
+	if kept := r.sparesOwnSettings(); len(kept) > 0 {
+		lines = append(lines, "These annotations of the spare's BareMetalHost win over what is copied: "+strings.Join(kept, ", ")+".")
+	}
+	return lines, plan, nil
+}
+
+func (r *replacement) sparesOwnSettings() (names []string) {
+	if r.spare.Machine == nil {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.spare.Machine.Annotations)) {
+		if strings.HasPrefix(name, metal3.NodeLabelAnnotationPrefix) || strings.HasPrefix(name, metal3.AgentLabelAnnotationPrefix) ||
+			name == metal3.PoolAnnotation || name == metal3.InstallerArgsAnnotation || name == metal3.IgnitionAnnotation {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (r *replacement) powerOff(ctx context.Context) error {
-	if !hasBMC(r.old) {
+	if !r.old.HasBMC() {
 		return nil
 	}
 	machine := r.old.Machine.DeepCopy()
@@ -103,9 +136,10 @@ func (r *replacement) powerOff(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, hubPatience)
 	defer cancel()
 	if _, err := r.awaitHost(ctx, r.old, func(h *fleet.Host) bool {
-		return h.Machine != nil && !h.Machine.Status.PoweredOn && h.Machine.Status.ErrorMessage == ""
+		return h.Machine != nil && !h.Machine.Status.PoweredOn && h.Machine.Status.OperationalStatus == "OK"
 	}); err != nil {
-		return fmt.Errorf("the BMC has not confirmed that %s is off, and two machines must not share an address; pull its plug, and give --assume-off", r.old.Title())
+		return fmt.Errorf("the BMC has not confirmed that %s is off, and two machines must not share an address; pull its plug, and give --assume-off. "+
+			"The hub goes on trying to cut its power until you run \"rackwake power on %s\"", r.old.Title(), r.old.ID())
 	}
 	return nil
 }
@@ -132,9 +166,9 @@ func (r *replacement) removeOld(ctx context.Context) error {
 
 func (r *replacement) moveNetwork(ctx context.Context) error { return r.network.apply(ctx, r.api) }
 
-func (r *replacement) equipSpare(ctx context.Context) error {
-	before, old := r.spare.Agent, r.old.Agent
-	agent := before.DeepCopy()
+// equipped returns the spare's Agent with what it takes over.
+func (r *replacement) equipped() *v1beta1.Agent {
+	agent, old := r.spare.Agent.DeepCopy(), r.old.Agent
 	agent.Spec.Role, agent.Spec.NodeLabels, agent.Spec.MachineConfigPool = old.Spec.Role, old.Spec.NodeLabels, old.Spec.MachineConfigPool
 	agent.Spec.InstallerArgs, agent.Spec.IgnitionConfigOverrides = old.Spec.InstallerArgs, old.Spec.IgnitionConfigOverrides
 	agent.Spec.IgnitionEndpointTokenReference, agent.Spec.IgnitionEndpointHTTPHeaders = old.Spec.IgnitionEndpointTokenReference, old.Spec.IgnitionEndpointHTTPHeaders
@@ -145,12 +179,16 @@ func (r *replacement) equipSpare(ctx context.Context) error {
 			metav1.SetMetaDataLabel(&agent.ObjectMeta, name, value)
 		}
 	}
+	return agent
+}
+
+func (r *replacement) equipSpare(ctx context.Context) error {
 	if r.spare.Machine != nil {
 		if err := annotate(ctx, r.api, r.spare.Machine.DeepCopy(), map[string]*string{metal3.RoleAnnotation: nil}); err != nil {
 			return err
 		}
 	}
-	return r.api.Patch(ctx, agent, client.MergeFrom(before))
+	return r.api.Patch(ctx, r.equipped(), client.MergeFrom(r.spare.Agent))
 }
 
 func (r *replacement) lastStep() string {
@@ -163,12 +201,12 @@ func (r *replacement) bindSpare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if fresh.Disk() == nil || fresh.Disk().Pin() != r.spare.Disk().Pin() {
-		return fmt.Errorf("the disk of %s changed after the plan was shown; finish with %q", r.spare.Title(), r.lastStep())
-	}
 	plan, err := fresh.Plan(ctx, r.api, r.change)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; then finish with %q", err, r.lastStep())
+	}
+	if plan.Erases != r.disk {
+		return fmt.Errorf("the disk of %s changed after the plan was shown; finish with %q", r.spare.Title(), r.lastStep())
 	}
 	return plan.Apply(ctx, r.api)
 }

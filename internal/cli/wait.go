@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/usertext"
@@ -63,7 +62,7 @@ func waitCommand() *cobra.Command {
 				return false, fmt.Errorf("no host matches %s any more", s.selector)
 			}
 			for _, h := range hosts {
-				if h.Agent != nil && h.Agent.Status.DebugInfo.State == v1beta1.StateError {
+				if h.HasFailed() {
 					failed = append(failed, h)
 				} else if !reached(h) {
 					waiting = append(waiting, h)

@@ -13,6 +13,7 @@ import (
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/rack"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
@@ -31,8 +32,11 @@ func mentions(message, words string) bool {
 }
 
 func (h *Host) powerCycle() []string {
-	if h.Machine == nil || h.Machine.Spec.BMC.Address == "" {
+	switch {
+	case h.PowerRefusal("cycle") != nil:
 		return []string{"rackwake iso " + h.Record.InfraEnv + " -n " + h.Agent.Namespace + "    # then boot the host from it"}
+	case h.RunsASystem():
+		return []string{h.rackwake("power cycle", "") + "    # STOPS what it runs"}
 	}
 	return []string{h.rackwake("power cycle", "")}
 }
@@ -85,7 +89,7 @@ func (h *Host) specFix() string {
 		return "kubectl create secret generic NAME" + namespace + " --from-file KEY=FILE"
 	case has("the user data in the Secret"):
 		return "kubectl create secret generic NAME" + namespace + " --from-file userData=FILE --dry-run=client -o yaml | kubectl apply -f -"
-	case has("disk") && !h.Record.Committed() && h.Machine != nil && h.Machine.Spec.RootDeviceHints != nil:
+	case has("disk") && !h.Record.Committed() && h.Machine != nil && rack.HasHints(h.Machine):
 		return kubectl(h.Machine, "edit", "bmh", "") + "    # spec.rootDeviceHints"
 	case has("disk") && !h.Record.Committed():
 		return h.rackwake("install", "--disk DISK")

@@ -6,6 +6,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,14 +35,21 @@ type Host struct {
 	Machine   *metal3.BareMetalHost
 	Record    host.Record
 	Inventory wire.Inventory
+
+	// unreadable is set for a damaged or newer record.
+	unreadable error
+	// machineHidden is set if the Agent names a BareMetalHost that the user may not read.
+	machineHidden bool
 }
 
 // HostOf takes either part, or both.
 func HostOf(agent *v1beta1.Agent, machine *metal3.BareMetalHost) *Host {
 	h := &Host{Agent: agent, Machine: machine}
 	if agent != nil {
-		stored, _ := hoststore.Read(agent) // The Agent's conditions tell of a record that cannot be read.
-		h.Record, h.Inventory = stored.Record, stored.Inventory
+		stored, err := hoststore.Read(agent)
+		if h.Record, h.Inventory = stored.Record, stored.Inventory; !errors.Is(err, hoststore.ErrNoRecord) {
+			h.unreadable = err
+		}
 	}
 	return h
 }
@@ -81,11 +89,13 @@ func List(ctx context.Context, c client.Reader, namespace string, selector label
 		return nil, err
 	}
 	// Someone who may see only Agents still sees those.
-	if err := c.List(ctx, &machines, client.InNamespace(namespace)); err != nil && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) {
+	err := c.List(ctx, &machines, client.InNamespace(namespace))
+	if err != nil && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) {
 		return nil, err
 	}
 	Pair(pointers(agents.Items), pointers(machines.Items), func(agent *v1beta1.Agent, machine *metal3.BareMetalHost) {
 		if h := HostOf(agent, machine); selector.Matches(h.labels()) {
+			h.machineHidden = apierrors.IsForbidden(err) && agent.Labels[v1beta1.BareMetalHostLabel] != ""
 			hosts = append(hosts, h)
 		}
 	})
@@ -111,14 +121,13 @@ func (h *Host) labels() labels.Set {
 	return labels.Merge(h.Machine.Labels, h.Object().GetLabels())
 }
 
-// RunsASystem reports whether the host is installed or is being, as its Agent or its BareMetalHost knows.
+// RunsASystem reports whether the host may be running an installed system, or is being installed.
 func (h *Host) RunsASystem() bool {
-	if h.Machine == nil {
-		return h.Record.Committed()
+	if runs := h.Record.Committed() || h.Record.AwaitsDiscovery || h.unreadable != nil; runs || h.Machine == nil {
+		return runs
 	}
 	record, unreadable := rack.RecordOf(h.Machine)
-	onlyPowered := h.Machine.Spec.ExternallyProvisioned || h.Machine.Labels[v1beta1.InfraEnvLabel] == ""
-	return h.Record.Committed() || onlyPowered || h.Agent == nil && (record.Installed != "" || unreadable != nil)
+	return h.onlyPowered() || h.Agent == nil && (record.Installed != "" || unreadable != nil)
 }
 
 // Name is what people call the host.
@@ -202,10 +211,19 @@ func Get(ctx context.Context, c client.Reader, key client.ObjectKey) (*Host, err
 	} else if agent = nil; !apierrors.IsNotFound(absent) {
 		return nil, absent
 	}
-	if key.Name == "" || c.Get(ctx, key, machine) != nil {
-		if machine = nil; agent == nil {
-			return nil, absent
-		}
+	if key.Name == "" {
+		return HostOf(agent, nil), nil
 	}
-	return HostOf(agent, machine), nil
+	switch err := c.Get(ctx, key, machine); {
+	case err == nil:
+		return HostOf(agent, machine), nil
+	case !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err):
+		return nil, err
+	case agent == nil:
+		return nil, absent
+	default:
+		h := HostOf(agent, nil)
+		h.machineHidden = apierrors.IsForbidden(err)
+		return h, nil
+	}
 }

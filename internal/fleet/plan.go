@@ -19,6 +19,7 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/usertext"
+	"github.com/rackwake/rackwake/internal/wire"
 )
 
 // Change is what someone asks of a host. Empty fields change nothing.
@@ -37,6 +38,8 @@ type Plan struct {
 	Lines []string `json:"lines"`
 	// Dangerous plans destroy data or stop workloads, and need a yes.
 	Dangerous bool `json:"dangerous"`
+	// Erases is the disk that the plan shows as erased, if any.
+	Erases wire.DiskPin `json:"-"`
 
 	host    *Host
 	change  Change
@@ -49,10 +52,20 @@ func (h *Host) Plan(ctx context.Context, c client.Reader, change Change) (*Plan,
 	if h.Agent == nil {
 		return nil, fmt.Errorf("%s has not appeared yet; see \"rackwake why %[1]s\"", h.ID())
 	}
+	if h.unreadable != nil {
+		return nil, fmt.Errorf("what a change would do to %s is not known: %w", h.Title(), h.unreadable)
+	}
 	p := &Plan{host: h, change: change, agent: h.Agent.DeepCopy(), machine: h.Machine.DeepCopy()}
+	if h.machineHidden {
+		p.say("You may not read the BareMetalHost of %s, which can undo this, choose another disk, or reset the host with no drain.", h.Title())
+	}
 	if change.Unbind {
 		p.unbind()
 		return p, p.checkFixedCluster(ctx, c)
+	}
+	if p.undoesUnbinding() {
+		p.rebind()
+		return p, nil
 	}
 	if h.Record.Committed() && change != (Change{Approve: true}) {
 		return nil, fmt.Errorf("%s is installed, or is being; to install it anew, first run \"rackwake unbind %s\"", h.Title(), h.ID())
@@ -81,6 +94,23 @@ func (p *Plan) steer(annotation, value string) {
 	}
 }
 
+func (p *Plan) cluster() client.ObjectKey {
+	if strings.Contains(p.change.Cluster, "/") {
+		return kube.ParseKey(p.change.Cluster)
+	}
+	return client.ObjectKey{Namespace: p.agent.Namespace, Name: p.change.Cluster}
+}
+
+func (p *Plan) setCluster(key client.ObjectKey) {
+	p.agent.Spec.ClusterDeploymentName = &v1beta1.ClusterReference{Namespace: key.Namespace, Name: key.Name}
+	p.steer(metal3.ClusterAnnotation, key.String())
+}
+
+func (p *Plan) setProfile(name string) {
+	metav1.SetMetaDataAnnotation(&p.agent.ObjectMeta, v1alpha1.InstallProfileAnnotation, name)
+	p.steer(v1alpha1.InstallProfileAnnotation, name)
+}
+
 func (p *Plan) bind(ctx context.Context, c client.Reader) error {
 	exists := func(kind string, key client.ObjectKey, object client.Object, remedy string) error {
 		if err := c.Get(ctx, key, object); apierrors.IsNotFound(err) {
@@ -92,19 +122,14 @@ func (p *Plan) bind(ctx context.Context, c client.Reader) error {
 		if err := exists("InstallProfile", client.ObjectKey{Namespace: p.agent.Namespace, Name: name}, &v1alpha1.InstallProfile{}, "rackwake profile create"); err != nil {
 			return err
 		}
-		metav1.SetMetaDataAnnotation(&p.agent.ObjectMeta, v1alpha1.InstallProfileAnnotation, name)
-		p.steer(v1alpha1.InstallProfileAnnotation, name)
+		p.setProfile(name)
 		p.say("Give %s the profile %s.", p.host.Title(), name)
 	}
 	if p.change.Cluster == "" {
 		return nil
 	}
-	key := client.ObjectKey{Namespace: p.agent.Namespace, Name: p.change.Cluster}
-	if strings.Contains(key.Name, "/") {
-		key = kube.ParseKey(key.Name)
-	}
-	p.agent.Spec.ClusterDeploymentName = &v1beta1.ClusterReference{Namespace: key.Namespace, Name: key.Name}
-	p.steer(metal3.ClusterAnnotation, key.String())
+	key := p.cluster()
+	p.setCluster(key)
 	p.say("Bind %s to the cluster %s.", p.host.Title(), key)
 	return exists("ClusterDeployment", key, &hivev1.ClusterDeployment{}, "rackwake cluster import")
 }
@@ -130,27 +155,6 @@ func (p *Plan) name() error {
 		p.say("Name it %s.", name)
 	}
 	return nil
-}
-
-func (p *Plan) unbind() {
-	h := p.host
-	p.agent.Spec.ClusterDeploymentName = nil
-	delete(p.agent.Annotations, v1alpha1.InstallProfileAnnotation)
-	p.steer(metal3.ClusterAnnotation, "")
-	p.steer(v1alpha1.InstallProfileAnnotation, "")
-	if p.say("Unbind %s.", h.Title()); !h.Record.Committed() {
-		return
-	}
-	switch p.Dangerous = true; {
-	case h.Machine != nil && h.Machine.Spec.BMC.Address != "":
-		p.say("Its BMC resets it into discovery, which STOPS what it runs, with no drain.")
-	case h.Record.Binding.Cluster != "":
-		p.say("Its Node is drained and removed from %s, and it restarts into discovery.", h.Record.Binding.Cluster)
-	}
-	if disk := h.Disk(); disk != nil {
-		p.say("Nothing is erased now, and the next install may overwrite this disk:")
-		p.Lines = append(p.Lines, DescribeDisk(disk)...)
-	}
 }
 
 // Apply carries the plan out. If the host has changed meanwhile, it goes on only if the plan would read the same.

@@ -8,11 +8,13 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/rack"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -43,23 +45,41 @@ func (p *Plan) lacksCluster(profile *v1alpha1.InstallProfileSpec) bool {
 
 // disk returns the one that was asked for, else the hub's choice. That of an unbound host may be too small for the profile.
 func (p *Plan) disk(profile *v1alpha1.InstallProfileSpec) (disk *wire.Disk, err error) {
+	hinted := p.machine != nil && rack.HasHints(p.machine)
 	if disk = p.host.Disk(); p.change.Disk != "" {
 		if disk, err = p.host.FindDisk(p.change.Disk); err != nil {
 			return nil, err
 		}
-		if p.machine != nil && p.machine.Spec.RootDeviceHints != nil {
-			return nil, fmt.Errorf("the BareMetalHost %s chooses the disk; edit its spec.rootDeviceHints", p.machine.Name)
+		if hinted || p.host.machineHidden && rack.WasHinted(p.agent) {
+			return nil, fmt.Errorf("the BareMetalHost %s chooses the disk; edit its spec.rootDeviceHints", p.agent.Labels[v1beta1.BareMetalHostLabel])
 		}
 		p.agent.Spec.InstallationDiskID, p.agent.Spec.InstallationDiskPath = disk.ID, ""
 	}
-	if profile == nil || disk == nil || p.host.Record.Committed() {
+	switch {
+	case profile == nil || p.host.Record.Committed():
 		return disk, nil
+	case hinted:
+		return p.hintedDisk(*profile), nil
+	case disk == nil:
+		return nil, nil
 	}
 	fitting, fault := host.DiskUnder(*profile, p.agent, p.host.Record, &p.host.Inventory)
 	if fault != nil && p.change.Disk != "" {
 		return nil, fmt.Errorf("%s: %s", p.host.Title(), strings.Replace(fault.Message, "set spec.installation_disk_id to", "name", 1))
 	}
 	return cmp.Or(fitting, disk), nil
+}
+
+// hintedDisk returns the one that the hints choose, or nil. They choose anew once the profile's size applies, whatever is pinned.
+func (p *Plan) hintedDisk(profile v1alpha1.InstallProfileSpec) *wire.Disk {
+	bound := p.agent.DeepCopy()
+	for i := range bound.Status.Inventory.Disks {
+		shown := &bound.Status.Inventory.Disks[i]
+		shown.InstallationEligibility.Eligible = host.EligibleUnder(profile, bound, &p.host.Inventory, shown.ID)
+	}
+	rack.SteerDisk(p.machine, bound, p.host.Record)
+	disk, _ := host.DiskUnder(profile, bound, p.host.Record, &p.host.Inventory) // With a fault there is none.
+	return disk
 }
 
 // showDisk also pins the disk that it shows, so that no other can be chosen after the yes.
@@ -72,10 +92,13 @@ func (p *Plan) showDisk(profile *v1alpha1.InstallProfileSpec) error {
 	spec := &p.agent.Spec
 	bound := host.WantedCluster(p.agent) != "" || p.agent.Annotations[v1alpha1.InstallProfileAnnotation] != ""
 	if p.Dangerous = bound && spec.Approved && !p.host.Record.Committed(); disk == nil && p.Dangerous {
+		if p.machine != nil && rack.HasHints(p.machine) {
+			return fmt.Errorf("no disk of %s fits both its profile and the spec.rootDeviceHints of the BareMetalHost %s; change one of them", p.host.Title(), p.machine.Name)
+		}
 		return fmt.Errorf("%s has no disk to install to; see \"rackwake why %s\"", p.host.Title(), p.host.ID())
 	}
 	if p.Dangerous {
-		spec.InstallationDiskID, spec.InstallationDiskPath = disk.ID, ""
+		spec.InstallationDiskID, spec.InstallationDiskPath, p.Erases = disk.ID, "", disk.Pin()
 	}
 	opening := "This starts an install, which"
 	if p.lacksCluster(profile) {

@@ -48,8 +48,10 @@ func (h *Host) Row() Row {
 		Namespace: object.GetNamespace(), ID: object.GetName(), Name: h.Name(), State: StateExpected, InfraEnv: object.GetLabels()[v1beta1.InfraEnvLabel],
 		Serial: usertext.Printable(in.SystemVendor.SerialNumber, 64), Model: strings.TrimSpace(in.SystemVendor.Manufacturer + " " + in.SystemVendor.ProductName),
 		CPUs: in.CPU.Count, MemoryBytes: cmp.Or(in.Memory.PhysicalBytes, in.Memory.UsableBytes), MACs: host.MACs(in),
-		Simulated: object.GetLabels()[v1alpha1.SimulatedLabel] != "", Stuck: h.Machine != nil && h.Machine.Status.ErrorMessage != "",
+		Simulated: object.GetLabels()[v1alpha1.SimulatedLabel] != "",
 	}
+	why := h.Why()
+	row.Stuck = why.Blocked && !why.routine
 	if h.Agent == nil {
 		record, _ := rack.RecordOf(h.Machine) // An unreadable one has no identity.
 		row.Serial, row.MACs = cmp.Or(record.Identity.Serials...), record.Identity.MACs
@@ -62,9 +64,6 @@ func (h *Host) Row() Row {
 	row.State, row.Approved = cmp.Or(string(status.DebugInfo.State), "unknown"), h.Agent.Spec.Approved
 	row.Stage, row.Percent = status.Progress.CurrentStage, status.Progress.InstallationPercentage
 	row.Cluster = strings.TrimPrefix(h.Record.Binding.Cluster, row.Namespace+"/")
-	synced := v1beta1.FindCondition(status.Conditions, v1beta1.ConditionSpecSynced)
-	row.Stuck = row.Stuck || synced != nil && synced.Status == "False" || row.State == string(v1beta1.StateError) ||
-		strings.HasPrefix(row.State, "insufficient") || strings.HasPrefix(row.State, "disconnected") || strings.HasSuffix(row.State, "user-action")
 	if disk := h.Disk(); disk != nil {
 		row.Disk, row.DiskBytes = disk.Name, disk.SizeBytes
 	}

@@ -23,6 +23,14 @@ type Explanation struct {
 	Evidence []string `json:"evidence,omitempty"`
 	// Fixes are commands. Words in capitals are for the reader to fill in; no text from a host is in them.
 	Fixes []string `json:"fixes,omitempty"`
+
+	// routine is set for a block that is no fault, such as a host that nobody has approved yet.
+	routine bool
+}
+
+func (e Explanation) asRoutine() Explanation {
+	e.routine = true
+	return e
 }
 
 func blocked(summary string, evidence []string, fixes ...string) Explanation {
@@ -36,8 +44,30 @@ func (h *Host) failing(kind string) []string {
 	return nil
 }
 
+// HasFailed reports whether the host's install has failed, with no next try that only the brakes hold back.
+func (h *Host) HasFailed() bool {
+	if h.Agent == nil || h.Agent.Status.DebugInfo.State != v1beta1.StateError {
+		return false
+	}
+	_, braked := whyBraked([]string{h.Agent.Status.DebugInfo.StateInfo})
+	return !braked
+}
+
+func whyBraked(evidence []string) (why Explanation, braked bool) {
+	switch text := strings.Join(evidence, " "); {
+	case strings.Contains(text, brakes.PausedText) || strings.Contains(text, "started: the hub is paused"):
+		return blocked("The hub is paused.", evidence, "rackwake resume").asRoutine(), true
+	case strings.Contains(text, brakes.TurnText):
+		return Explanation{Summary: "It waits for its turn.", Evidence: evidence}, true
+	}
+	return Explanation{}, false
+}
+
 // Why explains a host.
 func (h *Host) Why() Explanation {
+	if h.Machine != nil && h.Machine.DeletionTimestamp != nil {
+		return whyMachineStays(h.Machine)
+	}
 	if h.Agent == nil {
 		return h.whyMachine()
 	}
@@ -45,26 +75,35 @@ func (h *Host) Why() Explanation {
 	info := []string{agent.Status.DebugInfo.StateInfo}
 	evidence := slices.Concat(info, h.failing(v1beta1.ConditionSpecSynced), h.failing(v1beta1.ConditionCleanup))
 	erased := v1beta1.FindCondition(agent.Status.Conditions, v1alpha1.ConditionDisksErased)
+	if why, braked := whyBraked(evidence); braked {
+		return why
+	}
+	lost, unbinding := state == v1beta1.StateDisconnected || state == v1beta1.StateDisconnectedUnbound, state == v1beta1.StateUnbindingPendingUserAction
 	switch {
-	case strings.Contains(strings.Join(evidence, " "), brakes.PausedText):
-		return blocked("The hub is paused.", evidence, "rackwake resume")
-	case strings.Contains(strings.Join(evidence, " "), brakes.TurnText):
-		return Explanation{Summary: "It waits for its turn.", Evidence: evidence}
+	case agent.DeletionTimestamp != nil && h.failing(v1beta1.ConditionCleanup) == nil:
+		return Explanation{Summary: "It is being deleted."}
 	case agent.DeletionTimestamp != nil:
 		return blocked("It is being deleted, and its cluster has not been cleaned.", h.failing(v1beta1.ConditionCleanup), kubectl(agent, "annotate", "agent", v1beta1.SkipSpokeCleanupAnnotation+"=true"))
 	case len(agent.Status.Conditions) == 0:
-		return blocked("No controller has looked at it.", nil, "rackwake doctor")
-	case state == v1beta1.StateDisconnected || state == v1beta1.StateDisconnectedUnbound:
+		return blocked("No controller has looked at it.", nil, "rackwake doctor").asRoutine()
+	case (lost || unbinding) && h.machineFails():
+		// A reset that is asked for now would come whenever the BMC next works.
+		return whyMachineFails(h.Machine, append(info, h.Machine.Status.ErrorMessage))
+	case lost:
 		return blocked("The hub has lost contact with it.", info, h.powerCycle()...)
 	case erased != nil && erased.Reason == v1alpha1.ReasonErasing:
 		return Explanation{Summary: "Its disks are being erased, or are about to be.", Evidence: []string{erased.Message}}
 	case h.Record.Underway() && (strings.Contains(info[0], "was left pending") || strings.Contains(info[0], "has not joined") || strings.Contains(info[0], "has an older Node")):
 		return blocked("Its cluster does not take it.", info, "kubectl get nodes,certificatesigningrequests    # on that cluster")
+	case h.Record.Phase() == host.PhaseWritten && h.Record.Binding.Cluster != "" && (mentions(info[0], "kubeconfig") || mentions(info[0], "does not accept hosts")):
+		return blocked("The hub cannot follow it into its cluster.", info, "rackwake doctor")
 	case state == v1beta1.StateError && h.Record.Attempt != nil:
-		return blocked("Its install failed.", info, h.attemptFixes()...)
+		return blocked("Its install failed.", slices.Concat(info, h.failing(v1beta1.ConditionSpecSynced)), h.attemptFixes()...)
 	case state == v1beta1.StateInstallingPendingUserAction && h.Record.Attempt != nil:
 		return blocked("Its disk is written, and it is not running from it.", info, h.attemptFixes()...)
-	case state == v1beta1.StateUnbindingPendingUserAction:
+	case unbinding && h.PowerRefusal("cycle") == nil && !h.onlyPowered() && !h.Record.LeftRunning:
+		return blocked("It is unbound, and has not come back from the reset that the hub gives it.", info, "rackwake doctor", h.powerCycle()[0]+"; only if its console shows no boot").asRoutine()
+	case unbinding:
 		return blocked("It is unbound, and still runs its old system.", info, h.powerCycle()...)
 	case strings.HasPrefix(string(state), "insufficient"):
 		return h.whyInsufficient()
@@ -72,7 +111,7 @@ func (h *Host) Why() Explanation {
 		return blocked("What was asked of it cannot be done.", h.failing(v1beta1.ConditionSpecSynced), h.specFix())
 	case strings.Contains(info[0], "another Agent that cannot be read"):
 		return blocked("Its BareMetalHost also matches an Agent that cannot be read.", info, "kubectl delete agent NAME -n "+agent.Namespace+"    # the other one")
-	case h.Machine != nil && h.Machine.Status.ErrorMessage != "":
+	case h.machineFails():
 		return h.whyMachine()
 	case strings.HasPrefix(info[0], "The host waits for a mistake"):
 		return blocked(machineErrorText, info, "kubectl edit bmh NAME -n "+agent.Namespace)
@@ -83,11 +122,11 @@ func (h *Host) Why() Explanation {
 	case state != v1beta1.StateKnown && state != v1beta1.StateKnownUnbound:
 		return Explanation{Summary: "Nothing blocks it. It is " + string(state) + ".", Evidence: info}
 	case !h.Record.Binding.Bound() && agent.Annotations[v1alpha1.InstallProfileAnnotation] != "":
-		return blocked("Its profile joins a cluster, and it is bound to none.", info, h.rackwake("install", "--cluster CLUSTER"))
+		return blocked("Its profile joins a cluster, and it is bound to none.", info, h.rackwake("install", "--cluster CLUSTER")).asRoutine()
 	case !h.Record.Binding.Bound():
-		return blocked("Nobody has said what it is for.", info, h.rackwake("install", "--profile PROFILE"), h.rackwake("install", "--cluster CLUSTER"))
+		return blocked("Nobody has said what it is for.", info, h.rackwake("install", "--profile PROFILE"), h.rackwake("install", "--cluster CLUSTER")).asRoutine()
 	case !agent.Spec.Approved:
-		return blocked("It is not approved.", info, h.rackwake("approve", ""))
+		return blocked("It is not approved.", info, h.rackwake("approve", "")).asRoutine()
 	}
 	return Explanation{Summary: "Its install is about to start.", Evidence: info}
 }

@@ -45,6 +45,8 @@ type Facts struct {
 	DisabledChecks []string
 	// UnbindHeld, if set, is a sentence on why the host must stay bound for now.
 	UnbindHeld string
+	// InstallHeld, if set, is a sentence on why an install that is ready must not be offered yet.
+	InstallHeld string
 	// CleanupError is why the last try at what is owed failed.
 	CleanupError string
 	// FreshAttemptID is random, and is used if an offer or an erasure is made.

@@ -101,11 +101,19 @@ func (s disks) choose(wish string, attempt *Attempt, previousID string) (*wire.D
 	return best, nil
 }
 
+func disksUnder(profile v1alpha1.InstallProfileSpec, agent *v1beta1.Agent, inventory *wire.Inventory) disks {
+	return disks{all: inventory.Disks, minBytes: RequirementsOf(profile, WishesOf(agent).effectiveRole()).DiskBytes}
+}
+
 // DiskUnder returns the disk that the Agent would get once it is bound under a profile, or nil if none is eligible.
 func DiskUnder(profile v1alpha1.InstallProfileSpec, agent *v1beta1.Agent, record Record, inventory *wire.Inventory) (*wire.Disk, *Fault) {
-	wishes := WishesOf(agent)
-	all := disks{all: inventory.Disks, minBytes: RequirementsOf(profile, wishes.effectiveRole()).DiskBytes}
-	return all.choose(wishes.Disk, record.Attempt, agent.Status.InstallationDiskID)
+	return disksUnder(profile, agent, inventory).choose(WishesOf(agent).Disk, record.Attempt, agent.Status.InstallationDiskID)
+}
+
+// EligibleUnder reports whether a disk could take the install once the Agent is bound under a profile.
+func EligibleUnder(profile v1alpha1.InstallProfileSpec, agent *v1beta1.Agent, inventory *wire.Inventory, id string) bool {
+	all := disksUnder(profile, agent, inventory)
+	return all.find(func(d *wire.Disk) bool { return d.ID == id && all.eligible(d) }) != nil
 }
 
 func (s disks) require(d *wire.Disk) (*wire.Disk, *Fault) {

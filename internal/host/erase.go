@@ -91,7 +91,7 @@ func (d *decision) pinErasure(erasure *Erasure) (fault string) {
 		return fmt.Sprintf("The method %q is not known; use Signatures or Overwrite.", usertext.Printable(method, 64))
 	case len(names) > wire.MaxEraseDisks:
 		return fmt.Sprintf("%d disks are named and the limit is %d; erase them in turns.", len(names), wire.MaxEraseDisks)
-	case d.Record.Binding.Bound():
+	case d.Record.Binding.Bound() || WantedCluster(d.Agent) != "":
 		return "The host is bound; unbind it first."
 	case d.Record.AwaitsDiscovery || !d.connected:
 		return "The host does not run the discovery image; boot it from that."

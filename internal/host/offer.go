@@ -25,8 +25,8 @@ func (d *decision) followKeys() {
 func (d *decision) offer() {
 	record, old := &d.Record, d.Record.Attempt
 	ready := d.Agent.Spec.Approved && record.Binding.Bound() && d.connected && record.Boot.ID != "" && d.fault == nil &&
-		len(d.verdict.failures) == 0 && d.disk != nil && d.Target.Profile != nil && d.Target.Waiting == "" && !d.nodeCleanupOwed() &&
-		!record.erasing() && d.endpointSettled()
+		len(d.verdict.failures) == 0 && d.disk != nil && d.Target.Profile != nil && d.Target.Waiting == "" && d.InstallHeld == "" &&
+		!d.nodeCleanupOwed() && !record.erasing() && d.endpointSettled()
 	if !ready {
 		if record.Phase() == PhaseOffered || record.Phase() == PhaseFailed && !d.Agent.Spec.Approved {
 			record.end(PhaseVoid)

@@ -99,7 +99,7 @@ func (d *decision) nextStep() string {
 	case d.nodeCleanupOwed():
 		step = "The host waits for its old Node to be removed. " + d.CleanupError
 	default:
-		step = cmp.Or(d.Target.Waiting, "The host waits for a disk, or for its Ignition endpoint, to become usable.")
+		step = cmp.Or(d.InstallHeld, d.Target.Waiting, "The host waits for a disk, or for its Ignition endpoint, to become usable.")
 	}
 	if d.disk == nil {
 		return step
@@ -118,6 +118,9 @@ func (d *decision) installState() (v1beta1.HostState, string) {
 	strayed := fmt.Sprintf("The host is installed but booted the discovery image. Boot it from %s; or, to install again, %s.", attempt.Disk.ID, release)
 	switch attempt.Phase {
 	case PhaseFailed:
+		if d.InstallHeld != "" {
+			return v1beta1.StateError, fmt.Sprintf("%s The next try is ready. %s", sentence(attempt.Info), d.InstallHeld)
+		}
 		return v1beta1.StateError, fmt.Sprintf("%s The install starts again when its profile or disk is changed; to retry as it is, %s.", sentence(attempt.Info), release)
 	case PhaseLost:
 		return v1beta1.StateError, fmt.Sprintf("%s Check the disk; to install again, %s.", sentence(attempt.Info), release)

@@ -59,7 +59,7 @@ func Decide(f Facts) (Step, Record) {
 	if f.State.On {
 		start = new(bmc.Reset)
 	}
-	switch off := !f.Machine.Spec.Online || f.held() && !writing; {
+	switch off := !f.Machine.Spec.Online || HeldBy(f.Machine) != "" && !writing; {
 	case f.Paused:
 		return Step{}, record
 	case off && f.State.On && !f.Machine.Spec.DisablePowerOff && record.Installed != "" && f.gentle():
@@ -121,13 +121,14 @@ func (f Facts) keepRunning(record Record, start *bmc.Power, reboot bool) (Step, 
 	return step, record
 }
 
-func (f Facts) held() bool {
-	for name := range f.Machine.Annotations {
-		if strings.HasPrefix(name, metal3.RebootAnnotation+"/") {
-			return true
+// HeldBy returns the first of the annotations that keep a machine off, or "".
+func HeldBy(machine *metal3.BareMetalHost) (first string) {
+	for name := range machine.Annotations {
+		if strings.HasPrefix(name, metal3.RebootAnnotation+"/") && (first == "" || name < first) {
+			first = name
 		}
 	}
-	return false
+	return first
 }
 
 // gentle reports whether the operating system is to be asked first.

@@ -84,17 +84,27 @@ func Steer(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Reco
 	if nodeLabels := withPrefix(notes, metal3.NodeLabelAnnotationPrefix); len(nodeLabels) > 0 {
 		spec.NodeLabels = nodeLabels
 	}
-	if hints := machine.Spec.RootDeviceHints; HasHints(machine) && !record.Committed() {
-		text, _ := json.Marshal(hints) // Strings and numbers always marshal.
-		// Once a disk has been offered, only new hints choose another: names swap between boots.
-		if record.Attempt == nil || agent.Annotations[hintsAnnotation] != digest(string(text)) || spec.InstallationDiskID == NoDiskMatches {
-			spec.InstallationDiskID, spec.InstallationDiskPath = DiskByHints(hints, agent.Status.Inventory.Disks), ""
-			metav1.SetMetaDataAnnotation(&agent.ObjectMeta, hintsAnnotation, digest(string(text)))
-		}
-	}
+	SteerDisk(machine, agent, record)
 	spec.Approved = spec.Approved || record.MayApproveByRule(env) && (record.Boot.HostImage != "" || !hasImageMounted(machine))
 	return nil
 }
+
+// SteerDisk applies a machine's hints to its Agent, in memory.
+func SteerDisk(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Record) {
+	if !HasHints(machine) || record.Committed() {
+		return
+	}
+	hints, spec := machine.Spec.RootDeviceHints, &agent.Spec
+	text, _ := json.Marshal(hints) // Strings and numbers always marshal.
+	// Once a disk has been offered, only new hints choose another: names swap between boots.
+	if record.Attempt == nil || agent.Annotations[hintsAnnotation] != digest(string(text)) || spec.InstallationDiskID == NoDiskMatches {
+		spec.InstallationDiskID, spec.InstallationDiskPath = DiskByHints(hints, agent.Status.Inventory.Disks), ""
+		metav1.SetMetaDataAnnotation(&agent.ObjectMeta, hintsAnnotation, digest(string(text)))
+	}
+}
+
+// WasHinted reports whether hints have chosen an Agent's disk.
+func WasHinted(agent *v1beta1.Agent) bool { return agent.Annotations[hintsAnnotation] != "" }
 
 // hasImageMounted reports whether the hub has booted a machine from a drive. A host that comes
 // from shared media with its MAC is then an imitation. A site's own iPXE may serve any image.

@@ -2,6 +2,7 @@ package spoke
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -23,6 +24,7 @@ func (c *Cluster) Drain(ctx context.Context, node string) (remaining []string, e
 		if err != nil {
 			return err
 		}
+		held := 0
 		for i := range pods.Items {
 			pod := &pods.Items[i]
 			if staysOnNode(pod) {
@@ -34,7 +36,10 @@ func (c *Cluster) Drain(ctx context.Context, node string) (remaining []string, e
 				err := core.RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0).
 					Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}).Do(ctx).Error()
 				if apierrors.IsTooManyRequests(err) {
-					name += " (held by a PodDisruptionBudget)"
+					// These come first, since messages name only a few.
+					remaining = slices.Insert(remaining, held, name+" (held by a PodDisruptionBudget)")
+					held++
+					continue
 				} else if client.IgnoreNotFound(err) != nil {
 					return err
 				}

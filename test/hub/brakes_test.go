@@ -91,6 +91,30 @@ func TestPauseHoldsInstallsErasuresAndPower(t *testing.T) {
 	v.says("MediaMounted")
 }
 
+func TestPauseHoldsARemovalAndAReplacementAndSaysSo(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{PlainHTTP: true}))
+	v := s.server(0, bmctest.Quirks{})
+	s.profile("os", "None", "")
+	s.importSite([]*server{v}, "--profile", "os")
+	v.run().firstBoot()
+	spare := s.boot(s.imageOtherThan("site", ""), 1)
+	spare.reaches(v1beta1.StateKnownUnbound)
+	s.prints(0, "pause")
+	s.prints(1, "replace --yes "+v.name+" "+spare.name, "cannot power off", "The hub is paused")
+	if !v.says().Spec.Online {
+		t.Error("a replacement that was refused left its power cut behind")
+	}
+	s.edit(v.says(), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
+	s.remove(v.says())
+	removed := v.says("The hub is paused")
+	s.prints(0, "why "+v.name, "rackwake resume")
+	s.prints(0, "resume")
+	if s.awaitGone(removed); v.Seen().On {
+		t.Error("the machine runs")
+	}
+}
+
 func TestPauseKeepsTheRackedHostsOfADeletedCluster(t *testing.T) {
 	t.Parallel()
 	s := siteOn(t, ownHub(t, rig.Options{}))

@@ -17,6 +17,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
@@ -283,7 +284,14 @@ func TestDoctorServesAUserWithOneNamespace(t *testing.T) {
 	c := ownCluster(t)
 	s := siteOn(t, ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath()}))
 	s.infraEnv("lab", "")
-	for namespace, kinds := range map[string]string{s.namespace: "infraenvs,clusterdeployments", rig.HubNamespace: "configmaps"} {
+	path := s.tenant(c, map[string]string{s.namespace: "infraenvs,clusterdeployments", rig.HubNamespace: "configmaps"})
+	must.Contain(t, string(must.Get(s.Command(t.Context(), "doctor", "--kubeconfig", path).Output())(t)), "infraenv "+s.namespace+"/lab")
+}
+
+// tenant returns the kubeconfig of a user who may read only these kinds, by namespace.
+func (s *site) tenant(c *cluster.Cluster, readable map[string]string) string {
+	t := s.t
+	for namespace, kinds := range readable {
 		rig.Kubectl(t, c.KubeconfigPath(), "", "-n", namespace, "create", "role", "tenant", "--verb=get,list", "--resource="+kinds)
 		rig.Kubectl(t, c.KubeconfigPath(), "", "-n", namespace, "create", "rolebinding", "tenant", "--role=tenant", "--user=tenant")
 	}
@@ -291,5 +299,5 @@ func TestDoctorServesAUserWithOneNamespace(t *testing.T) {
 	current := config.Contexts[config.CurrentContext]
 	current.Namespace, config.AuthInfos[current.AuthInfo].Impersonate = s.namespace, "tenant"
 	must.Succeed(t, clientcmd.WriteToFile(*config, path))
-	must.Contain(t, string(must.Get(s.Command(t.Context(), "doctor", "--kubeconfig", path).Output())(t)), "infraenv "+s.namespace+"/lab")
+	return path
 }

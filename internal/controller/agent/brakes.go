@@ -36,20 +36,16 @@ func (c *Controller) decide(ctx context.Context, p *pass, facts host.Facts, awai
 	default:
 		c.Reclaims.Drop(key)
 	}
-	var installHeld string
 	switch {
 	case err != nil:
 	case outcome.Record.Phase() == host.PhaseOffered && outcome.Status.DebugInfo.State != v1beta1.StateError:
-		installHeld, err = c.turn(ctx, p, &c.Installs, "installs")
+		facts.InstallHeld, err = c.turn(ctx, p, &c.Installs, "installs")
 	case installing(facts.Agent, facts.Record):
 		c.Installs.Hold(key)
 	default:
 		c.Installs.Drop(key)
 	}
-	if installHeld != "" {
-		facts.Target.Waiting = installHeld
-	}
-	if installHeld != "" || facts.UnbindHeld != "" {
+	if facts.InstallHeld != "" || facts.UnbindHeld != "" {
 		outcome = host.Decide(facts)
 	}
 	return outcome, err

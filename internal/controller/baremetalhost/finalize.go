@@ -35,7 +35,11 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 	h, unreadable := c.agentOf(m)
 	remove := has(m, metal3.RemoveOnDeleteAnnotation) && h != nil && unreadable == nil
 	if remove {
-		if err := c.Pause.Forbids(ctx); err != nil {
+		err := c.Pause.Forbids(ctx)
+		if class, _ := kube.ClassOf(err); !c.metal3Owns(m) && (err == nil || class == kube.ClassWaiting) {
+			setError(m, "provisioning error", err)
+		}
+		if err != nil {
 			return err
 		}
 		if err := c.drain(ctx, m, h); err != nil {

@@ -89,6 +89,8 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 	}
 	if !m.Spec.Online {
 		waitsFor = "spec.online is false"
+	} else if hold := rack.HeldBy(m); hold != "" {
+		waitsFor = "the annotation " + hold + " keeps it off"
 	} else if facts.Paused {
 		waitsFor = "the hub is paused"
 	}
