@@ -54,6 +54,8 @@ type Restore struct {
 	backup *Backup
 	client client.Client
 	hub    Hub
+	// silenced are the BareMetalHosts that come back without their binding.
+	silenced []*Object
 	// promoted is the backup's active key, if that is to sign whatever its age.
 	promoted string
 }
@@ -78,7 +80,7 @@ func Plan(ctx context.Context, c client.Client, b *Backup, namespace string) (*R
 		return nil, err
 	}
 	r.compareHubs()
-	if err := errors.Join(r.checkDeletions(found), r.checkPause(ctx), r.checkPower()); err != nil {
+	if err := errors.Join(r.checkDeletions(found), r.checkPause(ctx), r.checkMachines(ctx)); err != nil {
 		return nil, err
 	}
 	return r, r.chooseSigner(ctx)

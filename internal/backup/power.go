@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -17,8 +18,8 @@ import (
 
 const machineKind = "BareMetalHost"
 
-// checkPower looks for machines that the backup still owes a reset or a stop, and that may have gone into service since.
-func (r *Restore) checkPower() error {
+// checkMachines looks for those that the backup would reset, stop or bind anew, and that may have gone into service since.
+func (r *Restore) checkMachines(ctx context.Context) error {
 	records := map[client.ObjectKey]*host.Record{}
 	for _, o := range r.backup.Objects {
 		if name := o.Labels[v1beta1.BareMetalHostLabel]; o.Kind == "Agent" && name != "" {
@@ -28,6 +29,7 @@ func (r *Restore) checkPower() error {
 		}
 	}
 	var owed []*Object
+	var used usedHosts
 	for _, o := range r.Missing {
 		if o.Kind != machineKind {
 			continue
@@ -36,9 +38,26 @@ func (r *Restore) checkPower() error {
 		if err := o.into(machine); err != nil {
 			return err
 		}
-		if wouldBeStopped(machine, records[client.ObjectKeyFromObject(o)]) {
+		if used == nil {
+			var err error
+			if used, err = r.readUsedHosts(ctx); err != nil {
+				return err
+			}
+		}
+		record := records[client.ObjectKeyFromObject(o)]
+		if live := used.of(machine); live != nil {
+			if wouldRebind(machine, live, record) {
+				r.silenced = append(r.silenced, o)
+			}
+			record = &live.Record
+		}
+		if wouldBeStopped(machine, record) {
 			owed = append(owed, o)
 		}
+	}
+	if len(r.silenced) > 0 {
+		r.warn("The binding of %s has changed since the backup, such as that of the %s. It stays as it is now, so the BareMetalHost comes back without its cluster and profile.",
+			usertext.Count(len(r.silenced), "machine"), r.silenced[0])
 	}
 	if len(owed) > 0 {
 		r.Caution = fmt.Sprintf(`If they are running, the hub will reset or power off %s, such as the %s. If any has gone into service since the backup, run "rackwake pause" first.`,

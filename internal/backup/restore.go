@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/kube"
 )
@@ -121,6 +123,10 @@ func (r *Restore) create(ctx context.Context, o *Object) error {
 		marked := o.ObjectMeta.DeepCopy()
 		metav1.SetMetaDataAnnotation(marked, unlinkedAnnotation, "true")
 		object.SetAnnotations(marked.Annotations)
+	}
+	if slices.Contains(r.silenced, o) {
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", metal3.ClusterAnnotation)
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", v1alpha1.InstallProfileAnnotation)
 	}
 	// A field that this hub would drop is an error, and not a silent loss.
 	err := r.client.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict))

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 // consent holds the flags of a command that can destroy data.
@@ -36,4 +38,13 @@ func (c *consent) given(command *cobra.Command, plan []string, ask bool) (bool, 
 		return false, errDeclined
 	}
 	return true, nil
+}
+
+// caution tells of a danger, and asks only on a terminal, since its command has no --yes for a script to give.
+func caution(command *cobra.Command, format string, args ...any) error {
+	command.PrintErrln("Warning:", usertext.Printable(fmt.Sprintf(format, args...), 1000))
+	if agreed, _ := new(consent).given(command, nil, isTerminal(command.InOrStdin())); !agreed {
+		return errors.New("nothing was changed")
+	}
+	return nil
 }

@@ -25,13 +25,7 @@ func forgetCommand() *cobra.Command {
 		}
 		var lines []string
 		for _, h := range hosts {
-			lines = append(lines, "Forget "+h.Title()+". Its disks stay as they are; if it runs discovery, it registers again.")
-			if h.Machine != nil && metav1.HasAnnotation(h.Machine.ObjectMeta, metal3.RemoveOnDeleteAnnotation) {
-				lines = append(lines, "  Its BareMetalHost has it drained and POWERED OFF first.")
-			}
-			if h.Record.Committed() && h.Record.Binding.Cluster != "" && !keepNode {
-				lines = append(lines, "  Its Node is REMOVED from "+h.Record.Binding.Cluster+".")
-			}
+			lines = append(lines, h.Forgetting(ctx, s.api, keepNode)...)
 		}
 		if agreed, err := yes.given(command, lines, true); !agreed {
 			return err
@@ -39,6 +33,12 @@ func forgetCommand() *cobra.Command {
 		for _, h := range hosts {
 			if h.Agent != nil && keepNode {
 				if err := annotate(ctx, s.api, h.Agent, map[string]*string{v1beta1.SkipSpokeCleanupAnnotation: new("true")}); err != nil {
+					return err
+				}
+			}
+			// With that annotation the machine would be cut off, and its Node not drained.
+			if h.Machine != nil && keepNode && metav1.HasAnnotation(h.Machine.ObjectMeta, metal3.RemoveOnDeleteAnnotation) {
+				if err := annotate(ctx, s.api, h.Machine, map[string]*string{metal3.RemoveOnDeleteAnnotation: nil}); err != nil {
 					return err
 				}
 			}

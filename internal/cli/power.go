@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
@@ -19,11 +20,47 @@ func setPower(ctx context.Context, c client.Client, machine *metal3.BareMetalHos
 	changed := machine.DeepCopy()
 	if changed.Spec.Online = action != "off"; action == "cycle" {
 		metav1.SetMetaDataAnnotation(&changed.ObjectMeta, metal3.RebootAnnotation, `{"mode":"hard"}`)
-	} else if action == "off" {
-		// A reset that still waits would turn the shutdown into a cut.
+	} else if action == "off" || !machine.Spec.Online {
+		// A reset that still waits would turn the shutdown into a cut, or hit a host that never went off.
 		delete(changed.Annotations, metal3.RebootAnnotation)
 	}
 	return c.Patch(ctx, changed, client.MergeFrom(machine))
+}
+
+type powerPlan struct {
+	hosts        []*fleet.Host
+	lines        []string
+	stopsASystem bool
+	// refusals are for the hosts that are left out, which hold up no other.
+	refusals error
+}
+
+func (s *scope) planPower(ctx context.Context, hosts []*fleet.Host, action string) (plan powerPlan, err error) {
+	for _, h := range hosts {
+		if refusal := h.PowerRefusal(action); refusal != nil {
+			if refusal = fmt.Errorf("cannot power %s %s: %w", action, h.Title(), refusal); !h.HasBMC() {
+				return plan, refusal
+			}
+			if on := action == "on"; action == "cycle" || h.Machine.Spec.Online != on || h.Machine.Status.PoweredOn != on {
+				plan.refusals = errors.Join(plan.refusals, refusal)
+			}
+			continue
+		}
+		line := fmt.Sprintf("Power %s %s.", action, h.Title())
+		if action != "on" && h.RunsASystem() {
+			line, plan.stopsASystem = line+" It is installed, or is being, and is not drained first.", true
+		}
+		plan.hosts, plan.lines = append(plan.hosts, h), append(plan.lines, line)
+		if failure := h.Machine.Status.ErrorMessage; failure != "" {
+			plan.lines = append(plan.lines, "  The request may wait until this is put right: "+usertext.Printable(failure, 1000))
+		}
+	}
+	if slices.ContainsFunc(plan.hosts, func(h *fleet.Host) bool { return !h.UnderMetal3() }) {
+		if notice := s.pauseNotice(ctx); notice != "" {
+			plan.lines = append(plan.lines, notice+" The request waits until then, except for a host that is Metal3's.")
+		}
+	}
+	return plan, nil
 }
 
 func powerCommand() *cobra.Command {
@@ -38,30 +75,17 @@ func powerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var lines []string
-			running := false
-			for _, h := range hosts {
-				if err := h.PowerRefusal(action); err != nil {
-					return fmt.Errorf("cannot power %s %s: %w", action, h.Title(), err)
-				}
-				line := fmt.Sprintf("Power %s %s.", action, h.Title())
-				if action != "on" && h.RunsASystem() {
-					line, running = line+" It is installed, or is being, and is not drained first.", true
-				}
-				if lines = append(lines, line); h.Machine.Status.ErrorMessage != "" {
-					lines = append(lines, "  The request may wait until this is put right: "+usertext.Printable(h.Machine.Status.ErrorMessage, 1000))
-				}
-			}
-			if notice := s.pauseNotice(command.Context()); notice != "" {
-				lines = append(lines, notice+" The request waits until then.")
-			}
-			if agreed, err := yes.given(command, lines, running); !agreed {
+			plan, err := s.planPower(command.Context(), hosts, action)
+			if err != nil {
 				return err
 			}
-			for _, h := range hosts {
+			if agreed, err := yes.given(command, plan.lines, plan.stopsASystem); !agreed {
+				return errors.Join(err, plan.refusals)
+			}
+			for _, h := range plan.hosts {
 				err = errors.Join(err, setPower(command.Context(), s.api, h.Machine, action))
 			}
-			return err
+			return errors.Join(err, plan.refusals)
 		})
 		yes.addFlags(command)
 		commands = append(commands, command)

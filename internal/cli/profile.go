@@ -6,15 +6,20 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/firstboot"
+	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/ignition"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 var sha256Pattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
@@ -53,6 +58,11 @@ func profileCommand() *cobra.Command {
 			spec.UserDataSecretRef = &v1alpha1.LocalReference{Name: args[0] + "-user-data"}
 			objects = append(objects, s.secret(spec.UserDataSecretRef.Name, "userData", data))
 		}
+		if spec.Join == v1alpha1.JoinNone && !dryRun {
+			if err := s.cautionOfWaitingHosts(command, args[0]); err != nil {
+				return err
+			}
+		}
 		return s.write(command, dryRun, append(objects, &v1alpha1.InstallProfile{TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "InstallProfile"}, ObjectMeta: s.meta(args[0]), Spec: spec})...)
 	})
 	flags := command.Flags()
@@ -64,6 +74,18 @@ func profileCommand() *cobra.Command {
 	flags.BoolVar(&dryRun, "dry-run", false, "print the objects, and change nothing")
 	_ = errors.Join(command.MarkFlagRequired("image"), command.MarkFlagRequired("sha256")) // The flags exist.
 	return group("profile", "Work with InstallProfiles", command)
+}
+
+// cautionOfWaitingHosts tells of approved hosts that name a profile and are not bound by it, as after their cluster's deletion.
+func (s *scope) cautionOfWaitingHosts(command *cobra.Command, profile string) error {
+	hosts, _ := fleet.List(command.Context(), s.api, s.namespace, labels.Everything()) // Making a profile needs no right to see hosts.
+	hosts = slices.DeleteFunc(hosts, func(h *fleet.Host) bool {
+		return h.Agent == nil || !h.Agent.Spec.Approved || host.ProfileOf(h.Agent) != profile || host.WantedCluster(h.Agent) != "" || h.Record.Binding.Bound()
+	})
+	if len(hosts) == 0 {
+		return nil
+	}
+	return caution(command, `with join: None, this profile ERASES a disk of %s, such as %s. To prevent that, first run "rackwake unbind".`, usertext.Count(len(hosts), "approved host"), hosts[0].Title())
 }
 
 // spelt returns the value that the text means, or "".

@@ -82,7 +82,7 @@ func (r *replacement) plan(ctx context.Context) (lines []string, plan *fleet.Pla
 		return nil, nil, fmt.Errorf("%s has no BMC; power it off yourself, and give --assume-off", old.Title())
 	case old.PowerRefusal("off") != nil:
 		return nil, nil, fmt.Errorf("cannot power off %s: %w, or power it off yourself and give --assume-off", old.Title(), old.PowerRefusal("off"))
-	default:
+	case !old.UnderMetal3():
 		if notice := r.pauseNotice(ctx); notice != "" {
 			return nil, nil, fmt.Errorf("cannot power off %s. %s", old.Title(), strings.TrimSuffix(notice, "."))
 		}

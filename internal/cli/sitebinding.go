@@ -73,6 +73,21 @@ func (known knownAgents) identify(ctx context.Context, hosts []site.Host, insecu
 	return marks
 }
 
+// mayApprove reports whether a new row may be a host that is bound, and whose install waits only for its approval.
+func (known knownAgents) mayApprove(wanted *metal3.BareMetalHost) bool {
+	candidates := known[withoutMachine]
+	if marks := rack.MarksOf(wanted); len(marks) > 0 {
+		candidates = nil
+		for _, mark := range marks {
+			candidates = append(candidates, known[mark]...)
+		}
+	}
+	return slices.ContainsFunc(rack.WithoutCopies(candidates), func(agent *v1beta1.Agent) bool {
+		_, installed := decided(agent)
+		return !installed && !agent.Spec.Approved && host.WantedCluster(agent)+host.ProfileOf(agent) != ""
+	})
+}
+
 // keepDecisions reports whether it held back a binding, which would erase a disk. Stored is empty for a new row.
 func (known knownAgents) keepDecisions(wanted, stored *metal3.BareMetalHost, moreMarks []string) (heldBack bool) {
 	record, unreadable := rack.RecordOf(stored)

@@ -41,7 +41,7 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, hosts [
 		networks[s.networks[i].Name] = &s.networks[i]
 	}
 	var configs []*v1beta1.NMStateConfig
-	var passedOver, unknown, rewired []string
+	var passedOver, unknown, rewired, approved []string
 	for _, object := range objects {
 		switch wanted := object.(type) {
 		case *v1beta1.NMStateConfig:
@@ -62,6 +62,8 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, hosts [
 				keepMachine(wanted, &stored)
 			} else if !apierrors.IsNotFound(err) {
 				return err
+			} else if agents.mayApprove(wanted) {
+				approved = append(approved, wanted.Name)
 			}
 			if env := stored.Labels[v1beta1.InfraEnvLabel]; env != "" && env != s.site.Name && !command.Flags().Changed("name") {
 				return fmt.Errorf("%s is in the InfraEnv %s, and would be reset into the InfraEnv %s; choose with --name", wanted.Name, env, s.site.Name)
@@ -86,6 +88,9 @@ func (s *siteImport) keepStored(command *cobra.Command, c client.Client, hosts [
 	}
 	if len(rewired) > 0 {
 		command.PrintErrf("Warning: this replaces the network of %s, such as %s. If you left a flag out, run it again with all of them.\n", usertext.Count(len(rewired), "host"), rewired[0])
+	}
+	if len(approved) > 0 {
+		return caution(command, `%s, such as %s, may be a host that is bound and not approved. This approves it, which ERASES a disk; to prevent that, first run "rackwake unbind".`, usertext.Count(len(approved), "new row"), approved[0])
 	}
 	return nil
 }

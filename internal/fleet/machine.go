@@ -62,7 +62,10 @@ func whyMachineStays(m *metal3.BareMetalHost) Explanation {
 	if why, braked := whyBraked(evidence); braked {
 		return why
 	}
-	if mentions(failure, "not drained") && (mentions(failure, "PodDisruptionBudget") || !mentions(failure, "left, such as")) {
+	if failure != "" && !mentions(failure, "not drained") {
+		return whyMachineFails(m, evidence)
+	}
+	if failure != "" && (mentions(failure, "PodDisruptionBudget") || !mentions(failure, "left, such as")) {
 		limit := kubectl(m, "annotate", "bmh", "--overwrite "+metal3.DrainTimeoutAnnotation+"=1s")
 		return blocked("It is being deleted, and its Node is not drained.", evidence, limit+"    # POWERS IT OFF with its pods running")
 	}

@@ -37,11 +37,13 @@ func TestARackedHostIsStuckOnlyByAFaultAndItsFixSaysWhatItStops(t *testing.T) {
 			state(v1beta1.StateDisconnected, host.Record{}, "")(h)
 			h.Machine.Annotations[metal3.DetachedAnnotation] = ""
 		}, "lost contact", "rackwake iso", true},
-		"unbound":            {state(v1beta1.StateUnbindingPendingUserAction, host.Record{AwaitsDiscovery: true}, ""), "has not come back", "# STOPS what it runs; only if", false},
-		"left running":       {state(v1beta1.StateUnbindingPendingUserAction, host.Record{AwaitsDiscovery: true, LeftRunning: true}, ""), "still runs", "# STOPS", true},
-		"draining":           {deleted(draining), "It is being deleted.", "[]", false},
-		"draining, a budget": {deleted(draining + " (held by a PodDisruptionBudget)"), "not drained", "# POWERS IT OFF", true},
-		"draining, no reach": {deleted("the Node is not drained: the cluster has no kubeconfig"), "not drained", "# POWERS IT OFF", true},
+		"unbound":              {state(v1beta1.StateUnbindingPendingUserAction, host.Record{AwaitsDiscovery: true}, ""), "has not come back", "# STOPS what it runs; only if", true},
+		"left running":         {state(v1beta1.StateUnbindingPendingUserAction, host.Record{AwaitsDiscovery: true, LeftRunning: true}, ""), "still runs", "# STOPS", true},
+		"draining":             {deleted(draining), "It is being deleted.", "[]", false},
+		"deleted, paused":      {deleted("The hub is paused"), "paused", "[rackwake resume]", false},
+		"deleted, BMC refuses": {deleted(refused), "cannot log in", "create secret", true},
+		"draining, a budget":   {deleted(draining + " (held by a PodDisruptionBudget)"), "not drained", "# POWERS IT OFF", true},
+		"draining, no reach":   {deleted("the Node is not drained: the cluster has no kubeconfig"), "not drained", "# POWERS IT OFF", true},
 		"expected, detached": {func(h *Host) {
 			h.Agent, h.Record, h.Machine.Annotations[metal3.DetachedAnnotation] = nil, host.Record{}, ""
 		}, "paused or detached", "# RESETS", false},

@@ -183,6 +183,9 @@ func (p *Plan) write(ctx context.Context, c client.Client) error {
 	if p.machine == nil || maps.Equal(p.machine.Annotations, p.host.Machine.Annotations) {
 		return c.Patch(ctx, p.agent.DeepCopy(), kube.LockedPatch(p.host.Agent))
 	}
+	if p.host.Record.Committed() && !p.change.Unbind {
+		return p.writeRebinding(ctx, c)
+	}
 	// The BareMetalHost's change alone may start the install, so the disk is pinned first.
 	pinned := p.host.Agent.DeepCopy()
 	pinned.Spec.InstallationDiskID, pinned.Spec.InstallationDiskPath = p.agent.Spec.InstallationDiskID, p.agent.Spec.InstallationDiskPath

@@ -30,6 +30,7 @@ func TestUnbindingPromisesOnlyWhatWillHappen(t *testing.T) {
 		"with a BMC":            {func(*Host) {}, "Its BMC resets it"},
 		"detached":              {detached, "It keeps running while its BareMetalHost is paused or detached. Then its BMC resets it"},
 		"detached under Metal3": {func(h *Host) { detached(h); h.Machine.Finalizers = []string{metal3.OperatorFinalizer} }, "Its BMC resets it"},
+		"off":                   {func(h *Host) { h.Machine.Spec.Online = false }, "It is meant to be off"},
 		"only powered":          {func(h *Host) { h.Machine.Spec.ExternallyProvisioned = true }, runsOn},
 		"with no BMC":           {func(h *Host) { h.Machine = nil }, "Its Node is drained"},
 		"not yet joined":        {func(h *Host) { h.Machine, h.Record.Attempt.Phase = nil, host.PhaseWritten }, runsOn},

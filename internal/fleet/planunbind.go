@@ -1,13 +1,17 @@
 package fleet
 
 import (
+	"cmp"
+	"context"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/rack"
 )
 
@@ -39,8 +43,10 @@ func (h *Host) afterUnbinding() string {
 		}
 	case h.onlyPowered():
 	// Under Metal3 the hub attaches the host again by itself.
-	case rack.LeftAlone(m) && !controllerutil.ContainsFinalizer(m, metal3.OperatorFinalizer):
+	case rack.LeftAlone(m) && !h.UnderMetal3():
 		return "It keeps running while its BareMetalHost is paused or detached. Then its " + reset
+	case !m.Spec.Online:
+		return "It is meant to be off, and boots into discovery when it is powered on."
 	default:
 		return "Its " + reset
 	}
@@ -68,4 +74,20 @@ func (p *Plan) rebind() {
 		p.setProfile(profile)
 	}
 	p.say("Keep %s bound as it is installed, which withdraws its unbinding.", p.host.Title())
+}
+
+// writeRebinding binds the Agent under its lock, while the BareMetalHost says nothing of that.
+// Otherwise a host whose turn has just come would be bound anew, and written.
+func (p *Plan) writeRebinding(ctx context.Context, c client.Client) error {
+	silent := p.host.Machine.DeepCopy()
+	delete(silent.Annotations, metal3.ClusterAnnotation)
+	delete(silent.Annotations, v1alpha1.InstallProfileAnnotation)
+	if err := c.Patch(ctx, silent.DeepCopy(), client.MergeFrom(p.host.Machine)); err != nil {
+		return err
+	}
+	final, err := p.machine, c.Patch(ctx, p.agent.DeepCopy(), kube.LockedPatch(p.host.Agent))
+	if err != nil {
+		final = p.host.Machine
+	}
+	return cmp.Or(c.Patch(ctx, final.DeepCopy(), client.MergeFrom(silent)), err)
 }

@@ -16,6 +16,7 @@ import (
 const (
 	byMark     = "mark:"
 	byImage    = "image:"
+	byMachine  = "machine:"
 	byInfraEnv = "env:"
 	byCluster  = "cluster:"
 	byNode     = "node:"
@@ -36,6 +37,9 @@ func terms(agent *v1beta1.Agent) []string {
 	}
 	if record.Boot.HostImage != "" {
 		terms = append(terms, byImage+namespace+record.Boot.HostImage)
+	}
+	if machine := agent.Labels[v1beta1.BareMetalHostLabel]; machine != "" {
+		terms = append(terms, byMachine+namespace+machine)
 	}
 	for _, cluster := range []string{host.WantedCluster(agent), record.Binding.Cluster} {
 		if cluster != "" {
@@ -90,6 +94,11 @@ func (s *Store) WithMark(mark string) []*v1beta1.Agent { return s.Agents.Find(by
 // OfHostImage returns the Agents that last booted a PreprovisioningImage.
 func (s *Store) OfHostImage(key client.ObjectKey) []*v1beta1.Agent {
 	return s.Agents.Find(byImage + key.String())
+}
+
+// OfMachine returns the Agents whose label names a BareMetalHost.
+func (s *Store) OfMachine(key client.ObjectKey) []*v1beta1.Agent {
+	return s.Agents.Find(byMachine + key.String())
 }
 
 // MaxSharers is how many Agents may have one MAC before that counts as a vendor's habit.

@@ -91,6 +91,9 @@ func Steer(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Reco
 
 // SteerDisk applies a machine's hints to its Agent, in memory.
 func SteerDisk(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Record) {
+	if !HasHints(machine) {
+		delete(agent.Annotations, hintsAnnotation)
+	}
 	if !HasHints(machine) || record.Committed() {
 		return
 	}
@@ -103,7 +106,7 @@ func SteerDisk(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.
 	}
 }
 
-// WasHinted reports whether hints have chosen an Agent's disk.
+// WasHinted reports whether hints choose an Agent's disk.
 func WasHinted(agent *v1beta1.Agent) bool { return agent.Annotations[hintsAnnotation] != "" }
 
 // hasImageMounted reports whether the hub has booted a machine from a drive. A host that comes

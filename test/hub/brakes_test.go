@@ -81,7 +81,7 @@ func TestPauseHoldsInstallsErasuresAndPower(t *testing.T) {
 	v := s.server(0, bmctest.Quirks{})
 	s.importSite([]*server{v})
 	v.says("the hub is paused")
-	s.prints(0, "why "+v.name, "rackwake resume")
+	s.prints(0, "why "+v.name, "To fix it:\n  rackwake resume")
 	if installed.writes.Load()+erased.writes.Load() > 0 || installed.record().Phase() == host.PhaseOffered {
 		t.Fatal("something began during the pause")
 	}
@@ -108,7 +108,7 @@ func TestPauseHoldsARemovalAndAReplacementAndSaysSo(t *testing.T) {
 	s.edit(v.says(), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
 	s.remove(v.says())
 	removed := v.says("The hub is paused")
-	s.prints(0, "why "+v.name, "rackwake resume")
+	s.prints(0, "why "+v.name, "To fix it:\n  rackwake resume")
 	s.prints(0, "resume")
 	if s.awaitGone(removed); v.Seen().On {
 		t.Error("the machine runs")

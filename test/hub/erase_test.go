@@ -19,6 +19,14 @@ import (
 	"github.com/rackwake/rackwake/test/rig"
 )
 
+// through returns a kubeconfig whose requests pass an interposer.
+func (s *site) through(interposer *rig.Interposer) string {
+	t := s.t
+	kubeconfig, server := filepath.Join(t.TempDir(), "kubeconfig"), must.Get(clientcmd.BuildConfigFromFlags("", s.KubeconfigPath()))(t)
+	must.Succeed(t, os.WriteFile(kubeconfig, must.Get(interposer.Start(t.Context(), server))(t), 0o600))
+	return kubeconfig
+}
+
 func TestAnErasureWhoseCommandFailsIsWithdrawn(t *testing.T) {
 	t.Parallel()
 	s := siteOn(t, ownHub(t, rig.Options{}))
@@ -56,9 +64,7 @@ func TestAnErasureWhoseCommandFailsIsWithdrawn(t *testing.T) {
 		}
 		return rig.NoFault
 	}}
-	kubeconfig, server := filepath.Join(t.TempDir(), "kubeconfig"), must.Get(clientcmd.BuildConfigFromFlags("", s.KubeconfigPath()))(t)
-	must.Succeed(t, os.WriteFile(kubeconfig, must.Get(losesTheReply.Start(t.Context(), server))(t), 0o600))
-	s.prints(1, "erase "+m.name+" --disk sdb --yes --kubeconfig "+kubeconfig, "an injected fault", "; nothing of")
+	s.prints(1, "erase "+m.name+" --disk sdb --yes --kubeconfig "+s.through(&losesTheReply), "an injected fault", "; nothing of")
 	isGone()
 
 	s.prints(0, "resume")

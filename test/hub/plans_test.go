@@ -2,6 +2,7 @@ package hub_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +50,13 @@ func TestBindingAgainUndoesAnUnbindingThatIsHeld(t *testing.T) {
 	s.prints(0, "unbind --yes "+v.name)
 	m.says(v1beta1.ConditionSpecSynced, "still bound")
 	s.prints(1, "bind --profile other "+v.name, "is installed")
+	losesTheRace := rig.Interposer{Write: func(r *http.Request) rig.Fault {
+		return map[bool]rig.Fault{true: rig.FailBefore}[strings.Contains(r.URL.Path, "/agents/")]
+	}}
+	s.prints(1, "bind --profile os --kubeconfig "+s.through(&losesTheRace)+" "+v.name)
+	if profile, set := v.says().Annotations[v1alpha1.InstallProfileAnnotation]; profile != "" || !set {
+		t.Fatalf("the BareMetalHost names the profile %q, although its Agent was not written", profile)
+	}
 	s.prints(0, "bind --profile os "+v.name, "withdraws its unbinding")
 	m.says(v1beta1.ConditionSpecSynced, "True")
 
@@ -94,11 +102,22 @@ func TestPowerLeavesNoRequestThatTheHubIgnores(t *testing.T) {
 	v.says(hold + " keeps it off")
 	s.prints(0, "why "+v.name, "An annotation keeps it off", hold+"-")
 	s.edit(v.says(), "{metadata: {annotations: {%s: ''}}, spec: {disablePowerOff: true}}", metal3.RebootAnnotation)
-	s.prints(1, "power off --yes "+v.name, "disablePowerOff")
+	neighbour := s.server(1, bmctest.Quirks{})
+	s.importSite([]*server{v, neighbour})
+	neighbour.hasBooted("Cd")
+	s.prints(1, "power off --yes "+v.name+" "+neighbour.name, "disablePowerOff")
+	eventually(t, "the neighbour is off", func() bool { return !neighbour.Seen().On })
 	s.edit(v.says(), "spec: {disablePowerOff: false}")
-	s.prints(0, "power off --yes "+v.name)
-	if _, asked := v.says().Annotations[metal3.RebootAnnotation]; asked {
-		t.Error("a reset outlasts the order to power off")
+	for _, action := range []string{"off", "on"} {
+		s.edit(v.says(), "metadata: {annotations: {%s: ''}}", metal3.RebootAnnotation)
+		if action == "on" {
+			v.Hang() // Or the hub would take the reset itself.
+			s.edit(v.says(), "metadata: {annotations: {%s: null}}", hold)
+		}
+		s.prints(0, "power "+action+" --yes "+v.name)
+		if _, asked := v.says().Annotations[metal3.RebootAnnotation]; asked {
+			t.Errorf("a reset outlasts the order to power %s", action)
+		}
 	}
 }
 

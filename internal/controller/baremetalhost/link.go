@@ -2,6 +2,8 @@ package baremetalhost
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
@@ -52,7 +56,9 @@ func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
 		}
 	}
 	if m.Spec.BootMACAddress == "" {
-		candidates = append(candidates, c.Hosts.OfHostImage(client.ObjectKeyFromObject(m))...)
+		// The image may have booted another machine, before the address was corrected.
+		booted := c.Hosts.OfHostImage(client.ObjectKeyFromObject(m))
+		candidates = append(candidates, slices.DeleteFunc(booted, func(a *v1beta1.Agent) bool { return c.isAnother(m, a) })...)
 	}
 	candidates = slices.DeleteFunc(candidates, func(a *v1beta1.Agent) bool {
 		owner := a.Labels[v1beta1.BareMetalHostLabel]
@@ -71,6 +77,36 @@ func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
 	return hoststore.Read(slices.MaxFunc(candidates, func(a, b *v1beta1.Agent) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	}))
+}
+
+// isAnother reports whether an Agent has none of the marks that the machine is known by.
+func (c *Controller) isAnother(m *machine, agent *v1beta1.Agent) bool {
+	marks := rack.MarksOf(m)
+	return len(marks) > 0 && !slices.ContainsFunc(marks, func(mark string) bool {
+		return slices.ContainsFunc(c.Hosts.WithMark(mark), func(marked *v1beta1.Agent) bool { return marked.UID == agent.UID })
+	})
+}
+
+// isInDoubt reports a link that rests only on what a BMC at another address said, or on an image of the same name.
+func (c *Controller) isInDoubt(m *machine, h *hoststore.Host) bool {
+	if m.Spec.BootMACAddress != "" || m.Spec.BMC.Address == "" || c.metal3Owns(m) {
+		return false
+	}
+	record, _ := rack.RecordOf(m) // An unreadable one has no identity.
+	stated := rack.IdentityMarks(bmc.Identity{Serials: []string{m.Annotations[v1alpha1.SerialAnnotation]}})
+	return record.IdentityOf != m.Spec.BMC.Address && (len(stated) == 0 || !slices.Contains(host.Marks(&h.Inventory), stated[0]))
+}
+
+// unlinkOthers takes the machine's name off Agents that are not its own, since commands find a host's BMC by that label.
+func (c *Controller) unlinkOthers(ctx context.Context, m *machine, own *hoststore.Host) (err error) {
+	for _, agent := range c.Hosts.OfMachine(client.ObjectKeyFromObject(m)) {
+		if enrols(m) && (own != nil && own.Agent.UID != agent.UID || own == nil && c.isAnother(m, agent)) {
+			unlinked := agent.DeepCopy()
+			delete(unlinked.Labels, v1beta1.BareMetalHostLabel)
+			err = errors.Join(err, client.IgnoreNotFound(c.client.Patch(ctx, unlinked, kube.LockedPatch(agent))))
+		}
+	}
+	return err
 }
 
 // heldByAnother reports a machine that has no Agent of its own because another object has that.

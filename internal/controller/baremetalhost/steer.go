@@ -25,8 +25,11 @@ func (c *Controller) infraEnvOf(m *machine) *v1beta1.InfraEnv {
 
 // steer returns an invalid error for a mistake in the machine's annotations.
 func (c *Controller) steer(ctx context.Context, m *machine, h *hoststore.Host) error {
+	if err := c.unlinkOthers(ctx, m, h); err != nil {
+		return err
+	}
 	// The hints need the disks' eligibility, which is in status.
-	if h == nil || h.Agent.DeletionTimestamp != nil || h.Agent.Status.DebugInfo.State == "" {
+	if h == nil || h.Agent.DeletionTimestamp != nil || h.Agent.Status.DebugInfo.State == "" || !h.Record.Committed() && c.isInDoubt(m, h) {
 		return nil
 	}
 	// A cluster that is being deleted takes no host. Those that it has are left to its finalizer, which heeds the pause.

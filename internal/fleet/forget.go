@@ -1,0 +1,38 @@
+package fleet
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+)
+
+// Forgetting says what follows from deleting a host's Agent and BareMetalHost.
+func (h *Host) Forgetting(ctx context.Context, c client.Reader, keepNode bool) []string {
+	lines := []string{"Forget " + h.Title() + ". Its disks stay as they are; if it runs discovery, it registers again."}
+	if h.Agent != nil && !h.Record.Committed() && h.installsByItself(ctx, c) {
+		lines[0] = "Forget " + h.Title() + ". If it runs discovery, it registers again; its InfraEnv then binds and approves it, which ERASES a disk of the hub's choice."
+	}
+	skips := h.Agent != nil && metav1.HasAnnotation(h.Agent.ObjectMeta, v1beta1.SkipSpokeCleanupAnnotation)
+	switch {
+	case keepNode || h.Machine == nil || !metav1.HasAnnotation(h.Machine.ObjectMeta, metal3.RemoveOnDeleteAnnotation):
+	case skips:
+		lines = append(lines, "  Its BareMetalHost may have it POWERED OFF first, with no drain.")
+	default:
+		lines = append(lines, "  Its BareMetalHost has it drained and POWERED OFF first.")
+	}
+	if h.Record.Committed() && h.Record.Binding.Cluster != "" && !keepNode && !skips {
+		lines = append(lines, "  Its Node is REMOVED from "+h.Record.Binding.Cluster+".")
+	}
+	return lines
+}
+
+// installsByItself is false for someone who may not read the InfraEnv.
+func (h *Host) installsByItself(ctx context.Context, c client.Reader) bool {
+	env := &v1beta1.InfraEnv{}
+	return c.Get(ctx, client.ObjectKey{Namespace: h.Agent.Namespace, Name: h.Record.InfraEnv}, env) == nil &&
+		env.Spec.ClusterRef != nil && env.Spec.AgentApproval != nil && env.Spec.AgentApproval.AutoApprove
+}

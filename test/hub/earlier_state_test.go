@@ -1,0 +1,106 @@
+package hub_test
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/backup"
+	"github.com/rackwake/rackwake/internal/bmc/bmctest"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/must"
+	"github.com/rackwake/rackwake/test/rig"
+)
+
+func TestACorrectedBMCAddressLetsGoOfTheWrongMachine(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	wrong, right := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{})
+	right.name = wrong.name
+	s.importSite([]*server{wrong})
+	spared := wrong.run()
+	spared.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
+
+	s.importSite([]*server{right}, "--profile", "os")
+	agent := spared.await(func(a *v1beta1.Agent) bool {
+		return a.Labels[v1beta1.BareMetalHostLabel] == "" || host.ProfileOf(a) != ""
+	})
+	if host.ProfileOf(agent) != "" {
+		t.Fatal("the machine at the old address was bound")
+	}
+	right.hasBooted("Cd")
+	s.boot(bootable(right.Seen().Image), 1).isInstalledOn("sda")
+	s.prints(1, "power off --yes "+spared.name, "no BareMetalHost")
+	if spared.writes.Load() > 0 {
+		t.Error("the machine at the old address was written")
+	}
+}
+
+func TestARestoredBareMetalHostDoesNotRebindAHostThatHasMovedOn(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{PlainHTTP: true}))
+	v := s.server(0, bmctest.Quirks{})
+	s.profile("os", "None", "")
+	s.importSite([]*server{v})
+	m := v.run()
+	s.edit(v.says(m.name), "metadata: {annotations: {%s: ''}}", v1alpha1.InstallProfileAnnotation)
+	file := s.backUpToFile()
+	plan := func() *backup.Restore {
+		return must.Get(backup.Plan(t.Context(), s, must.Get(backup.Read(bytes.NewReader(must.Get(os.ReadFile(file))(t))))(t), rig.HubNamespace))(t)
+	}
+	deleted := v.says()
+	s.remove(deleted)
+	s.awaitGone(deleted)
+	if warnings := plan().Warnings; len(warnings) > 0 {
+		t.Errorf("with the host as it was: %q", warnings)
+	}
+
+	m.install("os")
+	m.firstBoot()
+	m.reaches(v1beta1.StateInstalled)
+	restore := plan()
+	if must.Succeed(t, restore.Apply(t.Context())); len(restore.Warnings) != 1 {
+		t.Fatalf("with the host installed since: %q", restore.Warnings)
+	}
+	m.await(func(a *v1beta1.Agent) bool { return a.Labels[v1beta1.BareMetalHostLabel] != "" })
+	if host.ProfileOf(m.agent()) != "os" || !m.record().Committed() {
+		t.Errorf("the host has the record %+v", m.record())
+	}
+}
+
+func TestCommandsWarnOfAnInstallThatTheyStartByTheWay(t *testing.T) {
+	s := newSite(t)
+	env := s.infraEnv("lab", "")
+	formerNode, unapproved := s.boot(env, 0), s.boot(env, 1)
+	s.profile("node", "Kubeadm", "")
+	formerNode.install("node")
+	unapproved.edit("metadata: {annotations: {%s: node}}", v1alpha1.InstallProfileAnnotation)
+	s.prints(0, "profile create node --image http://127.0.0.1:1/os --sha256 "+strings.Repeat("0", 64), "ERASES a disk of 1 approved host", formerNode.name)
+	s.prints(0, "site import --insecure-bmc --apply "+s.sheet(bmctest.Password, s.server(1, bmctest.Quirks{})), "1 new row", "ERASES a disk")
+
+	s.add(rig.ClusterManifests("edge", nil))
+	s.profile("edge", "Kubeadm", "")
+	eager := s.boot(s.infraEnv("eager", "clusterRef: {name: edge, namespace: "+s.namespace+"}, agentApproval: {autoApprove: true}"), 2)
+	eager.agent()
+	s.prints(0, "forget --dry-run "+eager.name, "ERASES a disk of the hub's choice")
+	s.prints(0, "forget --dry-run "+formerNode.name, "Its disks stay as they are")
+}
+
+func TestForgettingWithKeepNodeLeavesTheMachineRunning(t *testing.T) {
+	s := newSite(t)
+	v := s.server(0, bmctest.Quirks{})
+	s.profile("os", "None", "")
+	s.importSite([]*server{v}, "--profile", "os")
+	v.run().firstBoot()
+	s.edit(v.says("provisioned"), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
+	s.prints(0, "forget --dry-run "+v.name, "POWERED OFF")
+	forgotten := v.says()
+	out := s.prints(0, "forget --keep-node --yes "+v.name)
+	if s.awaitGone(forgotten); !v.Seen().On || strings.Contains(out, "POWERED OFF") {
+		t.Errorf("the BMC has seen %+v, after:\n%s", v.Seen(), out)
+	}
+}
