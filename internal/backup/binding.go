@@ -13,42 +13,54 @@ import (
 	"github.com/rackwake/rackwake/internal/rack"
 )
 
-// usedHosts are the hub's Agents that are or were installed, by namespace and mark. No receipt holds those: the hub itself releases it.
-type usedHosts map[string]*hoststore.Host
+// liveAgents are the hub's, by namespace and then by each mark, and by the image that they booted.
+type liveAgents map[string][]*v1beta1.Agent
 
-func (r *Restore) readUsedHosts(ctx context.Context) (usedHosts, error) {
+const byImage = "/image:"
+
+func (r *Restore) readLiveAgents(ctx context.Context) (liveAgents, error) {
 	var agents v1beta1.AgentList
 	if err := r.client.List(ctx, &agents); err != nil {
 		return nil, err
 	}
-	used := usedHosts{}
+	live := liveAgents{}
 	for i := range agents.Items {
 		h, _ := hoststore.Read(&agents.Items[i]) // The hub holds one that cannot be read.
-		if !h.Record.Committed() && len(h.Record.Released) == 0 {
-			continue
-		}
+		keys := []string{h.Agent.Namespace + byImage + h.Record.Boot.HostImage}
 		for _, mark := range host.Marks(&h.Inventory) {
-			used[h.Agent.Namespace+"/"+mark] = h
+			keys = append(keys, h.Agent.Namespace+"/"+mark)
+		}
+		for _, key := range slices.Compact(keys) { // A board may have the serial number of its chassis.
+			live[key] = append(live[key], h.Agent)
 		}
 	}
-	return used, nil
+	return live, nil
 }
 
-func (used usedHosts) of(machine *metal3.BareMetalHost) *hoststore.Host {
+// usedHostOf returns the machine's host if that is or was installed. No receipt holds such a host, since the hub itself releases it.
+func (live liveAgents) usedHostOf(machine *metal3.BareMetalHost) *hoststore.Host {
+	var candidates []*v1beta1.Agent
+	named := machine.Spec.BootMACAddress != ""
 	for _, mark := range rack.MarksOf(machine) {
-		if h := used[machine.Namespace+"/"+mark]; h != nil {
+		// A placeholder that several hosts report says nothing about any of them.
+		if agents := live[machine.Namespace+"/"+mark]; named || len(agents) <= hoststore.MaxSharers && len(rack.WithoutCopies(agents)) == 1 {
+			candidates = append(candidates, agents...)
+		}
+	}
+	if !named {
+		candidates = append(candidates, live[machine.Namespace+byImage+machine.Name]...)
+	}
+	for _, agent := range rack.WithoutCopies(candidates) {
+		if h, _ := hoststore.Read(agent); h.Record.Committed() || len(h.Record.Released) > 0 {
 			return h
 		}
 	}
 	return nil
 }
 
-// wouldRebind reports a BareMetalHost that disagrees with what has become of its host since the backup, and would have it reset and erased.
-func wouldRebind(machine *metal3.BareMetalHost, live *hoststore.Host, saved *host.Record) bool {
-	if saved != nil && saved.Binding == live.Record.Binding && slices.Equal(saved.Released, live.Record.Released) && saved.Committed() == live.Record.Committed() {
-		return false
-	}
-	for name, current := range map[string]string{metal3.ClusterAnnotation: host.WantedCluster(live.Agent), v1alpha1.InstallProfileAnnotation: host.ProfileOf(live.Agent)} {
+// wouldRebind reports a BareMetalHost that disagrees with what has become of its host, and would have it reset or erased.
+func wouldRebind(machine *metal3.BareMetalHost, agent *v1beta1.Agent) bool {
+	for name, current := range map[string]string{metal3.ClusterAnnotation: host.WantedCluster(agent), v1alpha1.InstallProfileAnnotation: host.ProfileOf(agent)} {
 		if wanted, set := machine.Annotations[name]; set && strings.TrimSpace(wanted) != current {
 			return true
 		}

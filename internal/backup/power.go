@@ -29,7 +29,7 @@ func (r *Restore) checkMachines(ctx context.Context) error {
 		}
 	}
 	var owed []*Object
-	var used usedHosts
+	var agents liveAgents
 	for _, o := range r.Missing {
 		if o.Kind != machineKind {
 			continue
@@ -38,15 +38,15 @@ func (r *Restore) checkMachines(ctx context.Context) error {
 		if err := o.into(machine); err != nil {
 			return err
 		}
-		if used == nil {
+		if agents == nil {
 			var err error
-			if used, err = r.readUsedHosts(ctx); err != nil {
+			if agents, err = r.readLiveAgents(ctx); err != nil {
 				return err
 			}
 		}
 		record := records[client.ObjectKeyFromObject(o)]
-		if live := used.of(machine); live != nil {
-			if wouldRebind(machine, live, record) {
+		if live := agents.usedHostOf(machine); live != nil {
+			if wouldRebind(machine, live.Agent) {
 				r.silenced = append(r.silenced, o)
 			}
 			record = &live.Record

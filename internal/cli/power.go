@@ -41,7 +41,9 @@ func (s *scope) planPower(ctx context.Context, hosts []*fleet.Host, action strin
 			if refusal = fmt.Errorf("cannot power %s %s: %w", action, h.Title(), refusal); !h.HasBMC() {
 				return plan, refusal
 			}
-			if on := action == "on"; action == "cycle" || h.Machine.Spec.Online != on || h.Machine.Status.PoweredOn != on {
+			if action == "on" && h.Machine.Spec.Online && h.Machine.Status.PoweredOn {
+				plan.lines = append(plan.lines, h.Title()+" is left alone, and was on when its BMC was last asked.")
+			} else {
 				plan.refusals = errors.Join(plan.refusals, refusal)
 			}
 			continue

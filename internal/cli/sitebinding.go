@@ -22,8 +22,8 @@ import (
 // knownAgents has a namespace's Agents by each of their marks, and by their BareMetalHost. It is nil for a user who may not list them.
 type knownAgents map[string][]*v1beta1.Agent
 
-// withoutMachine is the key of the Agents that have no BareMetalHost.
-const withoutMachine = "-"
+// The keys of the Agents that have no BareMetalHost, and of those among them that await their approval.
+const withoutMachine, unapprovedWithoutMachine = "-", "-?"
 
 func readAgents(ctx context.Context, c client.Client, namespace string) (knownAgents, error) {
 	hosts, err := fleet.List(ctx, c, namespace, labels.Everything())
@@ -36,6 +36,9 @@ func readAgents(ctx context.Context, c client.Client, namespace string) (knownAg
 			keys := append(host.Marks(&h.Inventory), "/"+h.Agent.Labels[v1beta1.BareMetalHostLabel])
 			if h.Machine == nil {
 				keys = append(keys, withoutMachine)
+			}
+			if h.Machine == nil && awaitsApproval(h.Agent) {
+				keys = append(keys, unapprovedWithoutMachine)
 			}
 			for _, key := range keys {
 				known[key] = append(known[key], h.Agent)
@@ -73,19 +76,16 @@ func (known knownAgents) identify(ctx context.Context, hosts []site.Host, insecu
 	return marks
 }
 
-// mayApprove reports whether a new row may be a host that is bound, and whose install waits only for its approval.
+func awaitsApproval(agent *v1beta1.Agent) bool {
+	_, installed := decided(agent)
+	return !installed && !agent.Spec.Approved && host.WantedCluster(agent)+host.ProfileOf(agent) != ""
+}
+
+// mayApprove reports whether a new row may be a bound host whose install waits only for its approval.
 func (known knownAgents) mayApprove(wanted *metal3.BareMetalHost) bool {
-	candidates := known[withoutMachine]
-	if marks := rack.MarksOf(wanted); len(marks) > 0 {
-		candidates = nil
-		for _, mark := range marks {
-			candidates = append(candidates, known[mark]...)
-		}
-	}
-	return slices.ContainsFunc(rack.WithoutCopies(candidates), func(agent *v1beta1.Agent) bool {
-		_, installed := decided(agent)
-		return !installed && !agent.Spec.Approved && host.WantedCluster(agent)+host.ProfileOf(agent) != ""
-	})
+	marks := rack.MarksOf(wanted)
+	return len(marks) == 0 && len(known[unapprovedWithoutMachine]) > 0 ||
+		slices.ContainsFunc(marks, func(mark string) bool { return slices.ContainsFunc(rack.WithoutCopies(known[mark]), awaitsApproval) })
 }
 
 // keepDecisions reports whether it held back a binding, which would erase a disk. Stored is empty for a new row.

@@ -37,7 +37,11 @@ func TestARackedHostIsStuckOnlyByAFaultAndItsFixSaysWhatItStops(t *testing.T) {
 			state(v1beta1.StateDisconnected, host.Record{}, "")(h)
 			h.Machine.Annotations[metal3.DetachedAnnotation] = ""
 		}, "lost contact", "rackwake iso", true},
-		"unbound":              {state(v1beta1.StateUnbindingPendingUserAction, host.Record{AwaitsDiscovery: true}, ""), "has not come back", "# STOPS what it runs; only if", true},
+		"unbound": {state(v1beta1.StateUnbindingPendingUserAction, host.Record{AwaitsDiscovery: true}, ""), "has not come back", "# STOPS what it runs; only if", true},
+		"unbound, off": {func(h *Host) {
+			state(v1beta1.StateUnbindingPendingUserAction, host.Record{AwaitsDiscovery: true}, "")(h)
+			h.Machine.Spec.Online = false
+		}, "meant to be off", "power on", true},
 		"left running":         {state(v1beta1.StateUnbindingPendingUserAction, host.Record{AwaitsDiscovery: true, LeftRunning: true}, ""), "still runs", "# STOPS", true},
 		"draining":             {deleted(draining), "It is being deleted.", "[]", false},
 		"deleted, paused":      {deleted("The hub is paused"), "paused", "[rackwake resume]", false},

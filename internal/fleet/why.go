@@ -101,7 +101,9 @@ func (h *Host) Why() Explanation {
 		return blocked("Its install failed.", slices.Concat(info, h.failing(v1beta1.ConditionSpecSynced)), h.attemptFixes()...)
 	case state == v1beta1.StateInstallingPendingUserAction && h.Record.Attempt != nil:
 		return blocked("Its disk is written, and it is not running from it.", info, h.attemptFixes()...)
-	case unbinding && h.PowerRefusal("cycle") == nil && h.Machine.Spec.Online && !h.onlyPowered() && !h.Record.LeftRunning:
+	case unbinding && h.PowerRefusal("on") == nil && !h.Machine.Spec.Online:
+		return blocked("It is unbound, and is meant to be off.", info, h.rackwake("power on", ""))
+	case unbinding && h.PowerRefusal("cycle") == nil && !h.onlyPowered() && !h.Record.LeftRunning:
 		return blocked("It is unbound, and has not come back from the reset that the hub gives it.", info, "rackwake doctor", h.powerCycle()[0]+"; only if its console shows no boot")
 	case unbinding:
 		return blocked("It is unbound, and still runs its old system.", info, h.powerCycle()...)

@@ -29,14 +29,36 @@ func TestACorrectedBMCAddressLetsGoOfTheWrongMachine(t *testing.T) {
 	agent := spared.await(func(a *v1beta1.Agent) bool {
 		return a.Labels[v1beta1.BareMetalHostLabel] == "" || host.ProfileOf(a) != ""
 	})
-	if host.ProfileOf(agent) != "" {
-		t.Fatal("the machine at the old address was bound")
+	if host.ProfileOf(agent) != "" || agent.Spec.Approved {
+		t.Fatal("the machine at the old address was bound, or stays approved")
 	}
 	right.hasBooted("Cd")
 	s.boot(bootable(right.Seen().Image), 1).isInstalledOn("sda")
 	s.prints(1, "power off --yes "+spared.name, "no BareMetalHost")
 	if spared.writes.Load() > 0 {
 		t.Error("the machine at the old address was written")
+	}
+}
+
+func TestAMistypedBMCAddressDoesNotHandAnInstalledHostsBindingOn(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	v, mistyped := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{})
+	s.importSite([]*server{v}, "--profile", "os")
+	installed := v.run()
+	installed.firstBoot()
+	bystander := s.boot(s.imageOtherThan("site", ""), 1)
+	bystander.reaches(v1beta1.StateKnownUnbound)
+	mistyped.name = v.name
+	s.importSite([]*server{mistyped})
+	await(s, v.name, func(m *bareMetalHost) bool {
+		return strings.Contains(m.Annotations[v1alpha1.BMCRecordAnnotation], bystander.inventory.SystemVendor.SerialNumber)
+	})
+	// The label shows a pass that knew the new identity.
+	s.edit(v.says(), "metadata: {annotations: {%sseen: 'yes'}}", metal3.AgentLabelAnnotationPrefix)
+	installed.await(func(a *v1beta1.Agent) bool { return a.Labels["seen"] == "yes" })
+	if agent := bystander.agent(); agent.Spec.Approved || host.ProfileOf(agent) != "" {
+		t.Errorf("the machine at the mistyped address has %+v", agent.Spec)
 	}
 }
 
@@ -55,6 +77,7 @@ func TestARestoredBareMetalHostDoesNotRebindAHostThatHasMovedOn(t *testing.T) {
 	deleted := v.says()
 	s.remove(deleted)
 	s.awaitGone(deleted)
+	s.awaitGone(&hostImage{ObjectMeta: deleted.ObjectMeta})
 	if warnings := plan().Warnings; len(warnings) > 0 {
 		t.Errorf("with the host as it was: %q", warnings)
 	}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
@@ -50,8 +51,14 @@ func TestBindingAgainUndoesAnUnbindingThatIsHeld(t *testing.T) {
 	s.prints(0, "unbind --yes "+v.name)
 	m.says(v1beta1.ConditionSpecSynced, "still bound")
 	s.prints(1, "bind --profile other "+v.name, "is installed")
+	var machineWritten atomic.Bool
 	losesTheRace := rig.Interposer{Write: func(r *http.Request) rig.Fault {
-		return map[bool]rig.Fault{true: rig.FailBefore}[strings.Contains(r.URL.Path, "/agents/")]
+		if strings.Contains(r.URL.Path, "/baremetalhosts/") {
+			machineWritten.Store(true)
+		} else if machineWritten.Load() {
+			return rig.FailBefore
+		}
+		return rig.NoFault
 	}}
 	s.prints(1, "bind --profile os --kubeconfig "+s.through(&losesTheRace)+" "+v.name)
 	if profile, set := v.says().Annotations[v1alpha1.InstallProfileAnnotation]; profile != "" || !set {

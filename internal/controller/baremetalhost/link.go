@@ -79,12 +79,18 @@ func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
 	}))
 }
 
-// isAnother reports whether an Agent has none of the marks that the machine is known by.
+// isAnother reports an Agent that has none of the marks that the machine is known by.
+// An installed one never counts: the new address may be the mistake, and its machine would get the binding.
 func (c *Controller) isAnother(m *machine, agent *v1beta1.Agent) bool {
 	marks := rack.MarksOf(m)
-	return len(marks) > 0 && !slices.ContainsFunc(marks, func(mark string) bool {
+	return len(marks) > 0 && !mayBeInstalled(agent) && !slices.ContainsFunc(marks, func(mark string) bool {
 		return slices.ContainsFunc(c.Hosts.WithMark(mark), func(marked *v1beta1.Agent) bool { return marked.UID == agent.UID })
 	})
+}
+
+func mayBeInstalled(agent *v1beta1.Agent) bool {
+	record, unreadable := hoststore.RecordOf(agent)
+	return unreadable != nil || record.Committed()
 }
 
 // isInDoubt reports a link that rests only on what a BMC at another address said, or on an image of the same name.
@@ -103,6 +109,8 @@ func (c *Controller) unlinkOthers(ctx context.Context, m *machine, own *hoststor
 		if enrols(m) && (own != nil && own.Agent.UID != agent.UID || own == nil && c.isAnother(m, agent)) {
 			unlinked := agent.DeepCopy()
 			delete(unlinked.Labels, v1beta1.BareMetalHostLabel)
+			// The approval was meant for another machine.
+			unlinked.Spec.Approved = agent.Spec.Approved && mayBeInstalled(agent)
 			err = errors.Join(err, client.IgnoreNotFound(c.client.Patch(ctx, unlinked, kube.LockedPatch(agent))))
 		}
 	}
