@@ -40,7 +40,7 @@ func changeCommand(use, summary, example string, change *fleet.Change) *cobra.Co
 			if command.Name() == "install" && !plan.Dangerous {
 				return fmt.Errorf("nothing is left to start for %s; give --profile or --cluster, or see \"rackwake why %s\"", h.Title(), h.ID())
 			}
-			plans, lines, dangerous = append(plans, plan), append(lines, plan.Lines...), dangerous || plan.Dangerous
+			plans, lines, dangerous = append(plans, plan), append(lines, plan.Lines...), dangerous || plan.Dangerous || plan.Cautioned && isTerminal(command.InOrStdin())
 		}
 		if agreed, err := yes.given(command, lines, dangerous); !agreed {
 			return err

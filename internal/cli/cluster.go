@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -69,6 +71,14 @@ func (c *clusterImport) run(command *cobra.Command, args []string) error {
 	if err := c.readEarlier(command, install.Name, &earlier); err != nil {
 		return err
 	}
+	if !c.dryRun {
+		if stored.DeletionTimestamp != nil || earlier.DeletionTimestamp != nil {
+			return fmt.Errorf("the cluster %s is being deleted, which an import does not undo; import it again once it has gone", name)
+		}
+		if err := c.cautionOfAnotherCluster(command, stored, server); err != nil {
+			return err
+		}
+	}
 	install.Spec.ClusterDeploymentRef.Name, install.Spec.ProvisionRequirements.ControlPlaneAgents = name, cmp.Or(earlier.Spec.ProvisionRequirements.ControlPlaneAgents, 3)
 	deployment := &hivev1.ClusterDeployment{TypeMeta: metav1.TypeMeta{APIVersion: hivev1.GroupVersion.String(), Kind: "ClusterDeployment"}, ObjectMeta: c.meta(name)}
 	deployment.Spec = hivev1.ClusterDeploymentSpec{
@@ -83,6 +93,18 @@ func (c *clusterImport) run(command *cobra.Command, args []string) error {
 	}
 	say(command, "Hosts that are bound to %s will join the cluster at %s.", name, usertext.Printable(server.Host, 200))
 	return nil
+}
+
+// cautionOfAnotherCluster goes by the CA, since a cluster may move to a new address.
+func (c *clusterImport) cautionOfAnotherCluster(command *cobra.Command, stored *hivev1.ClusterDeployment, server *rest.Config) error {
+	var secret corev1.Secret
+	_ = c.readEarlier(command, stored.KubeconfigSecretName(), &secret) // Without it there is nothing to compare.
+	old, _ := spoke.ParseKubeconfig(secret.Data["kubeconfig"])
+	if old == nil || bytes.Equal(old.CAData, server.CAData) && (len(old.CAData) > 0 || old.Host == server.Host) {
+		return nil
+	}
+	return caution(command, "%s was at %s, and this kubeconfig, for %s, may be another cluster's. The hub would then drain and REMOVE Nodes there for the hosts of %[1]s, and move its HyperConverged there.",
+		stored.Name, old.Host, server.Host)
 }
 
 // readEarlier leaves the object alone if there is none. A dry run needs no hub.

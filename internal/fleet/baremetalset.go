@@ -63,9 +63,9 @@ func baremetalSetFixes(set *ospv1.OpenStackBaremetalSet, reason, message string)
 	case ospv1.ReasonPaused:
 		return []string{"rackwake resume"}
 	case ospv1.ReasonInsufficientHosts:
-		return []string{"rackwake hosts" + in, "rackwake approve HOST" + in, edit}
+		return []string{"rackwake hosts" + in, "rackwake approve HOST" + in + "    # the set then ERASES a disk of it", edit}
 	case ospv1.ReasonHostsNotMarked:
-		return []string{"kubectl annotate agent -l " + ospv1.HostnameLabel + "=HOSTNAME " + ospv1.DeleteHostAnnotation + "=true" + in}
+		return []string{"kubectl annotate agent -l " + ospv1.HostnameLabel + "=HOSTNAME " + ospv1.DeleteHostAnnotation + "=true" + in + "    # STOPS what it runs"}
 	case ospv1.ReasonBaremetalHostNotFound:
 		return []string{kubectl(set, "annotate", "osbmset", ospv1.DeleteHostsAnnotation+"=HOSTNAME --overwrite") + "    # a spare is ERASED in its place, unless you lower the count",
 			kubectl(set, "annotate", "osbmset", ospv1.DeleteHostsAnnotation+"-") + "    # once it has gone"}

@@ -13,8 +13,8 @@ import (
 // Forgetting says what follows from deleting a host's Agent and BareMetalHost.
 func (h *Host) Forgetting(ctx context.Context, c client.Reader, keepNode bool) []string {
 	lines := []string{"Forget " + h.Title() + ". Its disks stay as they are; if it runs discovery, it registers again."}
-	if h.Agent != nil && !h.Record.Committed() && h.installsByItself(ctx, c) {
-		lines[0] = "Forget " + h.Title() + ". If it runs discovery, it registers again; its InfraEnv then binds and approves it, which ERASES a disk of the hub's choice."
+	if binder := h.nextBinder(ctx, c); binder != "" {
+		lines[0] = "Forget " + h.Title() + ". If it runs discovery, it registers again. Its InfraEnv then approves it and " + binder + " it, which ERASES a disk of the hub's choice."
 	}
 	skips := h.Agent != nil && metav1.HasAnnotation(h.Agent.ObjectMeta, v1beta1.SkipSpokeCleanupAnnotation)
 	switch {
@@ -30,9 +30,18 @@ func (h *Host) Forgetting(ctx context.Context, c client.Reader, keepNode bool) [
 	return lines
 }
 
-// installsByItself is false for someone who may not read the InfraEnv.
-func (h *Host) installsByItself(ctx context.Context, c client.Reader) bool {
+// nextBinder says what binds a host that registers anew and is approved by itself, or "". An installed host's receipt holds it.
+func (h *Host) nextBinder(ctx context.Context, c client.Reader) string {
 	env := &v1beta1.InfraEnv{}
-	return c.Get(ctx, client.ObjectKey{Namespace: h.Agent.Namespace, Name: h.Record.InfraEnv}, env) == nil &&
-		env.Spec.ClusterRef != nil && env.Spec.AgentApproval != nil && env.Spec.AgentApproval.AutoApprove
+	if h.Agent == nil || h.Record.Committed() || c.Get(ctx, client.ObjectKey{Namespace: h.Agent.Namespace, Name: h.Record.InfraEnv}, env) != nil ||
+		env.Spec.AgentApproval == nil || !env.Spec.AgentApproval.AutoApprove {
+		return ""
+	}
+	if env.Spec.ClusterRef != nil {
+		return "binds"
+	}
+	if set := shortSet(ctx, c, h.Agent); set != "" {
+		return "the OpenStackBaremetalSet " + set + " may take"
+	}
+	return ""
 }

@@ -38,6 +38,8 @@ type Plan struct {
 	Lines []string `json:"lines"`
 	// Dangerous plans destroy data or stop workloads, and need a yes.
 	Dangerous bool `json:"dangerous"`
+	// Cautioned plans have a consequence elsewhere. A person is asked, and a script is not.
+	Cautioned bool `json:"-"`
 	// Erases is the disk that the plan shows as erased, if any.
 	Erases wire.DiskPin `json:"-"`
 
@@ -61,6 +63,7 @@ func (h *Host) Plan(ctx context.Context, c client.Reader, change Change) (*Plan,
 	}
 	if change.Unbind {
 		p.unbind()
+		p.showSet(ctx, c)
 		return p, p.checkFixedCluster(ctx, c)
 	}
 	if p.undoesUnbinding() {
@@ -77,6 +80,7 @@ func (h *Host) Plan(ctx context.Context, c client.Reader, change Change) (*Plan,
 		p.agent.Spec.Approved = true
 		p.say("Approve %s: %s.", h.Title(), host.Fingerprint(&h.Inventory))
 	}
+	p.showSet(ctx, c)
 	return p, p.showDisk(p.profile(ctx, c))
 }
 

@@ -224,6 +224,10 @@ func (s *Store) welcomeBack(ctx context.Context, known *v1beta1.Agent, a *Arriva
 	} else if err != nil {
 		return err
 	}
+	// It would take the real host's install, and report that as done.
+	if a.Simulated && known.Labels[v1alpha1.SimulatedLabel] == "" && h.Record.Boot.ID != "" {
+		return host.Refusal("this is the identity of a real host; change the simulated one's serial numbers, UUID and MAC addresses")
+	}
 	if macs := host.MACs(&h.Inventory); a.PinnedMAC != "" && len(macs) > 0 && !slices.Contains(macs, a.PinnedMAC) {
 		return host.Refusal("this image belongs to another machine")
 	}

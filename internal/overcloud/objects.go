@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -133,6 +134,15 @@ func (o *Objects) ControlPlane() (*ospv1.OpenStackControlPlane, error) {
 }
 
 func leaving(object Object) bool { return object.GetDeletionTimestamp() != nil }
+
+// ProfileOfSet names the InstallProfile that an OpenStackBaremetalSet gives its hosts.
+func ProfileOfSet(name string) string { return "osbmset-" + name }
+
+// IsMarked reports whether someone has offered an Agent to be given up by its set.
+func IsMarked(agent metav1.Object) bool {
+	set, _ := strconv.ParseBool(agent.GetAnnotations()[ospv1.DeleteHostAnnotation]) // Anything else is no mark.
+	return set
+}
 
 // OwnerLabels returns the labels of an object that is made for a NetConfig, a control plane or a set.
 func OwnerLabels(owner Object) map[string]string {

@@ -2,13 +2,19 @@ package hub_test
 
 import (
 	"bytes"
+	"encoding/base64"
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/backup"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/host"
@@ -125,5 +131,39 @@ func TestForgettingWithKeepNodeLeavesTheMachineRunning(t *testing.T) {
 	out := s.prints(0, "forget --keep-node --yes "+v.name)
 	if s.awaitGone(forgotten); !v.Seen().On || strings.Contains(out, "POWERED OFF") {
 		t.Errorf("the BMC has seen %+v, after:\n%s", v.Seen(), out)
+	}
+}
+
+func TestASecondImportTellsOfAnotherClusterAndUndoesNoDeletion(t *testing.T) {
+	s := newSite(t)
+	importing := func(server, ca string) string {
+		path := filepath.Join(t.TempDir(), "kubeconfig")
+		must.Succeed(t, os.WriteFile(path, fmt.Appendf(nil, `{kind: Config, apiVersion: v1, current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}],
+			users: [{name: a, user: {token: a}}], clusters: [{name: a, cluster: {server: %q, certificate-authority-data: %s}}]}`, server, base64.StdEncoding.EncodeToString([]byte(ca))), 0o600))
+		return "cluster import edge --from-kubeconfig " + path
+	}
+	_, first := agenttest.Certificate(t, "127.0.0.1")
+	_, second := agenttest.Certificate(t, "127.0.0.1")
+	for _, server := range []string{"https://127.0.0.1:1", "https://127.0.0.1:2"} {
+		if out := s.prints(0, importing(server, first)); strings.Contains(out, "Warning") {
+			t.Error(out)
+		}
+	}
+	s.prints(0, importing("https://127.0.0.1:3", second), "edge was at https://127.0.0.1:2", "may be another cluster's")
+	deployment := await(s, "edge", func(d *hivev1.ClusterDeployment) bool { return len(d.Finalizers) > 0 })
+	s.edit(deployment, "metadata: {finalizers: [%s, example.com/slow]}", deployment.Finalizers[0])
+	s.remove(deployment)
+	s.prints(1, importing("https://127.0.0.1:3", second), "is being deleted")
+}
+
+func TestASimulatedHostCannotPassForARealOne(t *testing.T) {
+	s := newSite(t)
+	config, inventory := s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL), sim.Inventory(s.namespace, 0)
+	genuine, simulated := s.speaker(config, inventory), s.speaker(config, inventory)
+	m := must.Get(genuine.register())(t)
+	m.reaches(v1beta1.StateKnownUnbound)
+	simulated.registration.Simulated = true
+	if _, err := simulated.register(); !strings.Contains(fmt.Sprint(err), "identity of a real host") || m.record().Boot.ID != genuine.registration.BootID {
+		t.Errorf("its registration gives %v", err)
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
+	"github.com/rackwake/rackwake/test/rig"
 )
 
 const (
@@ -86,7 +87,10 @@ func TestABaremetalSetInstallsTheHostsThatFit(t *testing.T) {
 	}
 	must.Contain(t, s.whyHostSet("compute"), "0 of its 2 hosts", "1 not approved", "rackwake approve HOST")
 
-	s.edit(late.agent(), "spec: {approved: true}")
+	if told := s.operate("approve", "--dry-run", unfit[0].name, "-n", s.namespace); strings.Contains(told, "ERASES") {
+		t.Errorf("for a host that the set does not select:\n%s", told)
+	}
+	must.Contain(t, s.operate("approve", late.name, "-n", s.namespace), "compute lacks hosts", "ERASES")
 	for i, h := range []*simulatedHost{fit, late} {
 		files, hardware := h.written(), must.Get(h.Inventory(t.Context()))(t)
 		must.Contain(t, string(files["meta-data"]), fmt.Sprintf(`"local-hostname":"compute-%d"`, i))
@@ -215,10 +219,17 @@ func TestAHostIsReplacedOnlyWhenAPersonSaysSo(t *testing.T) {
 	}
 	hosts[1].bootDiscovery()
 	await(s, hosts[1].name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateKnownUnbound })
-	s.operate("bind", "compute-1", "--profile", "osbmset-compute", "--yes", "-n", s.namespace)
+	s.add(rig.ProfileManifest("web", "http://127.0.0.1:1/os", strings.Repeat("0", 64), "CloudInit", "None", ""))
+	must.Contain(t, s.operate("bind", "compute-1", "--profile", "web", "--dry-run", "-n", s.namespace), "still compute-1 of", "that host's address")
+	if told := s.operate("bind", "compute-1", "--profile", "osbmset-compute", "--yes", "-n", s.namespace); strings.Contains(told, "address") {
+		t.Error(told)
+	}
 	must.Contain(t, string(hosts[1].written()["network-config"]), "192.168.25.11/24")
 	hosts[1].callHome()
 	s.hostSetSays("compute", ospv1.ReasonProvisioned)
+
+	s.edit(hosts[1].agent(), markForDeletion)
+	must.Contain(t, s.operate("unbind", "compute-1", "--dry-run", "-n", s.namespace), "ERASES a spare")
 
 	next := s.simulate(lab, 3, "{metadata: {annotations: {"+ospv1.DeleteHostAnnotation+": 'true'}}, spec: {approved: false}}")
 	s.operate("replace", "compute-0", next.name, "--assume-off", "--yes", "-n", s.namespace)

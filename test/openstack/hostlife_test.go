@@ -17,11 +17,13 @@ import (
 )
 
 // operate runs a command on the site's hub that must succeed.
-func (s *site) operate(args ...string) {
+func (s *site) operate(args ...string) string {
 	s.t.Helper()
-	if out, err := s.run(append(args, "--kubeconfig", s.KubeconfigPath())...); err != nil {
+	out, err := s.run(append(args, "--kubeconfig", s.KubeconfigPath())...)
+	if err != nil {
 		s.t.Fatalf("%v: %v: %s", args, err, out)
 	}
+	return out
 }
 
 func TestASetThatIsDeletedDuringAPauseErasesNoMoreHosts(t *testing.T) {

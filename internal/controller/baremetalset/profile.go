@@ -23,7 +23,7 @@ import (
 var digestText = regexp.MustCompile(`^(?:sha256:)?([0-9a-f]{64})(?:\s.*)?$`)
 
 // profileName names the set's InstallProfile, and the Secret with its user data.
-func (r *round) profileName() string { return "osbmset-" + r.set.Name }
+func (r *round) profileName() string { return overcloud.ProfileOfSet(r.set.Name) }
 
 // keepProfile checks what an install needs of the spec, and stores that as an InstallProfile.
 func (r *round) keepProfile(ctx context.Context) error {

@@ -3,7 +3,6 @@ package baremetalset
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -16,10 +15,7 @@ import (
 	"github.com/rackwake/rackwake/internal/overcloud"
 )
 
-func marked(h *hoststore.Host) bool {
-	set, _ := strconv.ParseBool(h.Agent.Annotations[ospv1.DeleteHostAnnotation]) // Anything else is no mark.
-	return set
-}
+func marked(h *hoststore.Host) bool { return overcloud.IsMarked(h.Agent) }
 
 // leavers lists the claims that are to go. A marked host that is bound goes only if the set has too many.
 func (r *round) leavers() (leaving []string) {

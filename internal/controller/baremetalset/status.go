@@ -66,7 +66,7 @@ func (r *round) faultOf(name string) *overcloud.Problem {
 	shown := h.Agent.Status.DebugInfo
 	switch {
 	case r.unboundByHand(h):
-		return problem(ospv1.StateError, ospv1.ReasonInstallFailed, "%s (the Agent %s) was unbound from the set's profile; to install it again bind it to %s, or to give it up annotate it with %s=true",
+		return problem(ospv1.StateError, ospv1.ReasonInstallFailed, "%s (the Agent %s) was unbound from the set's profile; to install it again bind it to %s, or to give it up annotate it with %s=true, which has a spare ERASED in its place unless you lower the count",
 			name, h.Agent.Name, r.profileName(), ospv1.DeleteHostAnnotation)
 	case h.Record.Phase() != host.PhaseDone && (shown.State == v1beta1.StateError || shown.State == v1beta1.StateInstallingPendingUserAction):
 		return problem(ospv1.StateError, ospv1.ReasonInstallFailed, "%s (the Agent %s): %s", name, h.Agent.Name, usertext.Printable(shown.StateInfo, 1000))
