@@ -101,16 +101,30 @@ func (h *Host) Why() Explanation {
 		return blocked("Its install failed.", slices.Concat(info, h.failing(v1beta1.ConditionSpecSynced)), h.attemptFixes()...)
 	case state == v1beta1.StateInstallingPendingUserAction && h.Record.Attempt != nil:
 		return blocked("Its disk is written, and it is not running from it.", info, h.attemptFixes()...)
-	case unbinding && h.PowerRefusal("on") == nil && !h.Machine.Spec.Online:
-		return blocked("It is unbound, and is meant to be off.", info, h.rackwake("power on", ""))
-	case unbinding && h.PowerRefusal("cycle") == nil && !h.onlyPowered() && !h.Record.LeftRunning:
-		return blocked("It is unbound, and has not come back from the reset that the hub gives it.", info, "rackwake doctor", h.powerCycle()[0]+"; only if its console shows no boot")
 	case unbinding:
-		return blocked("It is unbound, and still runs its old system.", info, h.powerCycle()...)
+		return h.whyNotBack(info)
 	case strings.HasPrefix(string(state), "insufficient"):
 		return h.whyInsufficient()
 	case h.failing(v1beta1.ConditionSpecSynced) != nil:
 		return blocked("What was asked of it cannot be done.", h.failing(v1beta1.ConditionSpecSynced), h.specFix())
+	}
+	return h.whyWaiting(info, evidence)
+}
+
+// whyNotBack explains an unbound host that is not in discovery.
+func (h *Host) whyNotBack(info []string) Explanation {
+	switch driven := h.PowerRefusal("cycle") == nil; {
+	case driven && !h.Machine.Spec.Online:
+		return blocked("It is unbound, and is meant to be off.", info, h.rackwake("power on", ""))
+	case driven && !h.onlyPowered() && !h.Record.LeftRunning:
+		return blocked("It is unbound, and has not come back from the reset that the hub gives it.", info, "rackwake doctor", h.powerCycle()[0]+"; only if its console shows no boot")
+	}
+	return blocked("It is unbound, and still runs its old system.", info, h.powerCycle()...)
+}
+
+// whyWaiting explains a host that has no fault of its own.
+func (h *Host) whyWaiting(info, evidence []string) Explanation {
+	switch agent, state := h.Agent, h.Agent.Status.DebugInfo.State; {
 	case strings.Contains(info[0], "another Agent that cannot be read"):
 		return blocked("Its BareMetalHost also matches an Agent that cannot be read.", info, "kubectl delete agent NAME -n "+agent.Namespace+"    # the other one")
 	case h.machineFails():
