@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rackwake/rackwake/internal/fleet"
+	"github.com/rackwake/rackwake/internal/kube"
 )
 
 // changeCommand returns a command that plans one change for all of its hosts, shows it, and asks once.
@@ -31,9 +32,10 @@ func changeCommand(use, summary, example string, change *fleet.Change) *cobra.Co
 			plans     []*fleet.Plan
 			lines     []string
 			dangerous bool
+			shared    = kube.ReadOnce(s.api)
 		)
 		for _, h := range hosts {
-			plan, err := h.Plan(ctx, s.api, *change)
+			plan, err := h.Plan(ctx, shared, *change)
 			if err != nil {
 				return err
 			}

@@ -28,8 +28,16 @@ func (h *Host) rackwake(verb, rest string) string {
 
 // mentions reports whether a message has the words, other than as part of a name such as lab/disk-a.
 func mentions(message, words string) bool {
-	return regexp.MustCompile(`(^|[^\w/.-])` + regexp.QuoteMeta(words) + `($|[^\w/-])`).MatchString(message)
+	parts := strings.Split(message, words)
+	for i := 1; i < len(parts); i++ {
+		if !endsInName.MatchString(parts[i-1]) && !startsInName.MatchString(parts[i]) {
+			return true
+		}
+	}
+	return false
 }
+
+var endsInName, startsInName = regexp.MustCompile(`[\w/.-]$`), regexp.MustCompile(`^[\w/-]`)
 
 func (h *Host) powerCycle() []string {
 	switch {

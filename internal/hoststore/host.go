@@ -37,6 +37,12 @@ func RecordOf(agent *v1beta1.Agent) (host.Record, error) {
 	return decodeRecord(text)
 }
 
+// MayBeInstalled reports an install that is in force, or a record that cannot be read.
+func MayBeInstalled(agent *v1beta1.Agent) bool {
+	record, unreadable := RecordOf(agent)
+	return unreadable != nil || record.Committed()
+}
+
 // Read decodes an Agent. The result is never nil: with an error it still has
 // what is known of the hardware.
 func Read(agent *v1beta1.Agent) (*Host, error) {

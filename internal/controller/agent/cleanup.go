@@ -49,7 +49,7 @@ func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Clean
 	if cluster.Leaving() || !c.Targets.Admits(cluster.Deployment, h.Agent.Namespace) {
 		return nil
 	}
-	if owed.Node != "" && slices.ContainsFunc(c.rivals(h, owed.Cluster, owed.Node), committed) {
+	if owed.Node != "" && slices.ContainsFunc(c.rivals(h, owed.Cluster, owed.Node), hoststore.MayBeInstalled) {
 		return nil // The Node is another host's by now.
 	}
 	if owed.Node != "" {
@@ -85,11 +85,6 @@ func (c *Controller) hasBMC(agent *v1beta1.Agent) bool {
 func skipsCleanup(agent *v1beta1.Agent) bool {
 	_, skip := agent.Annotations[v1beta1.SkipSpokeCleanupAnnotation]
 	return skip
-}
-
-func committed(agent *v1beta1.Agent) bool {
-	record, err := hoststore.RecordOf(agent)
-	return err != nil || record.Committed()
 }
 
 func (c *Controller) finalize(ctx context.Context, p *pass) error {

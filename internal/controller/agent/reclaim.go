@@ -77,7 +77,7 @@ func (c *Controller) stepReclaim(ctx context.Context, h *hoststore.Host, env *v1
 	if node := view.Node(reclaim.Node); node == nil || !spoke.Ready(node) {
 		return kube.Invalid("the Node %s is missing or not ready", reclaim.Node)
 	}
-	if slices.ContainsFunc(c.rivals(h, reclaim.Cluster, reclaim.Node), committed) {
+	if slices.ContainsFunc(c.rivals(h, reclaim.Cluster, reclaim.Node), hoststore.MayBeInstalled) {
 		return kube.Invalid("another host has been installed as the Node %s", reclaim.Node)
 	}
 	remaining, err := connection.Drain(ctx, reclaim.Node)

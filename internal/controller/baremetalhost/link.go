@@ -83,14 +83,9 @@ func (c *Controller) agentOf(m *machine) (*hoststore.Host, error) {
 // An installed one never counts: the new address may be the mistake, and its machine would get the binding.
 func (c *Controller) isAnother(m *machine, agent *v1beta1.Agent) bool {
 	marks := rack.MarksOf(m)
-	return len(marks) > 0 && !mayBeInstalled(agent) && !slices.ContainsFunc(marks, func(mark string) bool {
+	return len(marks) > 0 && !hoststore.MayBeInstalled(agent) && !slices.ContainsFunc(marks, func(mark string) bool {
 		return slices.ContainsFunc(c.Hosts.WithMark(mark), func(marked *v1beta1.Agent) bool { return marked.UID == agent.UID })
 	})
-}
-
-func mayBeInstalled(agent *v1beta1.Agent) bool {
-	record, unreadable := hoststore.RecordOf(agent)
-	return unreadable != nil || record.Committed()
 }
 
 // isInDoubt reports a link that rests only on what a BMC at another address said, or on an image of the same name.
@@ -110,7 +105,7 @@ func (c *Controller) unlinkOthers(ctx context.Context, m *machine, own *hoststor
 			unlinked := agent.DeepCopy()
 			delete(unlinked.Labels, v1beta1.BareMetalHostLabel)
 			// The approval was meant for another machine.
-			unlinked.Spec.Approved = agent.Spec.Approved && mayBeInstalled(agent)
+			unlinked.Spec.Approved = agent.Spec.Approved && hoststore.MayBeInstalled(agent)
 			err = errors.Join(err, client.IgnoreNotFound(c.client.Patch(ctx, unlinked, kube.LockedPatch(agent))))
 		}
 	}
