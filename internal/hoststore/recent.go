@@ -20,7 +20,7 @@ var (
 
 // remembering decodes a recent text only once. Each caller gets a copy that it may change.
 func remembering[T interface{ Clone() T }](decode func(string) (T, error)) func(string) (T, error) {
-	recent := lru.New(256)
+	recent := lru.New(1024)
 	return func(text string) (none T, _ error) {
 		if known, ok := recent.Get(text); ok {
 			return known.(T).Clone(), nil

@@ -31,6 +31,9 @@ import (
 // memoryCap is on the hub's data segment. Past it the Go runtime dies.
 const memoryCap = 768 << 20
 
+// floodSize is more than one image may have in the queue.
+const floodSize = 2000
+
 func TestSlowClientsLargeBodiesAndAFloodAreRefusedWhileHonestHostsInstall(t *testing.T) {
 	t.Parallel()
 	rounds := 1
@@ -110,9 +113,9 @@ func TestSlowClientsLargeBodiesAndAFloodAreRefusedWhileHonestHostsInstall(t *tes
 		}
 		var flood sync.WaitGroup
 		flooding.Store(true)
-		for i := range 1200 {
+		for i := range floodSize {
 			flood.Go(func() {
-				body, _ := json.Marshal(wire.Registration{Protocol: wire.Protocol, HostID: uuid.NewString(), BootID: rand.Text(), SecretHash: wire.HashSecret("x"), Inventory: sim.Inventory("flood", round*1200+i)})
+				body, _ := json.Marshal(wire.Registration{Protocol: wire.Protocol, HostID: uuid.NewString(), BootID: rand.Text(), SecretHash: wire.HashSecret("x"), Inventory: sim.Inventory("flood", round*floodSize+i)})
 				if reply, err := rig.Send(ctx, s.HTTP, http.MethodPost, leaked.HubURL+wire.RegisterPath, bytes.NewReader(body), "Authorization", "Bearer "+leaked.Token); err == nil {
 					count(fmt.Sprint("flood ", reply.Status, " ", reply.Header.Get("Retry-After") != "")).Add(1)
 					if reply.Status == http.StatusTooManyRequests {

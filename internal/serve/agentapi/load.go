@@ -13,14 +13,7 @@ import (
 	"github.com/rackwake/rackwake/internal/serve/lobby"
 )
 
-// Registrations, inventories and logs are routine, and queue for a few workers.
-// Claims and results never queue, so they go ahead.
 const (
-	routineWorkers = 16
-	// One image or host cannot fill the queue.
-	maxQueued, maxQueuedOfOne = 2048, 512
-	// An agent gives up on a request after 30 seconds, and work begun later would be wasted.
-	longestQueueing = 20 * time.Second
 	// An agent adds its own back-off to the time that it is told.
 	lateness = 30 * time.Second
 	// Each body has freeBodyBytes to itself. What is over that comes from a shared pool.
@@ -29,7 +22,8 @@ const (
 
 var errBusy = problem{http.StatusTooManyRequests, "the hub is busy; the host will try again"}
 
-// routinely reads a body, and then waits for a worker. A slow sender thus holds none.
+// routinely is for registrations, inventories and logs. Claims and results never queue, so they go ahead.
+// It reads the body before it waits for a worker, so that a slow sender holds none.
 func (s *Server) routinely(ctx context.Context, c *call, sender string, limit int64, pool *atomic.Int64, work func(body []byte) error) error {
 	metered := &meteredReader{source: c.r.Body, pool: pool}
 	defer metered.release()
@@ -37,20 +31,13 @@ func (s *Server) routinely(ctx context.Context, c *call, sender string, limit in
 	if err != nil {
 		return err
 	}
-	if leave, err := s.queued.enter(sender, maxQueuedOfOne, maxQueued); err == nil {
-		defer leave()
-		select {
-		case s.workers <- struct{}{}:
-			began := time.Now()
-			defer func() { <-s.workers; s.schedule.worked(time.Since(began)) }()
-			return work(body)
-		case <-ctx.Done():
-			return errBusy
-		case <-time.After(longestQueueing):
-		}
+	if s.queue.run(ctx, sender, func() { err = work(body) }) {
+		return err
 	}
-	c.retryAfter = s.schedule.book(sender)
-	lobby.Expect(c.r, c.retryAfter+lateness)
+	if ctx.Err() == nil {
+		c.retryAfter = s.queue.book(sender)
+		lobby.Expect(c.r, c.retryAfter+lateness)
+	}
 	return errBusy
 }
 

@@ -33,13 +33,15 @@ func (s *schedule) worked(took time.Duration) {
 	s.cost += (took - s.cost) / time.Duration(max(s.samples, routineWorkers))
 }
 
-func (s *schedule) book(sender string) time.Duration {
+// book takes the number of the sender's requests that are in the queue.
+func (s *schedule) book(sender string, queued int) time.Duration {
 	s.mu.Lock()
 	pace := s.cost / routineWorkers
 	s.mu.Unlock()
-	// Well ahead of the measured pace, which is slowest while a crowd connects. A host that
-	// comes early costs one more refusal, and one that comes late leaves the workers idle.
-	wait := time.Duration(s.booked.of(sender)+1) * pace * 2 / 3
+	// A host that comes early waits in the queue or costs one more refusal, and one that comes late leaves the workers idle.
+	// Most are told while their crowd's handshakes slow the work to as little as a third. The jitter fills the gaps that an uneven pace leaves.
+	ahead := time.Duration(queued+s.booked.of(sender)+1) * pace
+	wait := ahead/3 - rand.N(ahead/12+1)
 	if wait > longestWait {
 		// If all these came back at the limit, the workers would stand idle before it and refuse most of them at it.
 		wait = longestWait - rand.N(longestWait*3/4)

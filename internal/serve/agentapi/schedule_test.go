@@ -15,24 +15,24 @@ func TestRefusedHostsComeBackAheadOfThePaceOfTheWork(t *testing.T) {
 				s.worked(cost)
 			}
 			for range hosts {
-				last = s.book("crowd")
+				last = s.book("crowd", 0)
 			}
 			return last
 		}
 		// The workers need ten seconds for a thousand hosts.
-		if last := lastOf(1000, 160*time.Millisecond); last < 6*time.Second || last > 7*time.Second {
+		if last := lastOf(1000, 160*time.Millisecond); last < 2400*time.Millisecond || last > 3400*time.Millisecond {
 			t.Errorf("the thousandth host is to wait for %v", last)
 		}
-		if wait := s.book("another"); wait > 10*time.Millisecond {
+		if wait := s.book("another", 0); wait > 10*time.Millisecond {
 			t.Errorf("one sender's crowd delays another by %v", wait)
 		}
 		if last := lastOf(1, 16*time.Millisecond); last > time.Second {
 			t.Errorf("the work has become ten times as quick, and a host is to wait for %v", last)
 		}
-		lastOf(20_000, 160*time.Millisecond)
+		lastOf(50_000, 160*time.Millisecond)
 		var quarters [4]int
 		for range 3000 {
-			wait := s.book("crowd")
+			wait := s.book("crowd", 0)
 			if wait > longestWait {
 				t.Fatalf("a host is to wait for %v", wait)
 			}
@@ -42,7 +42,7 @@ func TestRefusedHostsComeBackAheadOfThePaceOfTheWork(t *testing.T) {
 			t.Errorf("hosts past the longest wait come back in its quarters as %v", quarters)
 		}
 		time.Sleep(longestWait + time.Second)
-		if wait := s.book("crowd"); wait > 10*time.Millisecond || s.booked.count() != 1 {
+		if wait := s.book("crowd", 0); wait > 10*time.Millisecond || s.booked.count() != 1 {
 			t.Errorf("after the crowd has gone, a host waits for %v, and %d are remembered", wait, s.booked.count())
 		}
 	})
@@ -55,12 +55,12 @@ func TestAPauseOfTheAPIServerSendsNoHostAwayForLong(t *testing.T) {
 			s.worked(160 * time.Millisecond)
 		}
 		for range 1000 {
-			s.book("crowd")
+			s.book("crowd", 0)
 		}
 		for range routineWorkers {
 			s.worked(time.Second)
 		}
-		if wait := s.book("crowd"); wait > 10*time.Second {
+		if wait := s.book("crowd", 0); wait > 5*time.Second {
 			t.Errorf("the work ahead of a host takes ten seconds, and it is to wait for %v", wait)
 		}
 	})

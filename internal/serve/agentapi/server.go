@@ -45,17 +45,16 @@ type Server struct {
 	// Refused counts the answers 429.
 	Refused prometheus.Counter
 
-	limits                 limits
-	queued, polls, storing tally
-	schedule               schedule
-	workers                chan struct{}
+	limits         limits
+	polls, storing tally
+	queue          *queue
 	// Strangers have a pool of their own, so that they cannot starve registered hosts.
 	strangersBytes, hostsBytes atomic.Int64
 }
 
 // Mount adds the routes. They belong on the HTTPS listener alone.
 func (s *Server) Mount(mux *http.ServeMux) {
-	s.workers = make(chan struct{}, routineWorkers)
+	s.queue = newQueue()
 	route := func(method string, action wire.Action, serve handler) {
 		mux.HandleFunc(method+" "+wire.HostsPath+"{namespace}/{name}/"+string(action), s.handle(serve))
 	}
