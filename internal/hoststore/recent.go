@@ -20,8 +20,13 @@ var (
 
 // remembering decodes a recent text only once. Each caller gets a copy that it may change.
 func remembering[T interface{ Clone() T }](decode func(string) (T, error)) func(string) (T, error) {
-	recent := lru.New(1024)
+	// In a crowd many hosts pass between two readers of one. Few large texts are kept, which bounds the memory.
+	small, large := lru.New(1024), lru.New(128)
 	return func(text string) (none T, _ error) {
+		recent := small
+		if len(text) > 16<<10 {
+			recent = large
+		}
 		if known, ok := recent.Get(text); ok {
 			return known.(T).Clone(), nil
 		}

@@ -8,9 +8,10 @@ import (
 
 const (
 	routineWorkers = 16
-	// One image or host cannot fill the queue. Its share holds seconds of work,
-	// so that hosts who come back early wait here, and are not refused again.
-	maxQueued, maxQueuedOfOne = 2048, 1536
+	// maxQueued is seconds of work, so that hosts who come back early wait here, and are not refused again.
+	maxQueued = 2048
+	// A sender holds at most this many places for each that is free, so crowds leave room for others.
+	placesPerFree = 3
 	// An agent gives up on a request after 30 seconds, and work begun later would be wasted.
 	longestQueueing = 20 * time.Second
 )
@@ -19,16 +20,16 @@ const (
 // only the front competes for them, so a crowd delays no other sender.
 type queue struct {
 	workers  chan struct{}
-	waiting  tally
 	schedule schedule
 
 	mu    sync.Mutex
 	lines map[string]*line
+	total int
 }
 
 type line struct {
-	front chan struct{}
-	users int
+	front  chan struct{}
+	length int
 }
 
 func newQueue() *queue {
@@ -37,12 +38,10 @@ func newQueue() *queue {
 
 // run reports false if the work found no place, or its turn did not come in time.
 func (q *queue) run(ctx context.Context, sender string, work func()) bool {
-	leave, err := q.waiting.enter(sender, maxQueuedOfOne, maxQueued)
-	if err != nil {
+	own := q.join(sender)
+	if own == nil {
 		return false
 	}
-	defer leave()
-	own := q.join(sender)
 	defer q.part(sender, own)
 	ctx, cancel := context.WithTimeout(ctx, longestQueueing)
 	defer cancel()
@@ -58,7 +57,17 @@ func (q *queue) run(ctx context.Context, sender string, work func()) bool {
 
 // book says when a sender whose work did not run is to come back.
 func (q *queue) book(sender string) time.Duration {
-	return q.schedule.book(sender, q.waiting.of(sender))
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.schedule.book(sender, q.lengthOf(sender))
+}
+
+// lengthOf needs the lock.
+func (q *queue) lengthOf(sender string) int {
+	if own := q.lines[sender]; own != nil {
+		return own.length
+	}
+	return 0
 }
 
 func holding(ctx context.Context, places chan struct{}, then func() bool) bool {
@@ -71,20 +80,26 @@ func holding(ctx context.Context, places chan struct{}, then func() bool) bool {
 	}
 }
 
+// join returns nil if the sender has had its share.
 func (q *queue) join(sender string) *line {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if q.lengthOf(sender) >= placesPerFree*(maxQueued-q.total) {
+		return nil
+	}
+	q.total++
 	if q.lines[sender] == nil {
 		q.lines[sender] = &line{front: make(chan struct{}, routineWorkers)}
 	}
-	q.lines[sender].users++
+	q.lines[sender].length++
 	return q.lines[sender]
 }
 
 func (q *queue) part(sender string, own *line) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if own.users--; own.users == 0 {
+	q.total--
+	if own.length--; own.length == 0 {
 		delete(q.lines, sender)
 	}
 }

@@ -1,6 +1,7 @@
 package agentapi
 
 import (
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -10,27 +11,28 @@ import (
 
 const usualWork = 80 * time.Millisecond
 
-func TestACrowdDelaysNoOtherSender(t *testing.T) {
+func TestCrowdsLeaveRoomForAnotherSenderAndHardlyDelayIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q := newQueue()
-		var crowd sync.WaitGroup
-		var refused atomic.Int64
-		for range maxQueued {
-			crowd.Go(func() {
-				if !q.run(t.Context(), "crowd", func() { time.Sleep(usualWork) }) {
-					refused.Add(1)
-				}
-			})
+		var crowds sync.WaitGroup
+		for i, want := range []int64{1536, 384, 96, 24} {
+			var refused atomic.Int64
+			for range maxQueued {
+				crowds.Go(func() {
+					if !q.run(t.Context(), strconv.Itoa(i), func() { time.Sleep(usualWork) }) {
+						refused.Add(1)
+					}
+				})
+			}
+			if synctest.Wait(); maxQueued-refused.Load() != want {
+				t.Errorf("crowd %d has %d places, not %d", i, maxQueued-refused.Load(), want)
+			}
 		}
-		synctest.Wait()
-		if refused.Load() != maxQueued-maxQueuedOfOne {
-			t.Errorf("%d of the crowd were refused at once", refused.Load())
-		}
-		if began := time.Now(); !q.run(t.Context(), "another", func() {}) || time.Since(began) > usualWork {
+		if began := time.Now(); !q.run(t.Context(), "another", func() {}) || time.Since(began) > 4*usualWork {
 			t.Errorf("another sender was refused, or waited for %v", time.Since(began))
 		}
-		if crowd.Wait(); len(q.lines) > 0 || q.waiting.count() > 0 {
-			t.Errorf("%d lines and %d requests are left", len(q.lines), q.waiting.count())
+		if crowds.Wait(); len(q.lines) > 0 || q.total > 0 {
+			t.Errorf("%d lines and %d requests are left", len(q.lines), q.total)
 		}
 	})
 }
