@@ -114,6 +114,13 @@ func (r *Ring) Active() *Key {
 	return r.keys[0]
 }
 
+// All returns the keys that are accepted.
+func (r *Ring) All() []*Key {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.Clone(r.keys)
+}
+
 // Verify accepts a token that any key of the ring signed.
 func (r *Ring) Verify(purpose token.Purpose, text string) (token.Claims, error) {
 	r.mu.RLock()

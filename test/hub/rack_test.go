@@ -21,7 +21,9 @@ import (
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/must"
+	"github.com/rackwake/rackwake/internal/rack"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -133,6 +135,25 @@ func TestSpreadsheetBootsInstallsAndNeverRebootsAnInstalledHost(t *testing.T) {
 	eventually(t, "the machine is off", func() bool { return !v.Seen().On })
 	if m.record().Binding.Bound() {
 		t.Error("a second import bound the host again")
+	}
+}
+
+func TestANewKeyDoesNotRetryAWrongPassword(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{}))
+	v := s.server(0, bmctest.Quirks{})
+	must.Get(s.rackwake("site", "import", s.sheet("hunter2", v), "--insecure-bmc", "--apply"))(t)
+	refused := v.says("is not asked again")
+	s.Process.Kill() // Only the record is to remember it.
+	must.Succeed(t, s.Resume(t.Context()))
+	must.Get(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
+	before := must.Get(rack.RecordOf(refused))(t).Refused
+	await(s, v.name, func(m *bareMetalHost) bool {
+		now := must.Get(rack.RecordOf(m))(t).Refused
+		return now != "" && now != before
+	})
+	if v.Seen().BadPasswords != 1 {
+		t.Errorf("the BMC saw %+v", v.Seen())
 	}
 }
 

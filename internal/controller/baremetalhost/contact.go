@@ -1,6 +1,7 @@
 package baremetalhost
 
 import (
+	"crypto/sha256"
 	"errors"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 // contact is what is kept in memory of a BMC. Only the host's own pass touches it.
 type contact struct {
 	// access is the digest of the address and credentials that the rest is about.
-	access string
+	access [sha256.Size]byte
 	state  bmc.State
 	// The state or the failure stands until next.
 	failure error

@@ -77,8 +77,8 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 // farewell takes our image out, and turns off a machine whose Node is to go, or that would register again.
 func (c *Controller) farewell(ctx context.Context, m *machine, powerOff bool) {
 	record, unreadable := rack.RecordOf(m)
-	access, digest, err := c.accessOf(ctx, m)
-	if err != nil || unreadable != nil || record.Refused == digest || record.IdentityOf != m.Spec.BMC.Address || rack.LeftAlone(m) {
+	access, err := c.accessOf(ctx, m)
+	if err != nil || unreadable != nil || c.wasRefused(record, access) || record.IdentityOf != m.Spec.BMC.Address || rack.LeftAlone(m) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)

@@ -3,10 +3,12 @@ package baremetalhost
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +20,7 @@ import (
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/brakes"
+	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/rack"
 )
@@ -32,24 +35,33 @@ const (
 	secondChance = 5 * time.Minute
 )
 
-func (c *Controller) accessOf(ctx context.Context, m *machine) (access bmc.Access, digest string, err error) {
+func (c *Controller) accessOf(ctx context.Context, m *machine) (access bmc.Access, err error) {
 	if access.Address, err = bmc.ParseAddress(m.Spec.BMC.Address); err != nil {
-		return access, "", kube.Invalid("spec.bmc.address: %w", err)
+		return access, kube.Invalid("spec.bmc.address: %w", err)
 	}
 	secret, err := c.Images.Inputs.Secret(ctx, client.ObjectKey{Namespace: m.Namespace, Name: m.Spec.BMC.CredentialsName})
 	if err != nil {
-		return access, "", fmt.Errorf("spec.bmc.credentialsName: %w", err)
+		return access, fmt.Errorf("spec.bmc.credentialsName: %w", err)
 	}
 	if access.Username, access.Password, err = bmc.Credentials(secret.Data); err != nil {
-		return access, "", kube.Invalid("the Secret %s: %w", secret.Name, err)
+		return access, kube.Invalid("the Secret %s: %w", secret.Name, err)
 	}
 	access.Insecure = m.Spec.BMC.DisableCertificateVerification
-	// Keyed, so that the stored digest confirms no guess at the password.
-	return access, hex.EncodeToString(c.Images.Keys.Active().Derive("bmc", access.Fingerprint())[:8]), nil
+	return access, nil
 }
 
-func (c *Controller) contactOf(m *machine, digest string) *contact {
-	key := client.ObjectKeyFromObject(m)
+// digestOf is keyed, so that a stored one confirms no guess at the password.
+func digestOf(access bmc.Access, key *keyring.Key) string {
+	return hex.EncodeToString(key.Derive("bmc", access.Fingerprint())[:8])
+}
+
+// wasRefused tries every key, since a rotation must not cost each account another bad login.
+func (c *Controller) wasRefused(record rack.Record, access bmc.Access) bool {
+	return record.Refused != "" && slices.ContainsFunc(c.Images.Keys.All(), func(key *keyring.Key) bool { return record.Refused == digestOf(access, key) })
+}
+
+func (c *Controller) contactOf(m *machine, access bmc.Access) *contact {
+	key, digest := client.ObjectKeyFromObject(m), sha256.Sum256(access.Fingerprint())
 	if known, ok := c.contacts.Load(key); ok && known.(*contact).access == digest {
 		return known.(*contact)
 	}
@@ -66,7 +78,7 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 	if m.Spec.BMC.Address == "" {
 		return "", nil
 	}
-	access, digest, err := c.accessOf(ctx, m)
+	access, err := c.accessOf(ctx, m)
 	if err != nil {
 		return "", err
 	}
@@ -76,8 +88,8 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 		facts.Record.Refused = ""
 		return "", nil
 	}
-	seen := c.contactOf(m, digest)
-	if facts.Record.Refused == digest || errors.Is(seen.failure, bmc.ErrCredentials) {
+	seen, digest := c.contactOf(m, access), digestOf(access, c.Images.Keys.Active())
+	if c.wasRefused(facts.Record, access) || errors.Is(seen.failure, bmc.ErrCredentials) {
 		facts.Record.Refused = digest
 		return "", errRefused
 	}
