@@ -224,9 +224,8 @@ func (s *Store) welcomeBack(ctx context.Context, known *v1beta1.Agent, a *Arriva
 	} else if err != nil {
 		return err
 	}
-	// It would take the real host's install, and report that as done.
-	if a.Simulated && known.Labels[v1alpha1.SimulatedLabel] == "" && h.Record.Boot.ID != "" {
-		return host.Refusal("this is the identity of a real host; change the simulated one's serial numbers, UUID and MAC addresses")
+	if err := h.refuseCopy(a); err != nil {
+		return err
 	}
 	if macs := host.MACs(&h.Inventory); a.PinnedMAC != "" && len(macs) > 0 && !slices.Contains(macs, a.PinnedMAC) {
 		return host.Refusal("this image belongs to another machine")
@@ -249,6 +248,17 @@ func (s *Store) welcomeBack(ctx context.Context, known *v1beta1.Agent, a *Arriva
 	}
 	s.Presence.Touch(h.Key(), now)
 	return s.write(ctx, known, h)
+}
+
+// refuseCopy keeps a simulated host and a real one with the same identity from taking each other's install.
+func (h *Host) refuseCopy(a *Arrival) error {
+	switch simulated := h.Agent.Labels[v1alpha1.SimulatedLabel] != ""; {
+	case a.Simulated && !simulated && (h.Record.Committed() || len(host.MACs(&h.Inventory)) > 0):
+		return host.Refusal("this is the identity of a real host; change the simulated one's serial numbers, UUID and MAC addresses")
+	case !a.Simulated && simulated && a.infraEnv.Spec.AgentLabels[v1alpha1.SimulatedLabel] == "":
+		return host.Refusal(fmt.Sprintf("a simulated host has this identity; stop that, and run \"rackwake forget %s -n %s\"", h.Agent.Name, h.Agent.Namespace))
+	}
+	return nil
 }
 
 // followInfraEnv applies the policy of the InfraEnv whose image a known host has just booted.

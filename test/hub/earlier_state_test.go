@@ -156,14 +156,24 @@ func TestASecondImportTellsOfAnotherClusterAndUndoesNoDeletion(t *testing.T) {
 	s.prints(1, importing("https://127.0.0.1:3", second), "is being deleted")
 }
 
-func TestASimulatedHostCannotPassForARealOne(t *testing.T) {
+func TestASimulatedHostAndARealOneNeverShareAnAgent(t *testing.T) {
 	s := newSite(t)
-	config, inventory := s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL), sim.Inventory(s.namespace, 0)
-	genuine, simulated := s.speaker(config, inventory), s.speaker(config, inventory)
-	m := must.Get(genuine.register())(t)
-	m.reaches(v1beta1.StateKnownUnbound)
-	simulated.registration.Simulated = true
-	if _, err := simulated.register(); !strings.Contains(fmt.Sprint(err), "identity of a real host") || m.record().Boot.ID != genuine.registration.BootID {
-		t.Errorf("its registration gives %v", err)
+	config := s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL)
+	for i, refusal := range []string{"identity of a real host", "a simulated host has this identity"} {
+		first, second := s.speaker(config, sim.Inventory(s.namespace, i)), s.speaker(config, sim.Inventory(s.namespace, i))
+		first.registration.Simulated, second.registration.Simulated = i == 1, i == 0
+		m := must.Get(first.register())(t)
+		m.reaches(v1beta1.StateKnownUnbound)
+		if _, err := second.register(); !strings.Contains(fmt.Sprint(err), refusal) || m.record().Boot.ID != first.registration.BootID {
+			t.Errorf("the second registration gives %v", err)
+		}
+	}
+	copied := s.speaker(config, sim.Inventory(s.namespace, 2))
+	copied.registration.Simulated = true
+	s.add(`{apiVersion: agent-install.openshift.io/v1beta1, kind: Agent, spec: {approved: true, role: ""},
+  metadata: {name: ` + copied.registration.HostID + `, annotations: {agent.agent-install.openshift.io/state: installed}}}`)
+	(&machine{site: s, name: copied.registration.HostID}).says(v1beta1.ConditionInstalled, "True")
+	if _, err := copied.register(); !strings.Contains(fmt.Sprint(err), "identity of a real host") {
+		t.Errorf("a copy of a host that the assisted installer installed gives %v", err)
 	}
 }
