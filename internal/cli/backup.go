@@ -77,7 +77,7 @@ func restoreCommand() *cobra.Command {
 			lines[i] = usertext.Printable(lines[i], 2000)
 		}
 		// Any fleet with a spare that is off has the caution, so it must not fail a restore that nobody attends.
-		ask := len(plan.Warnings) > 0 || plan.Caution != "" && isTerminal(command.InOrStdin())
+		ask := len(plan.Warnings) > 0 || plan.Caution != "" && attended(command)
 		if given, err := leave.given(command, lines, ask); !given {
 			return err
 		}

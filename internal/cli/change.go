@@ -42,7 +42,7 @@ func changeCommand(use, summary, example string, change *fleet.Change) *cobra.Co
 			if command.Name() == "install" && !plan.Dangerous {
 				return fmt.Errorf("nothing is left to start for %s; give --profile or --cluster, or see \"rackwake why %s\"", h.Title(), h.ID())
 			}
-			plans, lines, dangerous = append(plans, plan), append(lines, plan.Lines...), dangerous || plan.Dangerous || plan.Cautioned && isTerminal(command.InOrStdin())
+			plans, lines, dangerous = append(plans, plan), append(lines, plan.Lines...), dangerous || plan.Dangerous || len(plan.Cautions) > 0 && attended(command)
 		}
 		if agreed, err := yes.given(command, lines, dangerous); !agreed {
 			return err

@@ -40,10 +40,15 @@ func (c *consent) given(command *cobra.Command, plan []string, ask bool) (bool, 
 	return true, nil
 }
 
+// attended reports that someone would see a question and could answer. A script inherits its user's keyboard.
+func attended(command *cobra.Command) bool {
+	return isTerminal(command.InOrStdin()) && isTerminal(command.ErrOrStderr())
+}
+
 // caution tells of a danger, and asks only on a terminal, since its command has no --yes for a script to give.
 func caution(command *cobra.Command, format string, args ...any) error {
 	command.PrintErrln("Warning:", usertext.Printable(fmt.Sprintf(format, args...), 1000))
-	if agreed, _ := new(consent).given(command, nil, isTerminal(command.InOrStdin())); !agreed {
+	if agreed, _ := new(consent).given(command, nil, attended(command)); !agreed {
 		return errors.New("nothing was changed")
 	}
 	return nil

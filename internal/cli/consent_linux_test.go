@@ -26,16 +26,25 @@ func typed(t *testing.T, line string) *os.File {
 }
 
 func TestACautionAsksAPersonAndStopsNoScript(t *testing.T) {
+	var log strings.Builder
 	for name, c := range map[string]struct {
 		input  io.Reader
+		errors io.Writer
 		goesOn bool
-	}{"a script": {strings.NewReader(""), true}, "yes": {typed(t, "y"), true}, "no answer": {typed(t, ""), false}} {
-		var told strings.Builder
+	}{
+		"a script with no input":        {strings.NewReader(""), typed(t, ""), true},
+		"a script that writes to a log": {typed(t, ""), &log, true},
+		"yes":                           {typed(t, "y"), typed(t, ""), true},
+		"no answer":                     {typed(t, ""), typed(t, ""), false},
+	} {
 		command := &cobra.Command{}
 		command.SetIn(c.input)
-		command.SetErr(&told)
-		if err := caution(command, "this ERASES %s", "a disk"); (err == nil) != c.goesOn || !strings.HasPrefix(told.String(), "Warning: this ERASES a disk\n") {
-			t.Errorf("%s: %v, after %q", name, err, told.String())
+		command.SetErr(c.errors)
+		if err := caution(command, "this ERASES %s", "a disk"); (err == nil) != c.goesOn {
+			t.Errorf("%s: %v", name, err)
 		}
+	}
+	if log.String() != "Warning: this ERASES a disk\n" {
+		t.Errorf("the log has %q", log.String())
 	}
 }

@@ -38,8 +38,8 @@ type Plan struct {
 	Lines []string `json:"lines"`
 	// Dangerous plans destroy data or stop workloads, and need a yes.
 	Dangerous bool `json:"dangerous"`
-	// Cautioned plans have a consequence elsewhere. A person is asked, and a script is not.
-	Cautioned bool `json:"-"`
+	// Cautions are the lines about a consequence elsewhere. A person is asked, and a script is not.
+	Cautions []string `json:"-"`
 	// Erases is the disk that the plan shows as erased, if any.
 	Erases wire.DiskPin `json:"-"`
 
@@ -176,11 +176,19 @@ func (p *Plan) Apply(ctx context.Context, c client.Client) error {
 		if err != nil {
 			return err
 		}
-		if !slices.Equal(again.Lines, p.Lines) {
+		if !p.covers(again) {
 			return fmt.Errorf("%s changed after the plan was shown; run the command again", p.host.Title())
 		}
 		p = again
 	}
+}
+
+// covers allows a caution to have lapsed, as when the command's other hosts have filled a set.
+func (p *Plan) covers(again *Plan) bool {
+	lapsed := func(line string) bool {
+		return slices.Contains(p.Cautions, line) && !slices.Contains(again.Cautions, line)
+	}
+	return slices.Equal(again.Lines, slices.DeleteFunc(slices.Clone(p.Lines), lapsed))
 }
 
 func (p *Plan) write(ctx context.Context, c client.Client) error {

@@ -77,3 +77,17 @@ func TestAHostThatMayRunASystemIsNotChangedWithoutAWord(t *testing.T) {
 		t.Errorf("a plan gives %v; it runs a system: %v, and so does an unbound node: %v", err, unreadable.RunsASystem(), unbound.RunsASystem())
 	}
 }
+
+func TestAPlanGoesOnIfACautionHasLapsedButNotIfOneIsNew(t *testing.T) {
+	plain, cautioned, other := &Plan{}, &Plan{}, &Plan{}
+	plain.say("Approve it.")
+	cautioned.say("Approve it.")
+	cautioned.caution("A set lacks hosts.")
+	other.say("Approve another.")
+	if !cautioned.covers(cautioned) || !cautioned.covers(plain) {
+		t.Error("a plan with nothing new is refused")
+	}
+	if plain.covers(cautioned) || cautioned.covers(other) || cautioned.covers(&Plan{}) {
+		t.Error("a plan that reads otherwise goes on")
+	}
+}

@@ -22,16 +22,16 @@ func (p *Plan) showSet(ctx context.Context, c client.Reader) {
 			p.caution("The OpenStackBaremetalSet %s lacks hosts. If this one fits it, the set takes it in discovery and ERASES a disk.", short)
 		}
 	case name == "":
-	case p.change.Unbind && overcloud.IsMarked(agent):
+	case overcloud.IsMarked(agent) && profile != overcloud.ProfileOfSet(set) && (p.change.Unbind || !p.host.Record.Committed()):
 		p.caution("It is marked for deletion, so the OpenStackBaremetalSet %s gives it up. Unless its count has been lowered, it ERASES a spare in its place.", set)
 	case bound && profile != overcloud.ProfileOfSet(set) && !p.host.Record.Committed():
-		p.caution("It is still %s of the OpenStackBaremetalSet %s, and gets that host's address. To have the set give it up first, annotate it with %s=true.", name, set, ospv1.DeleteHostAnnotation)
+		p.caution("It is still %s of the OpenStackBaremetalSet %s, and gets that host's address. To have the set give it up first, annotate it with %s=true. Unless its count has been lowered, it then ERASES a spare.", name, set, ospv1.DeleteHostAnnotation)
 	}
 }
 
 func (p *Plan) caution(format string, args ...any) {
 	p.say(format, args...)
-	p.Cautioned = true
+	p.Cautions = append(p.Cautions, p.Lines[len(p.Lines)-1])
 }
 
 // shortSet names a set that lacks hosts and selects the Agent. There is none for someone who may not read them.

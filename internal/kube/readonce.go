@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"reflect"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // ReadOnce repeats the first answer to each question, for a command that asks the same for thousands of hosts.
-// It is for one goroutine.
+// A failure that may pass is no answer. It is for one goroutine.
 func ReadOnce(c client.Reader) client.Reader { return &onceReader{c, map[string]answer{}} }
 
 type onceReader struct {
@@ -37,7 +38,9 @@ func (r *onceReader) once(question string, into runtime.Object, ask func() error
 	known, asked := r.answers[question]
 	if !asked {
 		err := ask()
-		r.answers[question] = answer{into.DeepCopyObject(), err}
+		if err == nil || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+			r.answers[question] = answer{into.DeepCopyObject(), err}
+		}
 		return err
 	}
 	reflect.ValueOf(into).Elem().Set(reflect.ValueOf(known.object.DeepCopyObject()).Elem())

@@ -9,12 +9,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// echoReader answers with the question, and has nothing that is named "missing".
+// echoReader answers with the question, unless the name is "missing" or "busy".
 type echoReader struct{ asked int }
 
 func (r *echoReader) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	if r.asked++; key.Name == "missing" {
 		return apierrors.NewNotFound(corev1.Resource("secrets"), key.Name)
+	} else if key.Name == "busy" {
+		return apierrors.NewServiceUnavailable("busy")
 	}
 	into.SetLabels(map[string]string{"key": key.String()})
 	return nil
@@ -51,5 +53,15 @@ func TestReadOnceAsksEachQuestionOnceAndSharesNoAnswer(t *testing.T) {
 	}
 	if live.asked != 9 {
 		t.Errorf("nine questions were asked %d times", live.asked)
+	}
+}
+
+func TestReadOnceAsksAgainAfterAFailureThatMayPass(t *testing.T) {
+	live := &echoReader{}
+	once := ReadOnce(live)
+	for tries := 1; tries <= 2; tries++ {
+		if err := once.Get(t.Context(), client.ObjectKey{Name: "busy"}, &corev1.Secret{}); err == nil || live.asked != tries {
+			t.Errorf("%d tries asked %d times, and gave %v", tries, live.asked, err)
+		}
 	}
 }

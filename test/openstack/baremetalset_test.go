@@ -220,7 +220,7 @@ func TestAHostIsReplacedOnlyWhenAPersonSaysSo(t *testing.T) {
 	hosts[1].bootDiscovery()
 	await(s, hosts[1].name, func(a *v1beta1.Agent) bool { return a.Status.DebugInfo.State == v1beta1.StateKnownUnbound })
 	s.add(rig.ProfileManifest("web", "http://127.0.0.1:1/os", strings.Repeat("0", 64), "CloudInit", "None", ""))
-	must.Contain(t, s.operate("bind", "compute-1", "--profile", "web", "--dry-run", "-n", s.namespace), "still compute-1 of", "that host's address")
+	must.Contain(t, s.operate("bind", "compute-1", "--profile", "web", "--dry-run", "-n", s.namespace), "still compute-1 of", "that host's address", "ERASES a spare")
 	if told := s.operate("bind", "compute-1", "--profile", "osbmset-compute", "--yes", "-n", s.namespace); strings.Contains(told, "address") {
 		t.Error(told)
 	}
