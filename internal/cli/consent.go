@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,9 +42,19 @@ func (c *consent) given(command *cobra.Command, plan []string, ask bool) (bool, 
 	return true, nil
 }
 
-// attended reports that someone would see a question and could answer. A script inherits its user's keyboard.
+// attended reports that someone may see a question and can answer. A script that
+// writes to a log still has its user's keyboard, and a pipe may be that to tee.
 func attended(command *cobra.Command) bool {
-	return isTerminal(command.InOrStdin()) && isTerminal(command.ErrOrStderr())
+	return isTerminal(command.InOrStdin()) && (isTerminal(command.ErrOrStderr()) || isPipe(command.ErrOrStderr()))
+}
+
+func isPipe(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeNamedPipe != 0
 }
 
 // caution tells of a danger, and asks only on a terminal, since its command has no --yes for a script to give.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -26,14 +27,18 @@ func typed(t *testing.T, line string) *os.File {
 }
 
 func TestACautionAsksAPersonAndStopsNoScript(t *testing.T) {
-	var log strings.Builder
+	log := must.Get(os.Create(filepath.Join(t.TempDir(), "log")))(t)
+	tee, pipe, err := os.Pipe()
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, log.Close(), tee.Close(), pipe.Close()) })
 	for name, c := range map[string]struct {
 		input  io.Reader
 		errors io.Writer
 		goesOn bool
 	}{
 		"a script with no input":        {strings.NewReader(""), typed(t, ""), true},
-		"a script that writes to a log": {typed(t, ""), &log, true},
+		"a script that writes to a log": {typed(t, ""), log, true},
+		"no answer through tee":         {typed(t, ""), pipe, false},
 		"yes":                           {typed(t, "y"), typed(t, ""), true},
 		"no answer":                     {typed(t, ""), typed(t, ""), false},
 	} {
@@ -44,7 +49,7 @@ func TestACautionAsksAPersonAndStopsNoScript(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if log.String() != "Warning: this ERASES a disk\n" {
-		t.Errorf("the log has %q", log.String())
+	if told := string(must.Get(os.ReadFile(log.Name()))(t)); told != "Warning: this ERASES a disk\n" {
+		t.Errorf("the log has %q", told)
 	}
 }

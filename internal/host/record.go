@@ -61,6 +61,8 @@ type Boot struct {
 	Began time.Time `json:"began,omitzero"`
 	// CoreOSInstaller is set if the live system has that program.
 	CoreOSInstaller bool `json:"coreosInstaller,omitempty"`
+	// Simulated is set if the host said that it has no hardware.
+	Simulated bool `json:"simulated,omitempty"`
 	// HostImage names the PreprovisioningImage that was booted, if one was.
 	HostImage string `json:"hostImage,omitempty"`
 	// Key is the ID of the hub's key that the image carries a token and the CA of.

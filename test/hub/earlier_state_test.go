@@ -156,7 +156,7 @@ func TestASecondImportTellsOfAnotherClusterAndUndoesNoDeletion(t *testing.T) {
 	s.prints(1, importing("https://127.0.0.1:3", second), "is being deleted")
 }
 
-func TestASimulatedHostAndARealOneNeverShareAnAgent(t *testing.T) {
+func TestOfASimulatedHostAndARealOneWithOneIdentityTheLaterIsRefused(t *testing.T) {
 	s := newSite(t)
 	config := s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL)
 	for i, refusal := range []string{"identity of a real host", "a simulated host has this identity"} {
@@ -168,6 +168,10 @@ func TestASimulatedHostAndARealOneNeverShareAnAgent(t *testing.T) {
 			t.Errorf("the second registration gives %v", err)
 		}
 	}
+	labelled := must.Get(s.speaker(config, sim.Inventory(s.namespace, 3)).register())(t)
+	labelled.edit("metadata: {labels: {%s: 'true'}}", v1alpha1.SimulatedLabel)
+	s.speaker(config, labelled.inventory).registerAsAgentsDo()
+
 	copied := s.speaker(config, sim.Inventory(s.namespace, 2))
 	copied.registration.Simulated = true
 	s.add(`{apiVersion: agent-install.openshift.io/v1beta1, kind: Agent, spec: {approved: true, role: ""},

@@ -144,6 +144,8 @@ func TestANewKeyDoesNotRetryAWrongPassword(t *testing.T) {
 	v := s.server(0, bmctest.Quirks{})
 	must.Get(s.rackwake("site", "import", s.sheet("hunter2", v), "--insecure-bmc", "--apply"))(t)
 	refused := v.says("is not asked again")
+	// With no image, nothing but the key itself wakes it.
+	s.edit(refused, "metadata: {labels: {%s: null}}", v1beta1.InfraEnvLabel)
 	s.Process.Kill() // Only the record is to remember it.
 	must.Succeed(t, s.Resume(t.Context()))
 	must.Get(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)

@@ -89,7 +89,9 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) (err error)
 			wake(agent.Namespace + "/" + mark)
 		}
 	}
-	c.Pause.OnChange(func() { c.waker.Wake(kube.Requests(c.machines.All())...) })
+	wakeAll := func() { c.waker.Wake(kube.Requests(c.machines.All())...) }
+	c.Pause.OnChange(wakeAll)
+	c.Images.Keys.OnChange(wakeAll) // A refused password is noted under the new key before the old is retired.
 	frame := &kube.Frame[*machine]{Client: c.client, Finalizer: metal3.HostFinalizer, Sync: c.sync, Finalize: c.finalize, Gone: func(key client.ObjectKey) { c.contacts.Delete(key) }}
 	return errors.Join(
 		c.Hosts.Agents.OnChange(func(before, after *v1beta1.Agent) { wakeFor(cmp.Or(after, before)) }),
