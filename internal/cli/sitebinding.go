@@ -54,8 +54,8 @@ func hasBinding(machine *metal3.BareMetalHost) bool {
 
 // decided reports whether an Agent is or was bound, and whether it may be installed.
 func decided(agent *v1beta1.Agent) (bound, installed bool) {
-	own, _ := hoststore.RecordOf(agent) // An unreadable one counts as installed.
-	installed = hoststore.MayBeInstalled(agent)
+	own, unreadable := hoststore.RecordOf(agent)
+	installed = own.Committed() || unreadable != nil
 	return installed || host.WantedCluster(agent)+host.ProfileOf(agent) != "" || len(own.Released) > 0, installed
 }
 
