@@ -15,6 +15,8 @@ type briefing struct {
 	version *v1beta1.Agent
 	boot    host.Boot
 	desired wire.Desired
+	// finishing lets a host whose key is retired report on the disk that it has begun.
+	finishing bool
 }
 
 // briefings keeps one for each host. A whole fleet polls in turn, so a list of recent records would miss every time.
@@ -27,14 +29,18 @@ type briefings struct {
 }
 
 // Desired returns what the hub wants of a cached Agent, which may be nil, or
-// ErrUnknown unless the secret is its latest boot's. The result is shared, and must not be changed.
+// ErrUnknown unless the secret is its latest boot's, under a key that stands. The result is shared, and must not be changed.
 func (s *Store) Desired(agent *v1beta1.Agent, secret string) (wire.Desired, error) {
 	if agent != nil {
-		if b, err := s.briefings.of(agent); err == nil && b.boot.Admits(secret) {
+		if b, err := s.briefings.of(agent); err == nil && b.boot.Admits(secret) && (b.finishing || !s.cutOff(b.boot)) {
 			return b.desired, nil
 		}
 	}
 	return wire.Desired{}, ErrUnknown
+}
+
+func (s *Store) cutOff(boot host.Boot) bool {
+	return s.KeyStands != nil && boot.Key != "" && !s.KeyStands(boot.Key)
 }
 
 func (all *briefings) of(agent *v1beta1.Agent) (*briefing, error) {
@@ -49,7 +55,7 @@ func (all *briefings) of(agent *v1beta1.Agent) (*briefing, error) {
 	if err != nil {
 		return nil, err
 	}
-	b = &briefing{version: agent, boot: record.Boot}
+	b = &briefing{version: agent, boot: record.Boot, finishing: record.Underway() || record.Busy()}
 	if b.desired, err = host.Desired(agent, record); err != nil {
 		return nil, err
 	}

@@ -28,6 +28,8 @@ var ErrUnknown = errors.New("the hub does not know this boot of this host")
 type Store struct {
 	Agents   *kube.Index[*v1beta1.Agent]
 	Presence *presence.Table
+	// KeyStands, if set, reports whether the hub still has the key under which a host registered.
+	KeyStands func(id string) bool
 
 	// live reads and writes past the cache.
 	live client.Client

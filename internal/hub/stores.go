@@ -34,6 +34,10 @@ func (h *hub) addStores(ctx context.Context) (err error) {
 	if h.hosts, err = hoststore.New(ctx, informers, h.live, h.agents); err != nil {
 		return err
 	}
+	// A host's own check of the CA ends no open connection, and an impostor makes none.
+	if h.TLSCert == "" {
+		h.hosts.KeyStands = h.keys.Has
+	}
 	if h.owners, err = overlay.NewOwners(ctx, informers); err != nil {
 		return err
 	}

@@ -121,6 +121,13 @@ func (r *Ring) All() []*Key {
 	return slices.Clone(r.keys)
 }
 
+// Has reports whether a key is accepted.
+func (r *Ring) Has(id string) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.ContainsFunc(r.keys, func(key *Key) bool { return key.ID() == id })
+}
+
 // Verify accepts a token that any key of the ring signed.
 func (r *Ring) Verify(purpose token.Purpose, text string) (token.Claims, error) {
 	r.mu.RLock()

@@ -15,7 +15,9 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/hubclient"
 	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/must"
+	"github.com/rackwake/rackwake/internal/token"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -215,4 +217,33 @@ func TestAnotherInfraEnvsImageResetsAHostThatIsNotInstalled(t *testing.T) {
 	if agent := m.agent(); agent.Spec.Approved || agent.Spec.Hostname != "" || agent.Labels["from"] != "" || agent.Labels[v1beta1.InfraEnvLabel] != "two" {
 		t.Errorf("the Agent has %v and %+v", agent.Labels, agent.Spec)
 	}
+}
+
+func TestARetiredKeyEndsItsHostsCredentialsOnceTheirDisksAreDone(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{}))
+	s.profile("os", "None", "")
+	config := s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL)
+	offered, writing := s.speaker(config, sim.Inventory(s.namespace, 0)), s.speaker(config, sim.Inventory(s.namespace, 1))
+	claims := map[*speaker]wire.Claim{}
+	for _, p := range []*speaker{offered, writing} {
+		must.Get(p.register())(t).install("os")
+		offer := p.offer()
+		claims[p] = wire.Claim{Attempt: offer.Attempt, BootID: p.registration.BootID, Disk: offer.Disk}
+	}
+	must.Get(writing.Claim(t.Context(), writing.host, claims[writing]))(t)
+	must.Get(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
+	offered.offer()
+	must.Succeed(t, keyring.Retire(t.Context(), s, rig.HubNamespace, token.SignerOf(config.Token)))
+
+	unknown := func(err error) bool {
+		refusal, refused := errors.AsType[*hubclient.Refusal](err)
+		return refused && refusal.Status == http.StatusUnauthorized
+	}
+	eventually(t, "the poll is refused", func() bool { _, err := offered.Desired(t.Context(), offered.host, ""); return unknown(err) })
+	if _, err := offered.Claim(t.Context(), offered.host, claims[offered]); !unknown(err) {
+		t.Errorf("a claim gives %v", err)
+	}
+	must.Succeed(t, writing.Report(t.Context(), writing.host, wire.Progress{Attempt: claims[writing].Attempt, Stage: wire.StageFailed, Info: "no space"}))
+	eventually(t, "the host that wrote is refused", func() bool { _, err := writing.Desired(t.Context(), writing.host, ""); return unknown(err) })
 }
