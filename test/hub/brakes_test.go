@@ -223,3 +223,29 @@ func TestUnbindingPastTheCapChangesNothingAndCanBeUndone(t *testing.T) {
 		t.Error("the Node remains")
 	}
 }
+
+func TestAPauseHoldsPowerBeforeTheHubHasNoticedIt(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{PlainHTTP: true}))
+	v := s.server(0, bmctest.Quirks{})
+	reached, release := v.HoldOverride()
+	defer release()
+	s.importSite([]*server{v})
+	eventually(t, "the start is being prepared", reached)
+	s.prints(0, "pause")
+	release()
+	if v.says("the hub is paused"); v.Seen().On {
+		t.Fatal("the machine was started during the pause")
+	}
+	s.prints(0, "resume")
+	v.hasBooted("Cd")
+
+	machine := v.says(metal3.ReasonMediaMounted)
+	s.prints(0, "pause")
+	s.edit(machine, "spec: {online: false}")
+	if v.says("spec.online is false"); !v.Seen().On {
+		t.Fatal("the machine was powered off during the pause")
+	}
+	s.prints(0, "resume")
+	eventually(t, "the machine is off", func() bool { return !v.Seen().On })
+}

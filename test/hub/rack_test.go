@@ -148,6 +148,11 @@ func TestANewKeyDoesNotRetryAWrongPassword(t *testing.T) {
 	s.edit(refused, "metadata: {labels: {%s: null}}", v1beta1.InfraEnvLabel)
 	s.Process.Kill() // Only the record is to remember it.
 	must.Succeed(t, s.Resume(t.Context()))
+	// The first pass must be over, or it would do the work of the key's wake-up.
+	s.edit(refused, "spec: {online: false}")
+	await(s, v.name, func(m *bareMetalHost) bool {
+		return !m.Spec.Online && meta.FindStatusCondition(m.Status.Conditions, metal3.ConditionDiscovered).ObservedGeneration == m.Generation
+	})
 	must.Get(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
 	before := must.Get(rack.RecordOf(refused))(t).Refused
 	await(s, v.name, func(m *bareMetalHost) bool {

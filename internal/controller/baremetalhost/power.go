@@ -198,6 +198,9 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 		if failure = confirmSerial(connection, m); failure != nil {
 			return failure, nil
 		}
+		if held, err := c.pausedSince(ctx, seen); held {
+			return nil, err
+		}
 	}
 	if step.Power != nil && !step.Starts() {
 		return seen.turnOff(connection, *step.Power), nil
@@ -221,6 +224,9 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 	if failure = chooseDevice(connection, m, step.Boot, stuck != nil); failure != nil || c.agentMoved(facts) {
 		return cmp.Or(failure, stuck), nil
 	}
+	if held, err := c.pausedSince(ctx, seen); held {
+		return stuck, err
+	}
 	// The reset is on record first, so that a crash or a stale copy can never repeat it.
 	asked, wasAsked := m.Annotations[metal3.RebootAnnotation]
 	metav1.SetMetaDataAnnotation(&m.ObjectMeta, v1alpha1.BMCRecordAnnotation, next.Encode())
@@ -241,6 +247,15 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 	}
 	facts.Record, seen.state.On, seen.turn, seen.next = next, true, time.Time{}, time.Now().Add(settleTime)
 	return cmp.Or(failure, stuck), nil
+}
+
+// pausedSince looks for a pause that began after the facts were gathered, or that the hub has yet to notice.
+func (c *Controller) pausedSince(ctx context.Context, seen *contact) (held bool, err error) {
+	notice, err := c.Pause.Read(ctx)
+	if held = notice != "" || err != nil; held {
+		seen.next = time.Now().Add(settleTime) // A short pause wakes nobody when it ends.
+	}
+	return held, err
 }
 
 // agentMoved reports whether the Agent has changed since the facts were gathered, as when it begins to write. Its event brings the next pass.
