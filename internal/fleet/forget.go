@@ -16,6 +16,9 @@ func (h *Host) Forgetting(ctx context.Context, c client.Reader, keepNode bool) [
 	if binder := h.nextBinder(ctx, c); binder != "" {
 		lines[0] = "Forget " + h.Title() + ". If it runs discovery, it registers again. Its InfraEnv then approves it and " + binder + " it, which ERASES a disk of the hub's choice."
 	}
+	if h.Machine != nil {
+		lines = append(lines, "  Its BareMetalHost is deleted, so the hub no longer manages its power.")
+	}
 	skips := h.Agent != nil && metav1.HasAnnotation(h.Agent.ObjectMeta, v1beta1.SkipSpokeCleanupAnnotation)
 	switch {
 	case keepNode || h.Machine == nil || !metav1.HasAnnotation(h.Machine.ObjectMeta, metal3.RemoveOnDeleteAnnotation):

@@ -9,6 +9,7 @@ import (
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 // rackedNode has joined lab/edge.
@@ -61,6 +62,22 @@ func TestOnlyTheBindingOfTheInstallUndoesAnUnbinding(t *testing.T) {
 		}
 		if p.rebind(); host.WantedCluster(p.agent) != "lab/edge" || host.ProfileOf(p.agent) != "node" || p.undoesUnbinding() {
 			t.Errorf("%+v leads to %+v", change, p.agent)
+		}
+	}
+}
+
+func TestAMoveThatIsHeldCanBeUndone(t *testing.T) {
+	for change, binding := range map[Change]host.Binding{{Cluster: "lab/edge"}: {Cluster: "lab/edge"}, {Profile: "os"}: {Standalone: true}} {
+		h := rackedNode()
+		h.Record.Binding, h.Record.Attempt.Plan.Wishes.Profile = binding, change.Profile
+		h.Agent.Spec.ClusterDeploymentName = &v1beta1.ClusterReference{Namespace: "lab", Name: "wrong"}
+		h.Agent.Annotations = map[string]string{v1alpha1.InstallProfileAnnotation: "wrong"}
+		h.Machine.Annotations = map[string]string{metal3.ClusterAnnotation: "lab/wrong", v1alpha1.InstallProfileAnnotation: "wrong"}
+		p := must.Get(h.Plan(t.Context(), nil, change))(t)
+		onAgent := Change{Cluster: host.WantedCluster(p.agent), Profile: host.ProfileOf(p.agent)}
+		onMachine := Change{Cluster: p.machine.Annotations[metal3.ClusterAnnotation], Profile: p.machine.Annotations[v1alpha1.InstallProfileAnnotation]}
+		if onAgent != change || onMachine != change {
+			t.Errorf("%+v leaves %+v on the Agent and %+v on the BareMetalHost", change, onAgent, onMachine)
 		}
 	}
 }

@@ -15,12 +15,16 @@ import (
 	"github.com/rackwake/rackwake/internal/rack"
 )
 
-func (p *Plan) unbind() {
-	h := p.host
+func (p *Plan) clearBinding() {
 	p.agent.Spec.ClusterDeploymentName = nil
 	delete(p.agent.Annotations, v1alpha1.InstallProfileAnnotation)
 	p.steer(metal3.ClusterAnnotation, "")
 	p.steer(v1alpha1.InstallProfileAnnotation, "")
+}
+
+func (p *Plan) unbind() {
+	h := p.host
+	p.clearBinding()
 	if p.say("Unbind %s.", h.Title()); !h.Record.Committed() {
 		return
 	}
@@ -53,7 +57,7 @@ func (h *Host) afterUnbinding() string {
 	return "It keeps running until you boot it from the discovery image."
 }
 
-// undoesUnbinding reports whether the change asks for the binding that the host still has, since the brakes hold its unbinding.
+// undoesUnbinding reports whether the change asks for the binding that the host still has, since the brakes hold its unbinding or its move.
 func (p *Plan) undoesUnbinding() bool {
 	record, change := p.host.Record, p.change
 	if !record.Committed() || !record.Binding.Bound() || change != (Change{Cluster: change.Cluster, Profile: change.Profile}) {
@@ -61,13 +65,13 @@ func (p *Plan) undoesUnbinding() bool {
 	}
 	profile := record.Attempt.Plan.Wishes.Profile
 	if record.Binding.Standalone {
-		return host.ProfileOf(p.agent) == "" && change.Cluster == "" && change.Profile == profile
+		return (host.ProfileOf(p.agent) == "" || host.WantedCluster(p.agent) != "") && change.Cluster == "" && change.Profile == profile
 	}
-	return host.WantedCluster(p.agent) == "" && p.cluster().String() == record.Binding.Cluster && (change.Profile == "" || change.Profile == profile)
+	return host.WantedCluster(p.agent) != record.Binding.Cluster && p.cluster().String() == record.Binding.Cluster && (change.Profile == "" || change.Profile == profile)
 }
 
 func (p *Plan) rebind() {
-	if p.change.Cluster != "" {
+	if p.clearBinding(); p.change.Cluster != "" {
 		p.setCluster(p.cluster())
 	}
 	if profile := p.host.Record.Attempt.Plan.Wishes.Profile; profile != "" {
