@@ -34,12 +34,35 @@ func (c *consent) given(command *cobra.Command, plan []string, ask bool) (bool, 
 	if c.dryRun || c.yes || !ask {
 		return !c.dryRun, nil
 	}
-	_, _ = fmt.Fprint(command.ErrOrStderr(), "Go ahead? [y/N] ")
-	answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // No answer is a no.
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	if !agrees(command, plan, command.OutOrStdout()) {
 		return false, errDeclined
 	}
 	return true, nil
+}
+
+// agrees asks about lines that were written to a stream. What a script captures
+// is repeated on the terminal that answers, or the command would wait unseen.
+func agrees(command *cobra.Command, lines []string, shownOn io.Writer) bool {
+	const question = "Go ahead? [y/N] "
+	unseen := question
+	if !isTerminal(shownOn) && len(lines) > 0 {
+		unseen = strings.Join(lines, "\n") + "\n" + question
+	}
+	if !writeToKeyboard(command, unseen) {
+		command.PrintErr(question)
+	}
+	answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // No answer is a no.
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
+}
+
+func writeToKeyboard(command *cobra.Command, text string) bool {
+	terminal, ok := command.InOrStdin().(*os.File)
+	if !ok || !isTerminal(terminal) {
+		return false
+	}
+	_, err := terminal.WriteString(text)
+	return err == nil
 }
 
 // attended reports that someone may see a question and can answer. A script that
@@ -59,8 +82,8 @@ func isPipe(stream io.Writer) bool {
 
 // caution tells of a danger, and asks only on a terminal, since its command has no --yes for a script to give.
 func caution(command *cobra.Command, format string, args ...any) error {
-	command.PrintErrln("Warning:", usertext.Printable(fmt.Sprintf(format, args...), 1000))
-	if agreed, _ := new(consent).given(command, nil, attended(command)); !agreed {
+	warning := "Warning: " + usertext.Printable(fmt.Sprintf(format, args...), 1000)
+	if command.PrintErrln(warning); attended(command) && !agrees(command, []string{warning}, command.ErrOrStderr()) {
 		return errors.New("nothing was changed")
 	}
 	return nil

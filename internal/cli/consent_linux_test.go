@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -17,13 +18,44 @@ import (
 // typed returns a terminal at which someone has typed a line.
 func typed(t *testing.T, line string) *os.File {
 	t.Helper()
-	keyboard := must.Get(os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0))(t)
+	terminal, _ := typedAt(t, line)
+	return terminal
+}
+
+// typedAt also returns the person's side, from which the screen is read.
+func typedAt(t *testing.T, line string) (terminal, keyboard *os.File) {
+	t.Helper()
+	keyboard = must.Get(os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0))(t)
 	must.Succeed(t, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
 	number := must.Get(unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN))(t)
-	terminal := must.Get(os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0))(t)
+	terminal = must.Get(os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0))(t)
 	t.Cleanup(func() { must.Succeed(t, terminal.Close(), keyboard.Close()) })
 	must.Get(keyboard.WriteString(line + "\n"))(t)
-	return terminal
+	return terminal, keyboard
+}
+
+func TestAQuestionThatAScriptCapturesIsShownOnItsTerminal(t *testing.T) {
+	captured, pipe, err := os.Pipe()
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, captured.Close(), pipe.Close()) })
+	for name, ask := range map[string]func(*cobra.Command) error{
+		"a caution": func(c *cobra.Command) error { return caution(c, "this ERASES a disk") },
+		"a plan": func(c *cobra.Command) error {
+			_, err := new(consent).given(c, []string{"this ERASES a disk"}, true)
+			return err
+		},
+	} {
+		terminal, screen := typedAt(t, "y")
+		command := &cobra.Command{}
+		command.SetIn(terminal)
+		command.SetOut(pipe)
+		command.SetErr(pipe)
+		must.Succeed(t, ask(command))
+		must.Get(terminal.WriteString("$"))(t)
+		if shown := must.Get(bufio.NewReader(screen).ReadString('$'))(t); !strings.Contains(shown, "this ERASES a disk\r\nGo ahead?") {
+			t.Errorf("%s: the screen shows %q", name, shown)
+		}
+	}
 }
 
 func TestACautionAsksAPersonAndStopsNoScript(t *testing.T) {
