@@ -35,8 +35,8 @@ var infraEnvKind = v1beta1.GroupVersion.WithKind("InfraEnv")
 type Restore struct {
 	// Warnings are sentences on what will not carry over.
 	Warnings []string
-	// Caution, if set, is a sentence on machines whose power the restored hub will cut.
-	Caution string
+	// Cautions are sentences on what the restored hub will do to machines.
+	Cautions []string
 	// Keys are the IDs of the keys that will come back. Nothing tells one that was retired from one that was lost.
 	Keys []string
 	// OldSigner and NewSigner are the IDs of the key that signs, if the restore changes which does.

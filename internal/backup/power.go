@@ -2,7 +2,6 @@ package backup
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,7 +27,7 @@ func (r *Restore) checkMachines(ctx context.Context) error {
 			}
 		}
 	}
-	var owed []*Object
+	var owed, unwritten []*Object
 	var agents liveAgents
 	for _, o := range r.Missing {
 		if o.Kind != machineKind {
@@ -54,16 +53,16 @@ func (r *Restore) checkMachines(ctx context.Context) error {
 		if wouldBeStopped(machine, record) {
 			owed = append(owed, o)
 		}
+		if awaitsInstall(machine, record) && !slices.Contains(r.silenced, o) {
+			unwritten = append(unwritten, o)
+		}
 	}
 	if len(r.silenced) > 0 {
 		r.warn("The binding of %s has changed since the backup, such as that of the %s. It stays as it is now, so the BareMetalHost comes back without its cluster and profile.",
 			usertext.Count(len(r.silenced), "machine"), r.silenced[0])
 	}
-	if len(owed) > 0 {
-		r.Caution = fmt.Sprintf(`If they are running, the hub will reset or power off %s, such as the %s. If any has gone into service since the backup, run "rackwake pause" first.`,
-			usertext.Count(len(owed), "machine"), owed[0])
-	}
-	return nil
+	r.caution(owed, "machine", `If they are running, the hub will reset or power off %s, such as the %s. If any has gone into service since the backup, run "rackwake pause" first.`)
+	return r.checkPending(unwritten)
 }
 
 func wouldBeStopped(machine *metal3.BareMetalHost, agent *host.Record) bool {

@@ -16,6 +16,13 @@ func (r *Restore) warn(format string, args ...any) {
 	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 }
 
+// caution names one of the objects, if there is any. The format takes their count and that one.
+func (r *Restore) caution(objects []*Object, noun, format string) {
+	if len(objects) > 0 {
+		r.Cautions = append(r.Cautions, fmt.Sprintf(format, usertext.Count(len(objects), noun), objects[0]))
+	}
+}
+
 func (r *Restore) compareHubs() {
 	was, is := r.backup.Header.Hub, r.hub
 	if was.URL != is.URL {

@@ -70,14 +70,12 @@ func restoreCommand() *cobra.Command {
 		if plan.NewURLs {
 			lines = append(lines, "The backup's key does not sign here, so its images get new URLs, and machines that wait in discovery under a BMC are rebooted.")
 		}
-		if lines = append(lines, plan.Warnings...); plan.Caution != "" {
-			lines = append(lines, plan.Caution)
-		}
+		lines = slices.Concat(lines, plan.Warnings, plan.Cautions)
 		for i := range lines {
 			lines[i] = usertext.Printable(lines[i], 2000)
 		}
-		// Any fleet with a spare that is off has the caution, so it must not fail a restore that nobody attends.
-		ask := len(plan.Warnings) > 0 || plan.Caution != "" && attended(command)
+		// Any fleet with a spare that is off has a caution, so it must not fail a restore that nobody attends.
+		ask := len(plan.Warnings) > 0 || len(plan.Cautions) > 0 && attended(command)
 		if given, err := leave.given(command, lines, ask); !given {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -97,6 +98,26 @@ func TestRestoreTellsOfMachinesThatItWouldStopAndKeepsMetal3sStatus(t *testing.T
 	must.Contain(t, await(s, "theirs", func(*bareMetalHost) bool { return true }).Annotations[metal3.StatusAnnotation], `"state":"provisioned"`)
 }
 
+func TestRestoreTellsOfInstallsThatWaited(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{PlainHTTP: true}))
+	s.profile("os", "None", "")
+	v, env := s.server(0, bmctest.Quirks{}), s.infraEnv("lab", "")
+	s.importSite([]*server{v})
+	racked, loose := v.run(), s.boot(env, 1)
+	s.boot(env, 2).edit("spec: {approved: true}")
+	s.prints(0, "pause")
+	s.edit(v.says(), "metadata: {annotations: {rackwake.dev/install-profile: os}}")
+	loose.install("os")
+	racked.waits("The hub is paused")
+	file := s.backUpToFile()
+	s.wipe()
+	told := string(must.Get(s.Command(t.Context(), "restore", file, "--dry-run").Output())(t))
+	if must.Contain(t, told, "the install of 2 hosts,", v.name); strings.Contains(told, "unbinding") {
+		t.Errorf("no host is being unbound, and restore says: %s", told)
+	}
+}
+
 func TestRestoreKeepsHeldUnbindsReclaimsAndMountedImages(t *testing.T) {
 	t.Parallel()
 	c, s := realCluster(t), siteOn(t, ownHub(t, rig.Options{Args: []string{"--max-reclaims", "1", "--agent-image", "example.test/agent", "--power-on-interval", "0"}}))
@@ -127,6 +148,10 @@ func TestRestoreKeepsHeldUnbindsReclaimsAndMountedImages(t *testing.T) {
 	file := s.backUpToFile()
 
 	s.wipe()
+	told := string(must.Get(s.Command(t.Context(), "restore", file, "--dry-run").Output())(t))
+	if must.Contain(t, told, "the unbinding of 2 installed hosts,"); strings.Contains(told, "ERASES") {
+		t.Errorf("no host waits for its install, and restore says: %s", told)
+	}
 	s.restoreUpTo(file, "InfraEnv")
 	bothAreHeld("waits for the InfraEnv")
 	draining.says(v1beta1.ConditionBound, "waits for the InfraEnv lab")
