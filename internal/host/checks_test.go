@@ -126,6 +126,18 @@ func TestDiskChoice(t *testing.T) {
 	}
 }
 
+func TestTheChosenDiskOutlastsABetterOneAndTheLossOfTheStatus(t *testing.T) {
+	w := newWorld(t)
+	if w.Record.KeptDisk != "" {
+		t.Error("a choice that can be made again costs a write")
+	}
+	w.with(func(w *world) { w.Inventory.Disks = append(w.Inventory.Disks, testDisk("sdc", "smaller", 150e9)) })
+	w.with(func(w *world) { w.Agent.Status = v1beta1.AgentStatus{} })
+	if chosen := w.bind().approve().Record.Attempt.Disk.ID; chosen != "/dev/disk/by-id/small" {
+		t.Errorf("the install goes to %s", chosen)
+	}
+}
+
 func TestVendorTextMakesAValidLabel(t *testing.T) {
 	for text, want := range map[string]string{
 		"Dell Inc.": "DellInc", "Standard PC (Q35 + ICH9, 2009)": "StandardPCQ35ICH92009", "浪潮": "", "-_x_-": "x",

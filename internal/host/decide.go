@@ -265,7 +265,11 @@ func (d *decision) assess() {
 	if d.Record.Committed() || !hasInventory(&d.Inventory) {
 		return
 	}
-	disk, diskFault := d.disks.choose(d.wishes.Disk, d.Record.Attempt, d.Agent.Status.InstallationDiskID)
+	disk, diskFault := d.disks.choose(d.wishes.Disk, d.Record.Attempt, chosenBefore(d.Agent, d.Record))
+	d.Record.KeptDisk = ""
+	if fresh, _ := d.disks.choose(d.wishes.Disk, d.Record.Attempt, ""); fresh != disk {
+		d.Record.KeptDisk = disk.ID
+	}
 	d.disk, d.fault = disk, cmp.Or(d.fault, d.Target.ProfileFault, diskFault)
 	if bound && d.Agent.Spec.Approved {
 		d.fault = cmp.Or(d.fault, d.Target.InstallFault, d.roleFault())

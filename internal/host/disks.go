@@ -101,13 +101,18 @@ func (s disks) choose(wish string, attempt *Attempt, previousID string) (*wire.D
 	return best, nil
 }
 
+// chosenBefore outlasts the loss of the status. Most hosts need no note in their record for that, which saves each a write.
+func chosenBefore(agent *v1beta1.Agent, record Record) string {
+	return cmp.Or(agent.Status.InstallationDiskID, record.KeptDisk)
+}
+
 func disksUnder(profile v1alpha1.InstallProfileSpec, agent *v1beta1.Agent, inventory *wire.Inventory) disks {
 	return disks{all: inventory.Disks, minBytes: RequirementsOf(profile, WishesOf(agent).effectiveRole()).DiskBytes}
 }
 
 // DiskUnder returns the disk that the Agent would get once it is bound under a profile, or nil if none is eligible.
 func DiskUnder(profile v1alpha1.InstallProfileSpec, agent *v1beta1.Agent, record Record, inventory *wire.Inventory) (*wire.Disk, *Fault) {
-	return disksUnder(profile, agent, inventory).choose(WishesOf(agent).Disk, record.Attempt, agent.Status.InstallationDiskID)
+	return disksUnder(profile, agent, inventory).choose(WishesOf(agent).Disk, record.Attempt, chosenBefore(agent, record))
 }
 
 // EligibleUnder reports whether a disk could take the install once the Agent is bound under a profile.

@@ -43,7 +43,7 @@ func SecondName(hostID uuid.UUID, inventory *wire.Inventory) string {
 
 // NeededDisk returns a test for the disks that a cut inventory must keep.
 func NeededDisk(agent *v1beta1.Agent, record Record) func(*wire.Disk) bool {
-	names := []string{WishesOf(agent).Disk, agent.Status.InstallationDiskID}
+	names := []string{WishesOf(agent).Disk, chosenBefore(agent, record)}
 	return func(disk *wire.Disk) bool {
 		return record.Attempt != nil && record.Attempt.Disk.Identifies(disk) ||
 			slices.ContainsFunc(names, func(name string) bool {

@@ -28,7 +28,7 @@ func (r Refusal) Error() string { return string(r) }
 // BootOf summarises a registration.
 func BootOf(r *wire.Registration, now time.Time) Boot {
 	boot := Boot{ID: r.BootID, SecretHash: r.SecretHash, Began: stored(now), Protocol: r.Protocol, AgentVersion: usertext.Printable(r.AgentVersion, 64)}
-	boot.CoreOSInstaller, boot.Simulated = slices.Contains(r.Features, wire.FeatureCoreOSInstaller), r.Simulated
+	boot.CoreOSInstaller, boot.Simulated, boot.Real = slices.Contains(r.Features, wire.FeatureCoreOSInstaller), r.Simulated, !r.Simulated
 	if skew := r.Clock.Unix() - now.Unix(); !r.Clock.IsZero() && max(skew, -skew) >= 60 {
 		boot.SkewSeconds = skew
 	}

@@ -30,6 +30,8 @@ type Record struct {
 	Boot    Boot     `json:"boot,omitzero"`
 	Binding Binding  `json:"binding,omitzero"`
 	Attempt *Attempt `json:"attempt,omitempty"`
+	// KeptDisk is the ID of the disk that the hub chose, while a fresh choice would fall on another.
+	KeptDisk string `json:"keptDisk,omitempty"`
 	// Released lists the attempts whose receipts may be overwritten.
 	Released []string `json:"released,omitempty"`
 	// AwaitsDiscovery is set from the unbinding of an installed host until it registers.
@@ -61,8 +63,9 @@ type Boot struct {
 	Began time.Time `json:"began,omitzero"`
 	// CoreOSInstaller is set if the live system has that program.
 	CoreOSInstaller bool `json:"coreosInstaller,omitempty"`
-	// Simulated is set if the host said that it has no hardware.
+	// Simulated is set if the host said that it has no hardware, and Real if not. An older record may have neither.
 	Simulated bool `json:"simulated,omitempty"`
+	Real      bool `json:"real,omitempty"`
 	// HostImage names the PreprovisioningImage that was booted, if one was.
 	HostImage string `json:"hostImage,omitempty"`
 	// Key is the ID of the hub's key that the image carries a token and the CA of.

@@ -252,10 +252,12 @@ func (s *Store) welcomeBack(ctx context.Context, known *v1beta1.Agent, a *Arriva
 
 // refuseCopy keeps a simulated host and a real one with the same identity from taking each other's install.
 func (h *Host) refuseCopy(a *Arrival) error {
+	// The label comes second to the record, since anyone may set it or take it off.
+	boot, known := h.Record.Boot, h.Record.Committed() || len(host.MACs(&h.Inventory)) > 0
 	switch {
-	case a.Simulated && h.Agent.Labels[v1alpha1.SimulatedLabel] == "" && (h.Record.Committed() || len(host.MACs(&h.Inventory)) > 0):
+	case a.Simulated && (boot.Real || !boot.Simulated && known && h.Agent.Labels[v1alpha1.SimulatedLabel] == ""):
 		return host.Refusal("this is the identity of a real host; change the simulated one's serial numbers, UUID and MAC addresses")
-	case !a.Simulated && h.Record.Boot.Simulated: // Not by the label, which a real host's Agent may have been given.
+	case !a.Simulated && boot.Simulated:
 		return host.Refusal(fmt.Sprintf("a simulated host has this identity; stop that, and run \"kubectl delete agent %s -n %s\"", h.Agent.Name, h.Agent.Namespace))
 	}
 	return nil

@@ -171,6 +171,11 @@ func TestOfASimulatedHostAndARealOneWithOneIdentityTheLaterIsRefused(t *testing.
 	labelled := must.Get(s.speaker(config, sim.Inventory(s.namespace, 3)).register())(t)
 	labelled.edit("metadata: {labels: {%s: 'true'}}", v1alpha1.SimulatedLabel)
 	s.speaker(config, labelled.inventory).registerAsAgentsDo()
+	imitation := s.speaker(config, labelled.inventory)
+	imitation.registration.Simulated = true
+	if _, err := imitation.register(); !strings.Contains(fmt.Sprint(err), "identity of a real host") {
+		t.Errorf("a copy of a real host that has the label gives %v", err)
+	}
 
 	copied := s.speaker(config, sim.Inventory(s.namespace, 2))
 	copied.registration.Simulated = true
