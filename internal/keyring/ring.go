@@ -140,7 +140,8 @@ func (r *Ring) Verify(purpose token.Purpose, text string) (token.Claims, error) 
 func (r *Ring) Certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if now := time.Now(); r.serving == nil || now.After(r.renewAt) {
+	// Clients judge by the wall clock, which jumps on resume or when it is set.
+	if now := time.Now().Round(0); r.serving == nil || now.After(r.renewAt) {
 		serving, err := issue(r.keys, r.names, now)
 		if err != nil {
 			return nil, err
