@@ -122,6 +122,7 @@ func installAsUsers(s *site, c *cluster.Cluster) {
 	must.Contain(t, viewer.run("events", agents.Items[0].Name, "-n", namespace), "Writing")
 	must.Contain(t, rig.Kubectl(t, c.KubeconfigPath(), "", "get", "events", "-n", namespace), "WritingDisk")
 	must.Contain(t, string(s.fetch(s.imageOtherThan("").Status.ISODownloadURL).Body), "CD001")
+	restoreAs(admin, s, c)
 }
 
 func checkRights(t *testing.T, c *cluster.Cluster) {
@@ -175,6 +176,17 @@ spec: {architecture: x86_64, acceptFormats: [iso]}`)
 	eventually(s.t, "the host's image is ready", func() bool { leaked = url(); return leaked != "" })
 	rig.Kubectl(s.t, c.KubeconfigPath(), "", "annotate", "--overwrite", "infraenv/lab", "-n", namespace, "rackwake.dev/id=after-the-leak")
 	eventually(s.t, "the host's image is replaced", func() bool { return url() != leaked })
+}
+
+// restoreAs brings back an owner reference as Metal3 makes them.
+func restoreAs(admin, s *site, c *cluster.Cluster) {
+	file := filepath.Join(s.t.TempDir(), "hub.backup")
+	s.add(`{apiVersion: v1, kind: ConfigMap, metadata: {name: owned, ownerReferences: [
+		{apiVersion: agent-install.openshift.io/v1beta1, kind: InfraEnv, name: lab, uid: "` + string(s.imageOtherThan("").UID) + `", blockOwnerDeletion: true}]}}`)
+	admin.run("backup", file)
+	rig.Kubectl(s.t, c.KubeconfigPath(), "", "delete", "configmap/owned", "-n", namespace)
+	admin.run("restore", file)
+	must.Contain(s.t, rig.Kubectl(s.t, c.KubeconfigPath(), "", "get", "configmap/owned", "-n", namespace, "-oyaml"), "blockOwnerDeletion: true")
 }
 
 // runEveryController takes an object of each kind from its first status to its deletion.

@@ -13,12 +13,12 @@ app.kubernetes.io/name: rackwake
 {{- end }}
 {{- end }}
 
-{{/* Rules with these verbs on each of the hub's kinds, but for the CRD named in "except". */}}
+{{/* Rules with these verbs on each of the hub's kinds or a "subresource" of it, but for the CRD named in "except". */}}
 {{- define "rackwake.kinds" -}}
 {{- $groups := dict }}
 {{- range without (splitList "\n" (trim (.root.Files.Get "generated/crds.txt"))) .except }}
 {{- $parts := splitn "." 2 . }}
-{{- $_ := set $groups $parts._1 (append (default list (get $groups $parts._1)) $parts._0) }}
+{{- $_ := set $groups $parts._1 (append (default list (get $groups $parts._1)) (print $parts._0 ($.subresource | default ""))) }}
 {{- end }}
 {{- range $group, $resources := $groups }}
 - apiGroups: [{{ $group }}]

@@ -21,6 +21,8 @@ rules:
   resources: [agents]
   verbs: [patch]
 {{- else if eq $role "admin" }}
+{{- /* Where owner references are enforced, a restore needs this for one that blocks its owner's deletion. */}}
+{{- include "rackwake.kinds" (dict "root" $ "verbs" "update" "except" "" "subresource" "/finalizers") }}
 - apiGroups: [""]
   resources: [secrets, configmaps]
   verbs: [{{ $verbs }}]
