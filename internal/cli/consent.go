@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -61,8 +63,18 @@ func writeToKeyboard(command *cobra.Command, text string) bool {
 	if !ok || !isTerminal(terminal) {
 		return false
 	}
-	_, err := terminal.WriteString(text)
-	return err == nil
+	if _, err := terminal.WriteString(text); err == nil {
+		return true
+	}
+	// A shell opens "</dev/tty" for reading only, and macOS cannot open /dev/stdin anew.
+	return slices.ContainsFunc([]string{terminal.Name(), "/dev/tty"}, func(path string) bool {
+		screen, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NOCTTY, 0)
+		if err == nil {
+			_, err = screen.WriteString(text)
+			err = errors.Join(err, screen.Close())
+		}
+		return err == nil
+	})
 }
 
 // attended reports that someone may see a question and can answer. A script that

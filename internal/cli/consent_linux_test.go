@@ -47,7 +47,11 @@ func TestAQuestionThatAScriptCapturesIsShownOnItsTerminal(t *testing.T) {
 	} {
 		terminal, screen := typedAt(t, "y")
 		command := &cobra.Command{}
-		command.SetIn(terminal)
+		if command.SetIn(terminal); name == "a plan" {
+			readOnly := must.Get(os.OpenFile(terminal.Name(), os.O_RDONLY|unix.O_NOCTTY, 0))(t)
+			t.Cleanup(func() { must.Succeed(t, readOnly.Close()) })
+			command.SetIn(readOnly)
+		}
 		command.SetOut(pipe)
 		command.SetErr(pipe)
 		must.Succeed(t, ask(command))
