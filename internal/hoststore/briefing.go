@@ -32,14 +32,15 @@ type briefings struct {
 // ErrUnknown unless the secret is its latest boot's, under a key that stands. The result is shared, and must not be changed.
 func (s *Store) Desired(agent *v1beta1.Agent, secret string) (wire.Desired, error) {
 	if agent != nil {
-		if b, err := s.briefings.of(agent); err == nil && b.boot.Admits(secret) && (b.finishing || !s.cutOff(b.boot)) {
+		if b, err := s.briefings.of(agent); err == nil && b.boot.Admits(secret) && (b.finishing || !s.CutOff(b.boot)) {
 			return b.desired, nil
 		}
 	}
 	return wire.Desired{}, ErrUnknown
 }
 
-func (s *Store) cutOff(boot host.Boot) bool {
+// CutOff reports whether a boot registered under a key that has been retired.
+func (s *Store) CutOff(boot host.Boot) bool {
 	return s.KeyStands != nil && boot.Key != "" && !s.KeyStands(boot.Key)
 }
 
@@ -55,7 +56,7 @@ func (all *briefings) of(agent *v1beta1.Agent) (*briefing, error) {
 	if err != nil {
 		return nil, err
 	}
-	b = &briefing{version: agent, boot: record.Boot, finishing: record.Underway() || record.Busy()}
+	b = &briefing{version: agent, boot: record.Boot, finishing: record.Busy() || record.Underway() && record.Attempt.BootID == record.Boot.ID}
 	if b.desired, err = host.Desired(agent, record); err != nil {
 		return nil, err
 	}

@@ -22,6 +22,8 @@ type Facts struct {
 	Host *host.Record
 	// Contact is unknown, and not lost, for a while after the hub starts.
 	Contact host.Contact
+	// CutOff is set for a host that ran discovery until its key was retired, which explains its silence.
+	CutOff bool
 	// ImageURL is empty while the host has no image.
 	ImageURL     string
 	VirtualMedia bool
@@ -78,7 +80,9 @@ func Decide(f Facts) (Step, Record) {
 		reason = unbinding(*f.Host)
 	}
 	// A machine that runs something unknown may be an install that a restored hub has never heard of.
-	runsDiscovery := f.Contact == host.ContactRecent && f.Host.Phase() != host.PhaseOffered || f.Host == nil && record.Mounted(f.State)
+	// The current image in its drive is from a mount that no reset has followed yet.
+	mounted := record.Mounted(f.State) || f.State.Media == f.ImageURL
+	runsDiscovery := f.CutOff || f.Contact == host.ContactRecent && f.Host.Phase() != host.PhaseOffered || f.Host == nil && mounted
 	first := record.Booted == "" && f.Host == nil
 	if f.State.On && !reboot && !first && reason == record.BootedFor && (image == record.Booted || record.Booted == "" || !runsDiscovery) {
 		return Step{}, record

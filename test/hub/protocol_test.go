@@ -241,8 +241,10 @@ func TestARetiredKeyEndsItsHostsCredentialsOnceTheirDisksAreDone(t *testing.T) {
 		return refused && refusal.Status == http.StatusUnauthorized
 	}
 	eventually(t, "the poll is refused", func() bool { _, err := offered.Desired(t.Context(), offered.host, ""); return unknown(err) })
-	if _, err := offered.Claim(t.Context(), offered.host, claims[offered]); !unknown(err) {
-		t.Errorf("a claim gives %v", err)
+	for p, claim := range claims {
+		if _, err := p.Claim(t.Context(), p.host, claim); !unknown(err) {
+			t.Errorf("the claim of %s gives %v", p.host.Name, err)
+		}
 	}
 	must.Succeed(t, writing.Report(t.Context(), writing.host, wire.Progress{Attempt: claims[writing].Attempt, Stage: wire.StageFailed, Info: "no space"}))
 	eventually(t, "the host that wrote is refused", func() bool { _, err := writing.Desired(t.Context(), writing.host, ""); return unknown(err) })

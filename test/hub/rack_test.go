@@ -24,6 +24,7 @@ import (
 	"github.com/rackwake/rackwake/internal/keyring"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/rack"
+	"github.com/rackwake/rackwake/internal/token"
 	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -162,6 +163,22 @@ func TestANewKeyDoesNotRetryAWrongPassword(t *testing.T) {
 	if v.Seen().BadPasswords != 1 {
 		t.Errorf("the BMC saw %+v", v.Seen())
 	}
+}
+
+func TestAMachineThatIsCutOffWithAnOfferIsRebooted(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{}))
+	v := s.server(0, bmctest.Quirks{})
+	s.profile("os", "None", "")
+	s.importSite([]*server{v}, "--profile", "os")
+	v.hasBooted("Cd")
+	config := s.bootConfig(ignitionURL(v.Seen().Image))
+	p := s.speaker(config, sim.Inventory(s.namespace, 0))
+	p.registerAsAgentsDo()
+	p.offer()
+	must.Get(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
+	must.Succeed(t, keyring.Retire(t.Context(), s, rig.HubNamespace, token.SignerOf(config.Token)))
+	v.hasBooted("Cd", "Cd")
 }
 
 func TestWrongPasswordIsNotRetriedAndADeadBMCsHostCanGo(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/rackwake/rackwake/internal/bmc"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/rack"
 )
 
@@ -22,6 +24,19 @@ type contact struct {
 	reached, proven bool
 	// turn is when the host may start, and askedOff when its system was asked to stop.
 	turn, askedOff time.Time
+	// cutOffBoot is the boot that was in contact when its key was found retired.
+	cutOffBoot string
+}
+
+// isCutOff remembers a host's last contact, since its turn for a reset may come long after that.
+func (seen *contact) isCutOff(facts *rack.Facts, hosts *hoststore.Store) bool {
+	if facts.Host == nil || !hosts.CutOff(facts.Host.Boot) {
+		return false
+	}
+	if facts.Contact == host.ContactRecent {
+		seen.cutOffBoot = facts.Host.Boot.ID
+	}
+	return seen.cutOffBoot == facts.Host.Boot.ID
 }
 
 var errDoubted = errors.New("the BMC refused the user name or password that it took before, and is asked once more in five minutes")

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/rackwake/rackwake/internal/bmc"
+	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/rack"
 )
 
@@ -37,5 +39,25 @@ func TestAStuckImageDelaysOnlyTheNextEject(t *testing.T) {
 	stuck, down := contact{failure: stuckImage{errors.New("no")}}, contact{failure: errors.New("no")}
 	if stuck.allows(eject) || !stuck.allows(reset) || down.allows(reset) {
 		t.Errorf("with a stuck image, eject: %v and reset: %v; with a BMC that is down, reset: %v", stuck.allows(eject), stuck.allows(reset), down.allows(reset))
+	}
+}
+
+func TestOnlyABootThatWasInContactWhenItsKeyWentCountsAsCutOff(t *testing.T) {
+	seen, hosts := &contact{}, &hoststore.Store{KeyStands: func(id string) bool { return id == "current" }}
+	for i, step := range []struct {
+		boot, key string
+		contact   host.Contact
+		want      bool
+	}{
+		{"a", "current", host.ContactRecent, false},
+		{"a", "retired", host.ContactLost, false},
+		{"b", "retired", host.ContactRecent, true},
+		{"b", "retired", host.ContactLost, true},
+		{"c", "retired", host.ContactLost, false},
+	} {
+		facts := &rack.Facts{Host: &host.Record{Boot: host.Boot{ID: step.boot, Key: step.key}}, Contact: step.contact}
+		if got := seen.isCutOff(facts, hosts); got != step.want {
+			t.Errorf("step %d: %+v is cut off: %v", i, step, got)
+		}
 	}
 }

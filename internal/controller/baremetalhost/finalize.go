@@ -51,7 +51,9 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 		}
 	}
 	if !c.metal3Owns(m) {
-		c.farewell(ctx, m, remove)
+		if err := c.farewell(ctx, m, remove); err != nil {
+			return err
+		}
 	}
 	if image := c.Images.Owners.HostImages.Get(client.ObjectKeyFromObject(m)); image != nil && image.Annotations[v1alpha1.MachineAnnotation] == m.Name {
 		if err := c.client.Delete(ctx, image.DeepCopy()); client.IgnoreNotFound(err) != nil {
@@ -75,15 +77,16 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 }
 
 // farewell takes our image out, and turns off a machine whose Node is to go, or that would register again.
-func (c *Controller) farewell(ctx context.Context, m *machine, powerOff bool) {
+// Only a pause is an error, since a dead BMC must not keep its host.
+func (c *Controller) farewell(ctx context.Context, m *machine, powerOff bool) error {
 	record, unreadable := rack.RecordOf(m)
 	access, err := c.accessOf(ctx, m)
 	if err != nil || unreadable != nil || c.wasRefused(record, access) || record.IdentityOf != m.Spec.BMC.Address || rack.LeftAlone(m) {
-		return
+		return nil //nolint:nilerr // There is no BMC to tell.
 	}
-	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
+	visit, cancel := context.WithTimeout(ctx, farewellTimeout)
 	defer cancel()
-	connection, err := bmc.Open(ctx, access)
+	connection, err := bmc.Open(visit, access)
 	if err == nil {
 		defer connection.Close()
 		err = confirmSerial(connection, m)
@@ -92,6 +95,9 @@ func (c *Controller) farewell(ctx context.Context, m *machine, powerOff bool) {
 		var state bmc.State
 		// The power comes first, since time may run out.
 		if state, err = connection.State(); state.On && powerOff && !m.Spec.DisablePowerOff {
+			if paused := c.Pause.Forbids(ctx); paused != nil {
+				return paused
+			}
 			err = errors.Join(err, connection.Set(bmc.Off))
 		}
 		if err = errors.Join(err, state.DriveFailure); record.Mounted(state) || c.ownsMedia(m, state) {
@@ -101,6 +107,7 @@ func (c *Controller) farewell(ctx context.Context, m *machine, powerOff bool) {
 	if err != nil {
 		c.events.Eventf(m, nil, corev1.EventTypeWarning, "BMCNotReached", "Delete", "The host is deleted as it is, since %v", err)
 	}
+	return nil
 }
 
 // drain returns nil once the host's Node is empty, or its time is up.

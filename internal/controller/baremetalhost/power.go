@@ -93,7 +93,7 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 		facts.Record.Refused = digest
 		return "", errRefused
 	}
-	facts.Record.Refused, facts.VirtualMedia = "", access.VirtualMedia
+	facts.Record.Refused, facts.VirtualMedia, facts.CutOff = "", access.VirtualMedia, seen.isCutOff(facts, c.Hosts)
 	if enrols(m) && !m.Spec.ExternallyProvisioned && facts.Record.IdentityOf == m.Spec.BMC.Address {
 		if facts.ImageURL, waitsFor, err = c.imageOf(ctx, m, facts.Record, access.Address); err != nil {
 			return "", err
