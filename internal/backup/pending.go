@@ -1,38 +1,55 @@
 package backup
 
 import (
+	"context"
+	"errors"
+	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
+	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/overcloud"
 	"github.com/rackwake/rackwake/internal/rack"
 )
 
-// checkPending tells of installs and unbindings that had yet to begin, since their owner may have withdrawn them after the backup.
+const ifWithdrawn = ` If that was withdrawn after the backup, run "rackwake pause" first, and withdraw it again.`
+
+// checkPending tells of work that had yet to begin, since its owner may have withdrawn it after the backup.
 // It takes the BareMetalHosts that ask for an install.
-func (r *Restore) checkPending(installs []*Object) error {
-	counted := map[client.ObjectKey]bool{}
-	for _, o := range installs {
-		counted[client.ObjectKeyFromObject(o)] = true
+func (r *Restore) checkPending(ctx context.Context, installs []*Object) error {
+	agents, err := r.agentsThatGetWhatTheyLack(ctx)
+	if err != nil {
+		return err
 	}
-	var unbindings []*Object
-	for _, o := range r.Missing {
-		if o.Kind != "Agent" {
-			continue
-		}
+	for _, o := range ofKind(r.Missing, "Agent") {
 		agent := &v1beta1.Agent{}
 		if err := o.into(agent); err != nil {
 			return err
 		}
+		agents = append(agents, agent)
+	}
+	counted := map[client.ObjectKey]bool{}
+	for _, o := range installs {
+		counted[client.ObjectKeyFromObject(o)] = true
+	}
+	var unbindings, erasures []*Object
+	for _, agent := range agents {
+		o := &Object{PartialObjectMetadata: metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{Kind: "Agent"}, ObjectMeta: agent.ObjectMeta}}
 		record, unreadable := hoststore.RecordOf(agent)
 		cluster, profile := host.WantedCluster(agent), host.ProfileOf(agent)
 		switch {
 		case unreadable != nil:
+		case record.AwaitsErasure(agent):
+			erasures = append(erasures, o)
 		case record.Committed():
 			if record.Binding.Bound() && (cluster != record.Binding.Cluster || record.Binding.Standalone && profile == "") {
 				unbindings = append(unbindings, o)
@@ -41,9 +58,64 @@ func (r *Restore) checkPending(installs []*Object) error {
 			installs = append(installs, o)
 		}
 	}
-	const remedy = ` If that was withdrawn after the backup, run "rackwake pause" first, and withdraw it again.`
-	r.caution(installs, "host", "The backup asks for the install of %s, such as the %s, which ERASES a disk that has no receipt."+remedy)
-	r.caution(unbindings, "installed host", "The backup asks for the unbinding of %s, such as the %s, which STOPS what it runs."+remedy)
+	r.caution(installs, "host", "The backup asks for the install of %s, such as the %s, which ERASES a disk that has no receipt."+ifWithdrawn)
+	r.caution(unbindings, "installed host", "The backup asks for the unbinding of %s, such as the %s, which STOPS what it runs."+ifWithdrawn)
+	r.caution(erasures, "host", "The backup asks to ERASE disks of %s, such as the %s."+ifWithdrawn)
+	return r.checkSets()
+}
+
+func ofKind(objects []*Object, kind string) []*Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return o.Kind != kind })
+}
+
+// agentsThatGetWhatTheyLack returns the hub's own Agents that are not installed, and whose profile or cluster comes back.
+func (r *Restore) agentsThatGetWhatTheyLack(ctx context.Context) (agents []*v1beta1.Agent, err error) {
+	comesBack := func(kind string) func(client.ObjectKey) bool {
+		missing := ofKind(r.Missing, kind)
+		return func(key client.ObjectKey) bool {
+			return slices.ContainsFunc(missing, func(o *Object) bool { return client.ObjectKeyFromObject(o) == key })
+		}
+	}
+	profileComesBack, clusterComesBack := comesBack("InstallProfile"), comesBack("ClusterDeployment")
+	var live v1beta1.AgentList
+	var clusters hivev1.ClusterDeploymentList
+	if err := errors.Join(r.client.List(ctx, &live), r.client.List(ctx, &clusters)); err != nil {
+		return nil, err
+	}
+	for i := range live.Items {
+		agent := &live.Items[i]
+		record, unreadable := hoststore.RecordOf(agent)
+		wanted := kube.ParseKey(host.WantedCluster(agent))
+		var cluster *hivev1.ClusterDeployment
+		if at := slices.IndexFunc(clusters.Items, func(c hivev1.ClusterDeployment) bool { return client.ObjectKeyFromObject(&c) == wanted }); at >= 0 {
+			cluster = &clusters.Items[at]
+		}
+		if profile, _ := host.ChooseProfile(agent, cluster, record); unreadable == nil && !record.Committed() && (profileComesBack(profile) || clusterComesBack(wanted)) {
+			agents = append(agents, agent)
+		}
+	}
+	return agents, nil
+}
+
+// checkSets looks for OpenStackBaremetalSets that had yet to reach their size.
+func (r *Restore) checkSets() error {
+	var resizing []*Object
+	agents := ofKind(r.backup.Objects, "Agent")
+	for _, o := range ofKind(r.Missing, "OpenStackBaremetalSet") {
+		set, members := &ospv1.OpenStackBaremetalSet{}, 0
+		if err := o.into(set); err != nil {
+			return err
+		}
+		for _, agent := range agents {
+			if agent.Namespace == set.Namespace && overcloud.Owns(set, agent) {
+				members++
+			}
+		}
+		if members != set.Spec.Count {
+			resizing = append(resizing, o)
+		}
+	}
+	r.caution(resizing, "set", "The backup asks for another size of %s, such as the %s. One that grows ERASES a disk of each host that it takes."+ifWithdrawn)
 	return nil
 }
 

@@ -62,7 +62,7 @@ func (r *Restore) checkMachines(ctx context.Context) error {
 			usertext.Count(len(r.silenced), "machine"), r.silenced[0])
 	}
 	r.caution(owed, "machine", `If they are running, the hub will reset or power off %s, such as the %s. If any has gone into service since the backup, run "rackwake pause" first.`)
-	return r.checkPending(unwritten)
+	return r.checkPending(ctx, unwritten)
 }
 
 func wouldBeStopped(machine *metal3.BareMetalHost, agent *host.Record) bool {

@@ -52,6 +52,11 @@ func (r Record) mayErase(agent *v1beta1.Agent) bool {
 		!r.Binding.Bound() && WantedCluster(agent) == "" && agent.DeletionTimestamp == nil
 }
 
+// AwaitsErasure reports whether an erasure is confirmed, and has yet to begin.
+func (r Record) AwaitsErasure(agent *v1beta1.Agent) bool {
+	return r.Erasure.proposed() && r.mayErase(agent)
+}
+
 func (d *decision) proposeErasure() {
 	record, request := &d.Record, eraseRequest(d.Agent)
 	old := record.Erasure

@@ -98,22 +98,33 @@ func TestRestoreTellsOfMachinesThatItWouldStopAndKeepsMetal3sStatus(t *testing.T
 	must.Contain(t, await(s, "theirs", func(*bareMetalHost) bool { return true }).Annotations[metal3.StatusAnnotation], `"state":"provisioned"`)
 }
 
-func TestRestoreTellsOfInstallsThatWaited(t *testing.T) {
+func TestRestoreTellsOfInstallsAndErasuresThatWaited(t *testing.T) {
 	t.Parallel()
 	s := siteOn(t, ownHub(t, rig.Options{PlainHTTP: true}))
 	s.profile("os", "None", "")
 	v, env := s.server(0, bmctest.Quirks{}), s.infraEnv("lab", "")
 	s.importSite([]*server{v})
-	racked, loose := v.run(), s.boot(env, 1)
+	racked, loose, erased := v.run(), s.boot(env, 1), s.boot(env, 3)
 	s.boot(env, 2).edit("spec: {approved: true}")
 	s.prints(0, "pause")
 	s.edit(v.says(), "metadata: {annotations: {rackwake.dev/install-profile: os}}")
 	loose.install("os")
 	racked.waits("The hub is paused")
+	erased.edit("metadata: {annotations: {%s: %s}}", v1alpha1.EraseDisksAnnotation, erased.inventory.Disks[1].ID)
+	eventually(t, "the erasure is proposed", func() bool { return erased.record().Erasure != nil })
+	erased.edit("metadata: {annotations: {%s: '%s'}}", v1alpha1.ConfirmEraseAnnotation, erased.record().Erasure.ID)
 	file := s.backUpToFile()
+	dryRun := func() string {
+		return string(must.Get(s.Command(t.Context(), "restore", file, "--dry-run").Output())(t))
+	}
+	if told := dryRun(); strings.Contains(told, "ERASE") {
+		t.Errorf("nothing is missing, and restore says: %s", told)
+	}
+	s.remove(await(s, "os", func(*v1alpha1.InstallProfile) bool { return true }))
+	must.Contain(t, dryRun(), "the install of 2 hosts,")
 	s.wipe()
-	told := string(must.Get(s.Command(t.Context(), "restore", file, "--dry-run").Output())(t))
-	if must.Contain(t, told, "the install of 2 hosts,", v.name); strings.Contains(told, "unbinding") {
+	told := dryRun()
+	if must.Contain(t, told, "the install of 2 hosts,", v.name, "ERASE disks of 1 host, such as the Agent "+s.key(erased.name).String()); strings.Contains(told, "unbinding") {
 		t.Errorf("no host is being unbound, and restore says: %s", told)
 	}
 }

@@ -68,7 +68,9 @@ func TestAnOvercloudOutlivesItsHubAndNeedsOnlyTheChartsRights(t *testing.T) {
 	s.operate("backup", file)
 
 	restored := ownSite(t, rig.Options{})
-	restored.operate("restore", file, "--yes")
+	if told := restored.operate("restore", file, "--yes"); strings.Contains(told, "ERASE") {
+		t.Errorf("the set has its size, and restore says: %s", told)
+	}
 	restored.planeSays(ospv1.ReasonProvisioned)
 	if got := restored.hostSetSays("compute", ospv1.ReasonProvisioned).Status.BaremetalHosts; !reflect.DeepEqual(got, set.Status.BaremetalHosts) {
 		t.Errorf("the restored set has %v", got)
@@ -78,6 +80,8 @@ func TestAnOvercloudOutlivesItsHubAndNeedsOnlyTheChartsRights(t *testing.T) {
 	}
 
 	s.operate("pause")
+	must.Succeed(t, s.Edit(t.Context(), set, "spec: {count: 3}"))
+	s.operate("backup", file)
 	must.Succeed(t, s.Delete(t.Context(), set))
 	s.hostSetSays("compute", ospv1.ReasonPaused)
 	hosts[0].staysInstalledAs("compute-0")
@@ -86,6 +90,7 @@ func TestAnOvercloudOutlivesItsHubAndNeedsOnlyTheChartsRights(t *testing.T) {
 	must.Succeed(t, s.Delete(t.Context(), plane))
 	must.Succeed(t, s.Delete(t.Context(), &s.overcloudObjects().NetConfigs[0]))
 	eventually(t, "every object is gone", func() bool { return len(s.overcloudObjects().All()) == 0 })
+	must.Contain(t, s.operate("restore", file, "--dry-run"), "another size of 1 set,")
 	for line := range strings.Lines(string(must.Get(os.ReadFile(s.LogPath()))(t))) {
 		if strings.Contains(line, "forbidden") {
 			t.Errorf("the chart's role lacks a right: %s", line)
