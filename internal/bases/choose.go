@@ -30,6 +30,12 @@ type Wish struct {
 	KernelWillDo bool
 }
 
+// Arriving is a base that this replica is downloading, by the digest of its ISO or kernel.
+type Arriving struct{ Digest string }
+
+// Error leaves the progress out, which would cause a write per owner.
+func (Arriving) Error() string { return "it is being downloaded" }
+
 func architectureOf(image *v1alpha1.BaseImage) string { return arch.Canonical(image.Spec.Architecture) }
 
 // Choose returns the base, or an error of a kube.Class. A change to any BaseImage may end the error.
@@ -55,7 +61,7 @@ func (c *Catalog) Choose(wish Wish) (*discovery.Base, error) {
 	if image != nil {
 		base, state := c.Open(image)
 		if state.Reason == ReasonDownloading {
-			state.Message = "it is being downloaded" // The figures would cause a write per owner.
+			return nil, kube.Waiting(0, "the BaseImage %s is not ready: %w", image.Name, Arriving{filesOf(image)[0].SHA256})
 		}
 		if base == nil {
 			return nil, kube.Waiting(0, "the BaseImage %s is not ready: %s", image.Name, state.Message)

@@ -20,9 +20,6 @@ const MaxBytes = 16 << 30
 
 const stallLimit = time.Minute
 
-// limitCheckBytes is how much a download writes before it looks again at what others have written.
-const limitCheckBytes = 4 << 20
-
 // ErrWrongDigest means that a whole download is not the file that was asked for.
 var ErrWrongDigest = errors.New("the download has the wrong digest")
 
@@ -46,6 +43,7 @@ func (s *Store) Download(ctx context.Context, source, digest string, progress fu
 		return err
 	}
 	defer func() { _ = partial.Close() }()
+	defer s.unbook(digest)
 	had, err := partial.Seek(0, io.SeekEnd)
 	if err != nil {
 		return err
@@ -75,7 +73,7 @@ func (s *Store) Download(ctx context.Context, source, digest string, progress fu
 }
 
 func (s *Store) complete(ctx context.Context, source, digest string, partial *os.File, progress func(done, total int64)) error {
-	if err := s.fetchRest(ctx, source, partial, progress); err != nil {
+	if err := s.fetchRest(ctx, source, digest, partial, progress); err != nil {
 		return err
 	}
 	found, err := digestOf(io.NewSectionReader(partial, 0, MaxBytes))
@@ -85,7 +83,7 @@ func (s *Store) complete(ctx context.Context, source, digest string, partial *os
 	return err
 }
 
-func (s *Store) fetchRest(ctx context.Context, source string, partial *os.File, progress func(done, total int64)) error {
+func (s *Store) fetchRest(ctx context.Context, source, digest string, partial *os.File, progress func(done, total int64)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stalled := time.AfterFunc(stallLimit, func() { cancel(errors.New("the server sent nothing for a minute")) })
@@ -125,8 +123,8 @@ func (s *Store) fetchRest(ctx context.Context, source string, partial *os.File, 
 	}
 	for buffer, checkAt := make([]byte, 256<<10), have; max(have, total) <= MaxBytes; {
 		if have >= checkAt {
-			if excess := s.excess(max(total-have, 0)); excess > 0 {
-				return fmt.Errorf("the image cache would pass its limit by %d MiB; delete a BaseImage, or raise --data-size-limit, which is the chart's dataSizeLimit", excess>>20+1)
+			if err := s.book(digest, max(total, have)); err != nil {
+				return err
 			}
 			checkAt = have + limitCheckBytes
 		}

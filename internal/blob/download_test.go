@@ -125,3 +125,14 @@ func TestADownloadKeepsTheStoreUnderItsLimit(t *testing.T) {
 	defer endless.Close()
 	must.Contain(t, fmt.Sprint(store.Download(t.Context(), endless.URL, must.Get(digestOf(&bytes.Buffer{}))(t), unwatched)), "would pass its limit")
 }
+
+func TestOfTwoDownloadsThatDoNotFitTogetherTheFirstIsFinished(t *testing.T) {
+	store, first := must.Get(Open(t.TempDir()))(t), newSource(t)
+	store.reserve, store.Limit = 0, int64(len(first.data))*19/10
+	var second error
+	tryAnother := sync.OnceFunc(func() { second = store.Download(t.Context(), first.URL, strings.Repeat("a", 64), unwatched) })
+	must.Succeed(t, store.Download(t.Context(), first.URL, first.digest, func(_, _ int64) { tryAnother() }))
+	if must.Contain(t, fmt.Sprint(second), "would pass its limit"); len(store.Crowded()) != 1 {
+		t.Error("nobody is told to make room")
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -34,6 +35,7 @@ type Store struct {
 	turns sync.Map
 	// restartedFrom maps a digest to the URL from which its download was begun again.
 	restartedFrom sync.Map
+	quota         quota
 }
 
 // Open creates the directory if need be.
@@ -41,7 +43,7 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the image cache: %w", err)
 	}
-	return &Store{dir: dir, reserve: 2 * room.ForDatabase}, nil
+	return &Store{dir: dir, reserve: 2 * room.ForDatabase, quota: quota{refused: make(chan struct{}, 1)}}, nil
 }
 
 // Path returns where the file with this SHA-256 is, if the store has it.
@@ -101,19 +103,8 @@ func (s *Store) holds(digest string) bool {
 	return err == nil && found == digest
 }
 
-// excess is how far this many more bytes would take the store past its limit.
-func (s *Store) excess(more int64) int64 {
-	if s.Limit == 0 {
-		return 0
-	}
-	entries, _ := os.ReadDir(s.dir) // The next write tells of a directory that is gone.
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			more += info.Size()
-		}
-	}
-	return more - s.Limit
-}
+// digestIn takes the name of a file, finished or not.
+func digestIn(name string) string { return strings.TrimPrefix(name, "partial-") }
 
 // Prune removes those of its own files that are not wanted and were last written before the cutoff.
 func (s *Store) Prune(wanted func(digest string) bool, cutoff time.Time) error {
@@ -125,7 +116,7 @@ func (s *Store) Prune(wanted func(digest string) bool, cutoff time.Time) error {
 		if entry.IsDir() || !ownName.MatchString(entry.Name()) {
 			continue
 		}
-		if info, statErr := entry.Info(); statErr == nil && info.ModTime().Before(cutoff) && !wanted(entry.Name()) {
+		if info, statErr := entry.Info(); statErr == nil && info.ModTime().Before(cutoff) && !wanted(digestIn(entry.Name())) {
 			err = errors.Join(err, os.Remove(filepath.Join(s.dir, entry.Name())))
 		}
 	}

@@ -183,3 +183,10 @@ func (c *Composer) IsImageOf(owner client.Object, url string) bool {
 	claims, err := c.Keys.Verify(token.Download, discovery.TokenIn(url))
 	return err == nil && claims.Owner == overlay.HandleOf(owner)
 }
+
+// OnlyLacksBaseOf reports whether an error of Gather is that this replica is still fetching the base of the owner's image at a URL.
+func (c *Composer) OnlyLacksBaseOf(owner client.Object, url string, failure error) bool {
+	base, arriving := errors.AsType[bases.Arriving](failure)
+	claims, err := c.Keys.Verify(token.Download, discovery.TokenIn(url))
+	return arriving && err == nil && claims.Owner == overlay.HandleOf(owner) && c.Overlays.ISOOf(owner.GetNamespace(), claims) == base.Digest
+}

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -41,6 +42,8 @@ type hub struct {
 	// page is nil until the cache is full.
 	page atomic.Pointer[http.Handler]
 	mgr  manager.Manager
+	// draining counts the servers that have requests left.
+	draining sync.WaitGroup
 	// live reads and writes past the cache.
 	live   client.Client
 	agents *kube.AgentAPI
@@ -88,7 +91,11 @@ func Run(ctx context.Context, server *rest.Config, listeners *Listeners, options
 	if err != nil {
 		return err
 	}
-	return h.mgr.Start(ctx)
+	// A leader that has lost its Lease ends at once, since its controllers may still run.
+	if err = h.mgr.Start(ctx); ctx.Err() != nil {
+		h.draining.Wait()
+	}
+	return err
 }
 
 func (h *hub) connect(ctx context.Context, server *rest.Config) (err error) {

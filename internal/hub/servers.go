@@ -48,7 +48,21 @@ func (h *hub) addServers(life context.Context) error {
 		}
 	}
 	// These start once the cache is full, so that no host is taken for a stranger.
-	return errors.Join(h.mgr.Add(h.server(tls.NewListener(h.listeners.Secure, h.tls), secure)), h.mgr.Add(h.server(h.listeners.Plain, plain)))
+	return errors.Join(h.addDraining(h.server(tls.NewListener(h.listeners.Secure, h.tls), secure)), h.addDraining(h.server(h.listeners.Plain, plain)))
+}
+
+// addDraining lets a server outlast the manager, so that a stopping leader hands over while its downloads go on.
+func (h *hub) addDraining(serve kube.EveryReplica) error {
+	return h.mgr.Add(kube.EveryReplica(func(ctx context.Context) error {
+		ended := make(chan error, 1)
+		h.draining.Go(func() { ended <- serve(ctx) })
+		select {
+		case err := <-ended:
+			return err
+		case <-ctx.Done():
+			return nil
+		}
+	}))
 }
 
 func (h *hub) admin(life context.Context) http.Handler {
@@ -63,6 +77,8 @@ func (h *hub) admin(life context.Context) http.Handler {
 			http.Error(w, "the hub is stopping", http.StatusServiceUnavailable)
 		case r.URL.Path == "/readyz" && r.URL.Query().Has("images") && warming.lasts(r.Context()):
 			http.Error(w, "this replica is still downloading base images, and an older one serves", http.StatusServiceUnavailable)
+		case r.URL.Path == "/readyz" && r.URL.Query().Has("images") && h.replica.Isolated():
+			http.Error(w, "this replica cannot reach the API server", http.StatusServiceUnavailable)
 		case r.URL.Path == "/readyz":
 			_, _ = fmt.Fprintln(w, "ok")
 		default:

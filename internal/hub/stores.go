@@ -68,7 +68,11 @@ func (h *hub) addStores(ctx context.Context) (err error) {
 func (h *hub) addTimelines(context.Context) (err error) {
 	h.links = &timeline.Links{Keys: h.keys, HubURL: h.listeners.Address.Secure}
 	if h.timelines, err = h.bucket(); h.timelines == nil && err == nil {
-		h.timelines, err = timeline.Open(cmp.Or(h.RecordStore, filepath.Join(h.DataDir, "records")), timeline.MaxBytes)
+		share := int64(timeline.MaxBytes)
+		if limit := h.DataSizeLimit.Value(); limit > 0 && h.RecordStore == "" {
+			share = limit - imagesShare(limit)
+		}
+		h.timelines, err = timeline.Open(cmp.Or(h.RecordStore, filepath.Join(h.DataDir, "records")), share)
 	}
 	if err != nil {
 		return err
@@ -94,13 +98,15 @@ func (o *Options) bucket() (*timeline.Store, error) {
 	return nil, nil
 }
 
+// imagesShare leaves the rest of the data directory to timelines and logs.
+func imagesShare(limit int64) int64 { return limit / 100 * 95 }
+
 func (h *hub) openBases(ctx context.Context) (*bases.Catalog, error) {
 	blobs, err := blob.Open(filepath.Join(h.DataDir, "images"))
 	if err != nil {
 		return nil, err
 	}
-	// The rest is for timelines and logs.
-	blobs.Limit = h.DataSizeLimit.Value() / 100 * 95
+	blobs.Limit = imagesShare(h.DataSizeLimit.Value())
 	catalog, err := bases.NewCatalog(ctx, h.mgr.GetCache(), blobs)
 	if err != nil {
 		return nil, err
@@ -117,15 +123,20 @@ func (h *hub) openBases(ctx context.Context) (*bases.Catalog, error) {
 // pruneBlobs removes the base images that no URL and no BaseImage needs.
 func (h *hub) pruneBlobs(ctx context.Context) error {
 	for {
+		grace := overlay.KeepFor
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(time.Hour):
+		case <-h.images.Bases.Blobs.Crowded():
+			grace = 0
 		}
+		// It comes first, so that a download that begins meanwhile is spared.
+		cutoff := time.Now().Add(-grace)
 		current, served := h.images.Bases.Digests(), h.images.Overlays.Digests()
 		// A copy of a CoreOS image fetches the agent that it was made with, however old it is.
 		wanted := func(digest string) bool { return current[digest] || served[digest] || h.images.Bases.IsAgent(digest) }
-		if err := h.images.Bases.Blobs.Prune(wanted, time.Now().Add(-overlay.KeepFor)); err != nil {
+		if err := h.images.Bases.Blobs.Prune(wanted, cutoff); err != nil {
 			h.Log.Warn("cannot remove unused images", "error", err)
 		}
 	}

@@ -88,6 +88,16 @@ func ClaimsOf(owner client.Object, image *discovery.Image) token.Claims {
 	return token.Claims{Owner: HandleOf(owner), Content: discovery.HandleOf(image.Data())}
 }
 
+// ISOOf returns the digest of a stored image's base, or "". It does not count as a read.
+func (s *Store) ISOOf(namespace string, claims token.Claims) string {
+	if secret := s.Secrets.Get(keyOf(namespace, claims)); secret != nil {
+		if image, err := discovery.Decode(secret.Data); err == nil {
+			return image.Source.ISO
+		}
+	}
+	return ""
+}
+
 // Open returns an image from memory.
 func (s *Store) Open(namespace string, claims token.Claims) (*Stored, error) {
 	key := keyOf(namespace, claims)

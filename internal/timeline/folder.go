@@ -25,13 +25,16 @@ type folder struct {
 	used int64
 }
 
-// Open returns a store in a directory, which it creates if need be.
+// Open returns a store in a directory, which it creates if need be. It grows to the limit,
+// or MaxBytes at most. A limit below what is there already stops the growth, and costs no record now.
 func Open(dir string, limit int64) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the folder for logs: %w", err)
 	}
-	s := &folder{dir: dir, limit: limit}
-	return &Store{shelf: s}, s.makeRoom()
+	s := &folder{dir: dir, limit: MaxBytes}
+	err := s.makeRoom()
+	s.limit = min(max(limit, s.used), MaxBytes)
+	return &Store{shelf: s}, err
 }
 
 func (s *folder) read(name string) ([]byte, error) { return os.ReadFile(filepath.Join(s.dir, name)) }

@@ -56,6 +56,18 @@ func TestFullStoreDropsLogsBeforeTimelines(t *testing.T) {
 	}
 }
 
+func TestALowerLimitStopsTheGrowthAndCostsNoRecordAtTheStart(t *testing.T) {
+	dir := t.TempDir()
+	store, err := Open(dir, MaxBytes)
+	err = errors.Join(err, store.PutLog(subject(0), make([]byte, 10_000)), store.PutLog(subject(1), make([]byte, 10_000)))
+	store, reopening := Open(dir, 1000)
+	kept, _ := os.ReadDir(dir)
+	err = errors.Join(err, reopening, store.PutLog(subject(2), make([]byte, 10_000)))
+	if later, _ := os.ReadDir(dir); err != nil || len(kept) != 2 || len(later) > 2 {
+		t.Errorf("%d logs at the start, then %d, and the error %v", len(kept), len(later), err)
+	}
+}
+
 func TestFullStoreNeitherCountsNorRemovesOtherFiles(t *testing.T) {
 	dir := t.TempDir()
 	others := []string{"backup.tar", "syslog.log", "events.jsonl", subject(0).handle().String() + ".log.bak"}

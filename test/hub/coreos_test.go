@@ -193,6 +193,46 @@ func TestCoreOSFetchesTheAgentByDigest(t *testing.T) {
 	s.imageSays("old", "False", `no BaseImage for x86_64 has the version "4.2"`)
 }
 
+func TestAnInfraEnvKeepsItsURLWhileANewLeaderFetchesItsBase(t *testing.T) {
+	s := coreOSSite(t)
+	base := madeCoreOS(t, isotest.Noise(7, 1<<20))
+	var requests atomic.Int32
+	again, serveAgain := context.WithCancel(t.Context())
+	defer serveAgain()
+	file := agenttest.ServeWith(t, base, func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) > 1 {
+			<-again.Done()
+		}
+		agenttest.Handler(base)(w, r)
+	})
+	s.baseImage("slow", "1.0", file)
+	s.baseSays("slow", "True")
+	kept, revoked := s.infraEnv("kept", ""), s.infraEnv("revoked", "")
+	must.Succeed(t, s.Stop())
+	must.Succeed(t, os.Remove(filepath.Join(s.Dir, "data", "images", file.SHA256)), s.Resume(t.Context()))
+	s.edit(revoked, "metadata: {annotations: {%s: after-the-leak}}", v1alpha1.IDAnnotation)
+	s.imageSays("revoked", "False", "being downloaded")
+	serveAgain()
+	s.imageSays("revoked", "True")
+	s.answers(kept.Status.ISODownloadURL, http.StatusPartialContent)
+	if now := s.imageSays("kept", "True"); now.ResourceVersion != kept.ResourceVersion {
+		t.Errorf("the status went from %+v to %+v", kept.Status, now.Status)
+	}
+}
+
+func TestADeletedBaseImageGivesWayToOneThatDoesNotFit(t *testing.T) {
+	t.Parallel()
+	first, second := madeCoreOS(t, isotest.Noise(8, 8<<20)), madeCoreOS(t, isotest.Noise(9, 8<<20))
+	limit := must.Get(os.Stat(builtInISO))(t).Size() + int64(len(first))*3/2
+	s := siteOn(t, ownHub(t, rig.Options{Args: []string{"--data-size-limit", fmt.Sprint(limit)}}))
+	s.baseImage("first", "1.0", agenttest.Serve(t, first))
+	s.baseSays("first", "True")
+	s.baseImage("second", "2.0", agenttest.Serve(t, second))
+	s.baseSays("second", "False", "would pass its limit")
+	s.remove(await(s, "first", func(*v1alpha1.BaseImage) bool { return true }))
+	s.baseSays("second", "True")
+}
+
 func TestBaseImageDownloadResumesAndBadOnesAreNamed(t *testing.T) {
 	s := coreOSSite(t)
 	base := madeCoreOS(t, isotest.Noise(6, 2<<20))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -125,7 +126,9 @@ func newSite(t *testing.T) *site {
 // ownHub starts a hub that the test may stop or change as a whole.
 func ownHub(t *testing.T, options rig.Options) *rig.Hub {
 	t.Helper()
-	options.Dir, options.Args = t.TempDir(), append(options.Args, "--discovery-image", builtInISO)
+	if options.Dir = t.TempDir(); !slices.Contains(options.Args, "--discovery-image") {
+		options.Args = append(options.Args, "--discovery-image", builtInISO)
+	}
 	return must.Get(rig.Start(t.Context(), options))(t).EndWith(t)
 }
 

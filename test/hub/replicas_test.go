@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -16,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -201,6 +203,8 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 		}
 		if follower.isCutOff {
 			readFromBoth()
+			s.answers(follower.AdminURL+"/readyz?images", http.StatusServiceUnavailable)
+			s.answers(leader.AdminURL+"/readyz?images", http.StatusOK)
 		}
 		for _, m := range batch {
 			eventually(t, "the host has written its disk", func() bool { awaitLeader(t, replicas); return m.hasEnded() })
@@ -301,13 +305,35 @@ func TestLeaderHearsOfItsPeersHostsAndJudgesNoneWhileAPeerIsMute(t *testing.T) {
 	becomes("silent", host.ContactUnknown)
 }
 
-// largeImageHub serves an image that no socket buffer holds, so that it is still sending when it stops.
-func largeImageHub(t *testing.T, drainTimeout time.Duration) *rig.Hub {
+// largeImage returns flags for an image that no socket buffer holds, so that a hub is still sending when it stops.
+func largeImage(t *testing.T, drainTimeout time.Duration) []string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "large.iso")
 	must.Succeed(t, os.WriteFile(path, must.Get(os.ReadFile(builtInISO))(t), 0o600))
 	must.Succeed(t, os.Truncate(path, 64<<20))
-	return must.Get(rig.Start(t.Context(), rig.Options{Dir: t.TempDir(), Args: []string{"--discovery-image", path, "--drain-timeout", drainTimeout.String()}}))(t).EndWith(t)
+	return []string{"--discovery-image", path, "--drain-timeout", drainTimeout.String()}
+}
+
+func largeImageHub(t *testing.T, drainTimeout time.Duration) *rig.Hub {
+	t.Helper()
+	return must.Get(rig.Start(t.Context(), rig.Options{Dir: t.TempDir(), Args: largeImage(t, drainTimeout)}))(t).EndWith(t)
+}
+
+func TestAStoppingLeaderHandsOverWhileItsDownloadGoesOn(t *testing.T) {
+	t.Parallel()
+	leader, follower := awaitLeader(t, startReplicas(t, ownCluster(t), largeImage(t, time.Hour)...))
+	s := siteOn(t, leader.Hub)
+	url := leader.direct(s.sharedInfraEnv(leader, follower).Status.ISODownloadURL)
+	response, err := s.HTTP.Do(must.Get(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))(t))
+	must.Succeed(t, err)
+	defer response.Body.Close()
+	leader.Process.Signal(syscall.SIGTERM)
+	eventually(t, "the follower leads", func() bool { return follower.leads(t) })
+	must.Succeed(t, leader.Process.Ended())
+	if size := must.Get(io.Copy(io.Discard, response.Body))(t); size < 64<<20 {
+		t.Errorf("the download has %d bytes", size)
+	}
+	must.Succeed(t, leader.Process.Wait())
 }
 
 func TestStalledDownloadsHoldUpNeitherAnotherNorTheHubsEnd(t *testing.T) {

@@ -47,6 +47,8 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 		return err
 	case class == kube.ClassTransient && env.Status.ISODownloadURL != "":
 		return err // A hiccup of the API server must not take a good URL away.
+	case c.Images.OnlyLacksBaseOf(env, env.Status.ISODownloadURL, err):
+		return err // Nor must a new leader, while an older replica serves it.
 	default:
 		withdraw(env, err.Error())
 	}

@@ -50,6 +50,10 @@ func (s *Server) register(ctx context.Context, c *call) error {
 		return err
 	})
 	if err == nil {
+		// The cache of a stopping hub hears of nothing more.
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(s.Stopping, cancel)()
 		s.Hosts.AwaitBoot(ctx, key, registration.BootID)
 		c.reply(http.StatusOK, wire.Registered{Namespace: key.Namespace, Name: key.Name})
 	}
