@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"os"
@@ -123,10 +124,14 @@ func (s *Store) fetchRest(ctx context.Context, source, digest string, partial *o
 	}
 	for buffer, checkAt := make([]byte, 256<<10), have; max(have, total) <= MaxBytes; {
 		if have >= checkAt {
-			if err := s.book(digest, max(total, have)); err != nil {
+			size := total
+			if checkAt = math.MaxInt64; total < 0 {
+				checkAt = have + limitCheckBytes
+				size = checkAt + int64(len(buffer))
+			}
+			if err := s.book(digest, size); err != nil {
 				return err
 			}
-			checkAt = have + limitCheckBytes
 		}
 		if lack := max(total-have, 0) + s.reserve - room.Free(s.dir); lack > 0 {
 			return fmt.Errorf("the disk of %s has too little room; free at least %d MiB on it", s.dir, lack>>20+1)

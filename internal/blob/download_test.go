@@ -136,3 +136,17 @@ func TestOfTwoDownloadsThatDoNotFitTogetherTheFirstIsFinished(t *testing.T) {
 		t.Error("nobody is told to make room")
 	}
 }
+
+func TestADownloadOfUnknownSizeLeavesTheRoomOfAnother(t *testing.T) {
+	store, first := &Store{dir: t.TempDir(), Limit: 2 * limitCheckBytes}, newSource(t)
+	endless := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, 3*limitCheckBytes)) }))
+	defer endless.Close()
+	var taken int64
+	tryAnother := sync.OnceFunc(func() {
+		must.Contain(t, fmt.Sprint(store.Download(t.Context(), endless.URL, strings.Repeat("a", 64), func(done, _ int64) { taken = done })), "would pass its limit")
+	})
+	must.Succeed(t, store.Download(t.Context(), first.URL, first.digest, func(_, _ int64) { tryAnother() }))
+	if taken == 0 || taken+int64(len(first.data)) > store.Limit {
+		t.Errorf("it took %d of %d bytes", taken, store.Limit)
+	}
+}
