@@ -37,10 +37,7 @@ func (r *Restore) checkPending(ctx context.Context, installs []*Object) error {
 		}
 		agents = append(agents, agent)
 	}
-	counted := map[client.ObjectKey]bool{}
-	for _, o := range installs {
-		counted[client.ObjectKeyFromObject(o)] = true
-	}
+	counted := keysOf(installs)
 	var unbindings, erasures []*Object
 	for _, agent := range agents {
 		o := &Object{PartialObjectMetadata: metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{Kind: "Agent"}, ObjectMeta: agent.ObjectMeta}}
@@ -68,29 +65,35 @@ func ofKind(objects []*Object, kind string) []*Object {
 	return slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return o.Kind != kind })
 }
 
+func keysOf(objects []*Object) map[client.ObjectKey]bool {
+	keys := map[client.ObjectKey]bool{}
+	for _, o := range objects {
+		keys[client.ObjectKeyFromObject(o)] = true
+	}
+	return keys
+}
+
 // agentsThatGetWhatTheyLack returns the hub's own Agents that are not installed, and whose profile or cluster comes back.
 func (r *Restore) agentsThatGetWhatTheyLack(ctx context.Context) (agents []*v1beta1.Agent, err error) {
-	comesBack := func(kind string) func(client.ObjectKey) bool {
-		missing := ofKind(r.Missing, kind)
-		return func(key client.ObjectKey) bool {
-			return slices.ContainsFunc(missing, func(o *Object) bool { return client.ObjectKeyFromObject(o) == key })
-		}
+	missing := func(kind string) map[client.ObjectKey]bool { return keysOf(ofKind(r.Missing, kind)) }
+	profiles, clusters := missing("InstallProfile"), missing("ClusterDeployment")
+	if len(profiles)+len(clusters) == 0 {
+		return nil, nil
 	}
-	profileComesBack, clusterComesBack := comesBack("InstallProfile"), comesBack("ClusterDeployment")
 	var live v1beta1.AgentList
-	var clusters hivev1.ClusterDeploymentList
-	if err := errors.Join(r.client.List(ctx, &live), r.client.List(ctx, &clusters)); err != nil {
+	var present hivev1.ClusterDeploymentList
+	if err := errors.Join(r.client.List(ctx, &live), r.client.List(ctx, &present)); err != nil {
 		return nil, err
+	}
+	deployments := map[client.ObjectKey]*hivev1.ClusterDeployment{}
+	for i := range present.Items {
+		deployments[client.ObjectKeyFromObject(&present.Items[i])] = &present.Items[i]
 	}
 	for i := range live.Items {
 		agent := &live.Items[i]
 		record, unreadable := hoststore.RecordOf(agent)
 		wanted := kube.ParseKey(host.WantedCluster(agent))
-		var cluster *hivev1.ClusterDeployment
-		if at := slices.IndexFunc(clusters.Items, func(c hivev1.ClusterDeployment) bool { return client.ObjectKeyFromObject(&c) == wanted }); at >= 0 {
-			cluster = &clusters.Items[at]
-		}
-		if profile, _ := host.ChooseProfile(agent, cluster, record); unreadable == nil && !record.Committed() && (profileComesBack(profile) || clusterComesBack(wanted)) {
+		if profile, _ := host.ChooseProfile(agent, deployments[wanted], record); unreadable == nil && !record.Committed() && (profiles[profile] || clusters[wanted]) {
 			agents = append(agents, agent)
 		}
 	}
