@@ -77,8 +77,6 @@ func (h *hub) admin(life context.Context) http.Handler {
 			http.Error(w, "the hub is stopping", http.StatusServiceUnavailable)
 		case r.URL.Path == "/readyz" && r.URL.Query().Has("images") && warming.lasts(r.Context()):
 			http.Error(w, "this replica is still downloading base images, and an older one serves", http.StatusServiceUnavailable)
-		case r.URL.Path == "/readyz" && r.URL.Query().Has("images") && h.replica.Isolated():
-			http.Error(w, "this replica cannot reach the API server", http.StatusServiceUnavailable)
 		case r.URL.Path == "/readyz":
 			_, _ = fmt.Fprintln(w, "ok")
 		default:

@@ -203,8 +203,6 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 		}
 		if follower.isCutOff {
 			readFromBoth()
-			s.answers(follower.AdminURL+"/readyz?images", http.StatusServiceUnavailable)
-			s.answers(leader.AdminURL+"/readyz?images", http.StatusOK)
 		}
 		for _, m := range batch {
 			eventually(t, "the host has written its disk", func() bool { awaitLeader(t, replicas); return m.hasEnded() })
