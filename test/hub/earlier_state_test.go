@@ -126,7 +126,7 @@ func TestForgettingWithKeepNodeLeavesTheMachineRunning(t *testing.T) {
 	s.importSite([]*server{v}, "--profile", "os")
 	v.run().firstBoot()
 	s.edit(v.says("provisioned"), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
-	s.prints(0, "forget --dry-run "+v.name, "POWERED OFF")
+	s.prints(0, "forget --dry-run "+v.name, "BareMetalHost is deleted", "POWERED OFF")
 	forgotten := v.says()
 	out := s.prints(0, "forget --keep-node --yes "+v.name)
 	if s.awaitGone(forgotten); !v.Seen().On || strings.Contains(out, "POWERED OFF") {

@@ -241,9 +241,14 @@ func TestARetiredKeyEndsItsHostsCredentialsOnceTheirDisksAreDone(t *testing.T) {
 		return refused && refusal.Status == http.StatusUnauthorized
 	}
 	eventually(t, "the poll is refused", func() bool { _, err := offered.Desired(t.Context(), offered.host, ""); return unknown(err) })
-	for p, claim := range claims {
-		if _, err := p.Claim(t.Context(), p.host, claim); !unknown(err) {
-			t.Errorf("the claim of %s gives %v", p.host.Name, err)
+	if _, err := offered.Claim(t.Context(), offered.host, claims[offered]); !unknown(err) {
+		t.Errorf("a claim gives %v", err)
+	}
+	_, repeated := writing.Claim(t.Context(), writing.host, claims[writing])
+	_, endpoint := writing.Endpoint(t.Context(), writing.host)
+	for _, err := range []error{repeated, endpoint} {
+		if refusal, ok := errors.AsType[*hubclient.Refusal](err); !ok || refusal.Status != http.StatusConflict || !strings.Contains(err.Error(), "retired") {
+			t.Errorf("a request for a secret gives %v", err)
 		}
 	}
 	must.Succeed(t, writing.Report(t.Context(), writing.host, wire.Progress{Attempt: claims[writing].Attempt, Stage: wire.StageFailed, Info: "no space"}))

@@ -32,11 +32,7 @@ func (s *Server) claim(ctx context.Context, c *call) error {
 		plan     host.Plan
 		key      = s.Keys.Active().Key
 	)
-	err = s.Hosts.UpdateLive(ctx, c.key, c.own(func(h *hoststore.Host) error {
-		// A claim may be repeated, and each answer holds secrets under the current key.
-		if s.Hosts.CutOff(h.Record.Boot) {
-			return hoststore.ErrUnknown
-		}
+	err = s.Hosts.UpdateLive(ctx, c.key, s.entrusting(c, func(h *hoststore.Host) error {
 		claimed, err := h.Record.Claim(h.Agent, &h.Inventory, *claim, time.Now())
 		if err != nil {
 			h.Record = claimed

@@ -205,6 +205,16 @@ func (c *call) own(change func(*hoststore.Host) error) func(*hoststore.Host) err
 	}
 }
 
+// entrusting is own for an answer that holds a secret, which a host that is finishing under a retired key must not get.
+func (s *Server) entrusting(c *call, change func(*hoststore.Host) error) func(*hoststore.Host) error {
+	return c.own(func(h *hoststore.Host) error {
+		if s.Hosts.CutOff(h.Record.Boot) {
+			return host.Refusal("the key of this host's image has been retired; boot it from a current image")
+		}
+		return change(h)
+	})
+}
+
 func (c *call) done(err error) error {
 	if err == nil {
 		c.w.WriteHeader(http.StatusNoContent)

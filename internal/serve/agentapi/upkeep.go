@@ -61,7 +61,7 @@ func (s *Server) endpoint(ctx context.Context, c *call) error {
 	}
 	var endpoint *wire.Endpoint
 	// The answer may hold a token, so an approval in the cache is not enough.
-	err := s.Hosts.UpdateLive(ctx, c.key, c.own(func(h *hoststore.Host) error {
+	err := s.Hosts.UpdateLive(ctx, c.key, s.entrusting(c, func(h *hoststore.Host) error {
 		if h.Record.Endpoint.ID == "" || h.Record.Committed() {
 			return nil
 		}
