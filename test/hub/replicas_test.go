@@ -36,6 +36,7 @@ import (
 	"github.com/rackwake/rackwake/internal/peers"
 	"github.com/rackwake/rackwake/internal/presence"
 	"github.com/rackwake/rackwake/internal/testenv"
+	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -203,6 +204,10 @@ func TestInstallsSurviveADeadLeaderARestartedAPIServerAndACutOffReplica(t *testi
 		}
 		if follower.isCutOff {
 			readFromBoth()
+			eventually(t, "the follower sends hosts away", func() bool {
+				return s.fetch("https://"+follower.address+wire.HostPath(s.namespace, idle[0].name, wire.ActionDesired)).Status == http.StatusServiceUnavailable
+			})
+			s.answers(follower.AdminURL+"/readyz?images", http.StatusOK)
 		}
 		for _, m := range batch {
 			eventually(t, "the host has written its disk", func() bool { awaitLeader(t, replicas); return m.hasEnded() })

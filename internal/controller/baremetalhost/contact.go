@@ -24,27 +24,23 @@ type contact struct {
 	reached, proven bool
 	// turn is when the host may start, and askedOff when its system was asked to stop.
 	turn, askedOff time.Time
-	// cutOff is set for a host that was in contact when its key was found retired.
-	cutOff start
+	// cutOffBoot was in contact when its key was found retired. leftBoot is one that the machine may no longer run.
+	cutOffBoot, leftBoot string
 }
 
-// start is a boot of the agent, and the digest of the image that its machine was last sent to.
-type start struct{ boot, image string }
-
 // isCutOff remembers a host's last contact, since its turn for a reset may come long after that.
-// That ends with the reset, and in a pause, since people may then start the machine from its disk.
+// A pause ends it, since people may then start the machine from its disk.
 func (seen *contact) isCutOff(facts *rack.Facts, hosts *hoststore.Store) bool {
 	if facts.Host == nil || !hosts.CutOff(facts.Host.Boot) {
 		return false
 	}
-	now := start{facts.Host.Boot.ID, facts.Record.Booted}
-	switch {
-	case facts.Contact == host.ContactRecent && seen.cutOff.boot != now.boot:
-		seen.cutOff = now
-	case facts.Contact == host.ContactLost && facts.Paused:
-		seen.cutOff = start{}
+	boot := facts.Host.Boot.ID
+	if facts.Contact == host.ContactRecent {
+		seen.cutOffBoot = boot
+	} else if facts.Paused {
+		seen.cutOffBoot = ""
 	}
-	return seen.cutOff == now
+	return boot == seen.cutOffBoot && boot != seen.leftBoot
 }
 
 var errDoubted = errors.New("the BMC refused the user name or password that it took before, and is asked once more in five minutes")

@@ -43,23 +43,22 @@ func TestAStuckImageDelaysOnlyTheNextEject(t *testing.T) {
 }
 
 func TestOnlyABootThatWasInContactWhenItsKeyWentCountsAsCutOff(t *testing.T) {
-	seen, hosts := &contact{}, &hoststore.Store{KeyStands: func(id string) bool { return id == "current" }}
+	seen, hosts := &contact{leftBoot: "reset"}, &hoststore.Store{KeyStands: func(id string) bool { return id == "current" }}
 	for i, step := range []struct {
-		boot, key, image string
-		contact          host.Contact
-		paused, want     bool
+		boot, key    string
+		contact      host.Contact
+		paused, want bool
 	}{
-		{"a", "current", "old", host.ContactRecent, false, false},
-		{"a", "retired", "old", host.ContactLost, false, false},
-		{"b", "retired", "old", host.ContactRecent, true, true},
-		{"b", "retired", "old", host.ContactLost, false, true},
-		{"b", "retired", "new", host.ContactRecent, false, false},
-		{"c", "retired", "old", host.ContactLost, false, false},
-		{"d", "retired", "old", host.ContactRecent, false, true},
-		{"d", "retired", "old", host.ContactLost, true, false},
-		{"d", "retired", "old", host.ContactLost, false, false},
+		{"a", "current", host.ContactRecent, false, false},
+		{"a", "retired", host.ContactLost, false, false},
+		{"b", "retired", host.ContactRecent, true, true},
+		{"b", "retired", host.ContactLost, false, true},
+		{"c", "retired", host.ContactLost, false, false},
+		{"b", "retired", host.ContactLost, true, false},
+		{"b", "retired", host.ContactLost, false, false},
+		{"reset", "retired", host.ContactRecent, false, false},
 	} {
-		facts := &rack.Facts{Host: &host.Record{Boot: host.Boot{ID: step.boot, Key: step.key}}, Record: rack.Record{Booted: step.image}, Contact: step.contact, Paused: step.paused}
+		facts := &rack.Facts{Host: &host.Record{Boot: host.Boot{ID: step.boot, Key: step.key}}, Contact: step.contact, Paused: step.paused}
 		if got := seen.isCutOff(facts, hosts); got != step.want {
 			t.Errorf("step %d: %+v is cut off: %v", i, step, got)
 		}

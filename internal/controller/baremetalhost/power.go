@@ -245,6 +245,9 @@ func (c *Controller) act(ctx context.Context, p *pass, connection bmc.Machine, f
 	} else if failure != nil && *step.Power == bmc.Reset {
 		c.events.Eventf(m, nil, corev1.EventTypeWarning, "ResetUncertain", "Reset", "The reset may have worked, so it is not repeated; if the machine did not restart, run \"rackwake power cycle\": %v", failure)
 	}
+	if facts.Host != nil {
+		seen.leftBoot = facts.Host.Boot.ID
+	}
 	facts.Record, seen.state.On, seen.turn, seen.next = next, true, time.Time{}, time.Now().Add(settleTime)
 	return cmp.Or(failure, stuck), nil
 }

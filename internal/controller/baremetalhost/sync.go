@@ -43,6 +43,9 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 		}
 		return mistake
 	}
+	if seen, known := c.contacts.Load(client.ObjectKeyFromObject(m)); known && rack.LeftAlone(m) {
+		seen.(*contact).cutOffBoot = "" // Its owner may now start it from its disk.
+	}
 	if has(m, metal3.PausedAnnotation) {
 		return nil
 	}
