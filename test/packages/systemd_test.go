@@ -49,6 +49,7 @@ func TestDebUnderSystemd(t *testing.T) {
 	hub.sh(lowPorts + "\nsystemctl enable --now rackwake")
 	url, first := hub.sh(printedURL), hub.sh(invocation)
 	hub.sh("test $(stat -c %u /var/lib/rackwake/format) != 0")
+	hub.prints("readlink -f /var/lib/rackwake", "/var/lib/private/rackwake")
 	hub.sh("curl -sS --max-time 60 tftp://10.0.2.15/snponly.efi | cmp - " + loader)
 	hub.sh(starveChild)
 	if hub.sh(invocation) != first {
