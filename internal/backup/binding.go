@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
@@ -18,14 +19,25 @@ type liveAgents map[string][]*v1beta1.Agent
 
 const byImage = "/image:"
 
-func (r *Restore) readLiveAgents(ctx context.Context) (liveAgents, error) {
-	var agents v1beta1.AgentList
-	if err := r.client.List(ctx, &agents); err != nil {
+// agentLister lists the hub's Agents on its first call only, since that takes seconds in a large fleet.
+type agentLister func() ([]v1beta1.Agent, error)
+
+func (r *Restore) newAgentLister(ctx context.Context) agentLister {
+	return sync.OnceValues(func() ([]v1beta1.Agent, error) {
+		var agents v1beta1.AgentList
+		err := r.client.List(ctx, &agents)
+		return agents.Items, err
+	})
+}
+
+func readLiveAgents(list agentLister) (liveAgents, error) {
+	agents, err := list()
+	if err != nil {
 		return nil, err
 	}
 	live := liveAgents{}
-	for i := range agents.Items {
-		h, _ := hoststore.Read(&agents.Items[i]) // The hub holds one that cannot be read.
+	for i := range agents {
+		h, _ := hoststore.Read(&agents[i]) // The hub holds one that cannot be read.
 		keys := []string{h.Agent.Namespace + byImage + h.Record.Boot.HostImage}
 		for _, mark := range host.Marks(&h.Inventory) {
 			keys = append(keys, h.Agent.Namespace+"/"+mark)

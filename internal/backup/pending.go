@@ -25,8 +25,8 @@ const ifWithdrawn = ` If that was withdrawn after the backup, run "rackwake paus
 
 // checkPending tells of work that had yet to begin, since its owner may have withdrawn it after the backup.
 // It takes the BareMetalHosts that ask for an install.
-func (r *Restore) checkPending(ctx context.Context, installs []*Object) error {
-	agents, err := r.agentsThatGetWhatTheyLack(ctx)
+func (r *Restore) checkPending(ctx context.Context, list agentLister, installs []*Object) error {
+	agents, err := r.agentsThatGetWhatTheyLack(ctx, list)
 	if err != nil {
 		return err
 	}
@@ -74,23 +74,23 @@ func keysOf(objects []*Object) map[client.ObjectKey]bool {
 }
 
 // agentsThatGetWhatTheyLack returns the hub's own Agents that are not installed, and whose profile or cluster comes back.
-func (r *Restore) agentsThatGetWhatTheyLack(ctx context.Context) (agents []*v1beta1.Agent, err error) {
+func (r *Restore) agentsThatGetWhatTheyLack(ctx context.Context, list agentLister) (agents []*v1beta1.Agent, err error) {
 	missing := func(kind string) map[client.ObjectKey]bool { return keysOf(ofKind(r.Missing, kind)) }
 	profiles, clusters := missing("InstallProfile"), missing("ClusterDeployment")
 	if len(profiles)+len(clusters) == 0 {
 		return nil, nil
 	}
-	var live v1beta1.AgentList
+	live, err := list()
 	var present hivev1.ClusterDeploymentList
-	if err := errors.Join(r.client.List(ctx, &live), r.client.List(ctx, &present)); err != nil {
+	if err := errors.Join(err, r.client.List(ctx, &present)); err != nil {
 		return nil, err
 	}
 	deployments := map[client.ObjectKey]*hivev1.ClusterDeployment{}
 	for i := range present.Items {
 		deployments[client.ObjectKeyFromObject(&present.Items[i])] = &present.Items[i]
 	}
-	for i := range live.Items {
-		agent := &live.Items[i]
+	for i := range live {
+		agent := &live[i]
 		record, unreadable := hoststore.RecordOf(agent)
 		wanted := kube.ParseKey(host.WantedCluster(agent))
 		if profile, _ := host.ChooseProfile(agent, deployments[wanted], record); unreadable == nil && !record.Committed() && (profiles[profile] || clusters[wanted]) {

@@ -29,6 +29,7 @@ func (r *Restore) checkMachines(ctx context.Context) error {
 	}
 	var owed, unwritten []*Object
 	var agents liveAgents
+	list := r.newAgentLister(ctx)
 	for _, o := range r.Missing {
 		if o.Kind != machineKind {
 			continue
@@ -39,7 +40,7 @@ func (r *Restore) checkMachines(ctx context.Context) error {
 		}
 		if agents == nil {
 			var err error
-			if agents, err = r.readLiveAgents(ctx); err != nil {
+			if agents, err = readLiveAgents(list); err != nil {
 				return err
 			}
 		}
@@ -62,7 +63,7 @@ func (r *Restore) checkMachines(ctx context.Context) error {
 			usertext.Count(len(r.silenced), "machine"), r.silenced[0])
 	}
 	r.caution(owed, "machine", `If they are running, the hub will reset or power off %s, such as the %s. If any has gone into service since the backup, run "rackwake pause" first.`)
-	return r.checkPending(ctx, unwritten)
+	return r.checkPending(ctx, list, unwritten)
 }
 
 func wouldBeStopped(machine *metal3.BareMetalHost, agent *host.Record) bool {

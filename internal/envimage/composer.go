@@ -180,13 +180,18 @@ func (c *Composer) WasFetched(namespace, url string) bool {
 
 // IsImageOf reports whether a URL is of one of the owner's images, even one that is no longer served.
 func (c *Composer) IsImageOf(owner client.Object, url string) bool {
+	_, own := c.claimsOf(owner, url)
+	return own
+}
+
+func (c *Composer) claimsOf(owner client.Object, url string) (claims token.Claims, own bool) {
 	claims, err := c.Keys.Verify(token.Download, discovery.TokenIn(url))
-	return err == nil && claims.Owner == overlay.HandleOf(owner)
+	return claims, err == nil && claims.Owner == overlay.HandleOf(owner)
 }
 
 // OnlyLacksBaseOf reports whether an error of Gather is that this replica is still fetching the base of the owner's image at a URL.
 func (c *Composer) OnlyLacksBaseOf(owner client.Object, url string, failure error) bool {
 	base, arriving := errors.AsType[bases.Arriving](failure)
-	claims, err := c.Keys.Verify(token.Download, discovery.TokenIn(url))
-	return arriving && err == nil && claims.Owner == overlay.HandleOf(owner) && c.Overlays.ISOOf(owner.GetNamespace(), claims) == base.Digest
+	claims, own := c.claimsOf(owner, url)
+	return arriving && own && c.Overlays.ISOOf(owner.GetNamespace(), claims) == base.Digest
 }
