@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/hubclient"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/keyring"
@@ -232,6 +233,14 @@ func TestARetiredKeyEndsItsHostsCredentialsOnceTheirDisksAreDone(t *testing.T) {
 		claims[p] = wire.Claim{Attempt: offer.Attempt, BootID: p.registration.BootID, Disk: offer.Disk}
 	}
 	must.Get(writing.Claim(t.Context(), writing.host, claims[writing]))(t)
+	erasing := s.speaker(config, sim.Inventory(s.namespace, 2))
+	m := must.Get(erasing.register())(t)
+	m.edit("metadata: {annotations: {%s: /dev/sdb}}", v1alpha1.EraseDisksAnnotation)
+	m.says(v1alpha1.ConditionDisksErased, "This would erase")
+	erasure := m.record().Erasure
+	m.edit("metadata: {annotations: {%s: %q}}", v1alpha1.ConfirmEraseAnnotation, erasure.ID)
+	must.Succeed(t, erasing.ClaimErasure(t.Context(), erasing.host, wire.EraseClaim{ID: erasure.ID, BootID: erasing.registration.BootID}))
+	m.says(v1alpha1.ConditionDisksErased, "Erasing /")
 	must.Get(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
 	offered.offer()
 	must.Succeed(t, keyring.Retire(t.Context(), s, rig.HubNamespace, token.SignerOf(config.Token)))
@@ -252,5 +261,8 @@ func TestARetiredKeyEndsItsHostsCredentialsOnceTheirDisksAreDone(t *testing.T) {
 		}
 	}
 	must.Succeed(t, writing.Report(t.Context(), writing.host, wire.Progress{Attempt: claims[writing].Attempt, Stage: wire.StageFailed, Info: "no space"}))
-	eventually(t, "the host that wrote is refused", func() bool { _, err := writing.Desired(t.Context(), writing.host, ""); return unknown(err) })
+	must.Succeed(t, erasing.ReportErasure(t.Context(), erasing.host, wire.EraseResult{ID: erasure.ID, Erased: []string{erasure.Disks[0].ID}}))
+	for _, p := range []*speaker{writing, erasing} {
+		eventually(t, "a host that is done is refused", func() bool { _, err := p.Desired(t.Context(), p.host, ""); return unknown(err) })
+	}
 }

@@ -2,11 +2,13 @@ package hub_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/must"
+	"github.com/rackwake/rackwake/test/rig"
 )
 
 func TestAHostThatIsDeletedBetweenMountAndStartKeepsNoImage(t *testing.T) {
@@ -44,6 +46,31 @@ func TestARemovedHostIsTurnedOffBeforeItsImageIsEjected(t *testing.T) {
 	s.awaitGone(removed)
 	if seen := v.Seen(); seen.On || seen.Inserted || seen.EjectedWhileOn {
 		t.Errorf("the BMC has seen %+v", seen)
+	}
+}
+
+func TestAPauseThatBeginsDuringARemovalKeepsTheMachineRunning(t *testing.T) {
+	t.Parallel()
+	s := siteOn(t, ownHub(t, rig.Options{PlainHTTP: true}))
+	v := s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{v})
+	m := v.run()
+	s.edit(v.says(m.name), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
+	// The last look at a machine that has just started must not be taken for the removal's.
+	time.Sleep(7 * time.Second)
+	reached, release := v.HoldAll()
+	defer release()
+	removed := v.says()
+	s.remove(removed)
+	eventually(t, "the BMC is called", reached)
+	s.prints(0, "pause")
+	release()
+	if v.says("The hub is paused"); !v.Seen().On {
+		t.Fatal("the machine was powered off during the pause")
+	}
+	s.prints(0, "resume")
+	if s.awaitGone(removed); v.Seen().On {
+		t.Error("the machine runs")
 	}
 }
 

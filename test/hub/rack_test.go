@@ -179,6 +179,10 @@ func TestAMachineThatIsCutOffWithAnOfferIsRebooted(t *testing.T) {
 	must.Get(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
 	must.Succeed(t, keyring.Retire(t.Context(), s, rig.HubNamespace, token.SignerOf(config.Token)))
 	v.hasBooted("Cd", "Cd")
+	// The boot that was cut off is over, and nothing tells what the machine runs now.
+	must.Get(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
+	time.Sleep(12 * time.Second)
+	v.hasBooted("Cd", "Cd")
 }
 
 func TestWrongPasswordIsNotRetriedAndADeadBMCsHostCanGo(t *testing.T) {

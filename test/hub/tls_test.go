@@ -77,6 +77,9 @@ func TestOwnCertificateIsRenewedUnderItsCA(t *testing.T) {
 		defer response.Body.Close()
 		return response.TLS.PeerCertificates[0].SerialNumber.Int64() == 3
 	})
+	// The host pinned no key of the hub's, so retiring one cuts it off no more than a renewal does.
+	must.Get(keyring.Rotate(t.Context(), s, rig.HubNamespace))(t)
+	must.Succeed(t, keyring.Retire(t.Context(), s, rig.HubNamespace, m.record().Boot.Key))
 	// The host would else keep the connection that it made under the old certificate.
 	restart()
 	s.profile("os", "None", "")

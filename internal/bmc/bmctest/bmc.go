@@ -93,8 +93,8 @@ type BMC struct {
 	failing bool
 	// onlyShown, if set, is the one image that the drive shows as inserted.
 	onlyShown string
-	// beforeOverride, if set, runs before a change of the boot device.
-	beforeOverride func()
+	// stall, if set, runs before each request.
+	stall func(body)
 }
 
 // Start returns a BMC whose machine is off. Its certificate is signed by nobody known.
@@ -148,11 +148,25 @@ func (b *BMC) HoldMounts() (release func()) {
 
 // HoldOverride stalls the next change of the boot device until release is called.
 func (b *BMC) HoldOverride() (reached func() bool, release func()) {
+	return b.hold(func(request body) bool { return request.Boot.BootSourceOverrideTarget != "" })
+}
+
+// HoldAll stalls every request until release is called.
+func (b *BMC) HoldAll() (reached func() bool, release func()) {
+	return b.hold(func(body) bool { return true })
+}
+
+func (b *BMC) hold(held func(body) bool) (reached func() bool, release func()) {
 	var arrived atomic.Bool
 	released := make(chan struct{})
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.beforeOverride = func() { arrived.Store(true); <-released }
+	b.stall = func(request body) {
+		if held(request) {
+			arrived.Store(true)
+			<-released
+		}
+	}
 	return arrived.Load, sync.OnceFunc(func() { close(released) })
 }
 
@@ -171,9 +185,9 @@ func (b *BMC) serve(w http.ResponseWriter, r *http.Request) {
 		<-r.Context().Done()
 		return
 	}
-	if hold := b.beforeOverride; hold != nil && request.Boot.BootSourceOverrideTarget != "" {
+	if stall := b.stall; stall != nil {
 		b.mu.Unlock()
-		hold()
+		stall(request)
 		b.mu.Lock()
 	}
 	defer b.mu.Unlock()
