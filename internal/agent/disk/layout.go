@@ -63,8 +63,8 @@ func plan(head []byte, diskSize, sectorSize int64, seedGUID *[16]byte) (*Layout,
 		}
 		layout.DataEnd = max(layout.DataEnd, p.Start+p.Size)
 	}
-	if block := head[ReceiptOffset:]; !IsZero(block) && DecodeReceipt(block) == nil {
-		return nil, errors.New("the image has data in the 4 KiB before the 1 MiB mark, which are needed for the install receipt; use an image that leaves them empty")
+	if err := CheckReceiptRoom(head[ReceiptOffset:]); err != nil {
+		return nil, err
 	}
 
 	reach := diskSize
@@ -195,4 +195,12 @@ func sealHeader(template []byte, ownLBA, otherLBA, entriesLBA int64) []byte {
 	le.PutUint64(header[gptEntriesLBA:], uint64(entriesLBA))
 	le.PutUint32(header[gptHeaderCRC:], headerChecksum(header))
 	return header
+}
+
+// CheckReceiptRoom takes what an image has where the receipt goes.
+func CheckReceiptRoom(block []byte) error {
+	if !IsZero(block) && DecodeReceipt(block) == nil {
+		return errors.New("the image has data in the 4 KiB before the 1 MiB mark, which are needed for the install receipt; use an image that leaves them empty")
+	}
+	return nil
 }

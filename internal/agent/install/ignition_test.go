@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
@@ -117,6 +118,8 @@ func TestIgnitionMistakes(t *testing.T) {
 type fileHost struct {
 	host
 	path string
+	// busy is how many openings fail after the first.
+	busy, opened int
 }
 
 func (h *fileHost) Inventory(context.Context) (wire.Inventory, error) {
@@ -124,6 +127,9 @@ func (h *fileHost) Inventory(context.Context) (wire.Inventory, error) {
 }
 
 func (h *fileHost) OpenDisk(wire.Disk) (disk.Device, error) {
+	if h.opened++; h.opened > 1 && h.opened <= 1+h.busy {
+		return nil, syscall.EBUSY
+	}
 	file, err := os.OpenFile(h.path, os.O_RDWR, 0)
 	return disk.NewFile(file, diskSize, 512), err
 }
@@ -158,7 +164,7 @@ dd if=image of="$word" conv=notrunc status=none
 		{end: "echo 'Error: checksum mismatch' >&2; exit 1", told: "install the config --copy-network the profile", failure: "Installing / Error: checksum mismatch"},
 	} {
 		dir, old := t.TempDir(), usedDisk(diskSize, 512)
-		h := &fileHost{host: host{installer: filepath.Join(dir, "coreos-installer")}, path: old.save(t)}
+		h := &fileHost{host: host{installer: filepath.Join(dir, "coreos-installer")}, path: old.save(t), busy: 2}
 		must.Succeed(t, os.WriteFile(dir+"/image", raw, 0o600))
 		must.Succeed(t, os.WriteFile(h.installer, fmt.Appendf(nil, script, testenv.Tool(t, "sh"), c.end), 0o700))
 		before := old.describe(t)

@@ -10,10 +10,14 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/rackwake/rackwake/internal/agent/backoff"
 	"github.com/rackwake/rackwake/internal/agent/disk"
 	"github.com/rackwake/rackwake/internal/wire"
 )
+
+const longestLockDelay = 4 * time.Second
 
 // runInstaller has coreos-installer write the disk, and adds the receipt.
 func (j *Job) runInstaller(files []wire.File, progress func(int)) error {
@@ -41,8 +45,10 @@ func (j *Job) runInstaller(files []wire.File, progress func(int)) error {
 	if runErr != nil {
 		runErr = fmt.Errorf("coreos-installer failed (%w): %s", runErr, output.lastWords())
 	}
-	if err := j.lock(j.ctx, j.host, j.offer.Disk); err != nil {
-		return errors.Join(runErr, fmt.Errorf("the install cannot be given its receipt: %w", err))
+	if err := j.lockAgain(); err != nil && runErr != nil {
+		return errors.Join(runErr, err)
+	} else if err != nil {
+		return fmt.Errorf("the disk is written and may boot, but the install cannot be given its receipt: %w", err)
 	}
 	if runErr == nil {
 		runErr = j.addReceipt()
@@ -54,6 +60,17 @@ func (j *Job) runInstaller(files []wire.File, progress func(int)) error {
 		progress(100)
 	}
 	return runErr
+}
+
+// lockAgain outlasts the helpers that udev starts for the new partitions, which may hold the disk for a moment.
+func (j *Job) lockAgain() error {
+	for delay := 100 * time.Millisecond; ; delay *= 2 {
+		err := j.lock(j.ctx, j.host, j.offer.Disk)
+		if err == nil || delay > longestLockDelay || backoff.Sleep(j.ctx, delay) != nil {
+			return err
+		}
+		j.release()
+	}
 }
 
 func (j *Job) installerCommand(dir string, files []wire.File) (*exec.Cmd, error) {
@@ -89,8 +106,8 @@ func (j *Job) addReceipt() error {
 	if !j.target.Bootable {
 		return errors.New("coreos-installer ended well and left the disk without a partition table; see the agent's log")
 	}
-	if !disk.IsZero(block) && disk.DecodeReceipt(block) == nil {
-		return errors.New("the image has data in the 4 KiB before the 1 MiB mark, which are needed for the install receipt; use an image that leaves them empty")
+	if err := disk.CheckReceiptRoom(block); err != nil {
+		return err
 	}
 	if err := j.markComplete(); err != nil {
 		return j.diskFailure(err)
