@@ -139,7 +139,8 @@ func (s *scope) startErasure(ctx context.Context, h *fleet.Host, pins []wire.Dis
 
 func (s *scope) finishErasure(ctx context.Context, command *cobra.Command, h *fleet.Host, id string) error {
 	ended, err := s.awaitHost(ctx, h, func(h *fleet.Host) bool {
-		return h.Record.Erasure == nil || h.Record.Erasure.ID != id || !h.Record.Erasure.EndedAt.IsZero()
+		lost := h.Record.Busy() && h.Agent.Status.DebugInfo.State == v1beta1.StateDisconnectedUnbound
+		return lost || h.Record.Erasure == nil || h.Record.Erasure.ID != id || !h.Record.Erasure.EndedAt.IsZero()
 	})
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -148,6 +149,8 @@ func (s *scope) finishErasure(ctx context.Context, command *cobra.Command, h *fl
 		return err
 	case ended.Record.Erasure == nil || ended.Record.Erasure.ID != id:
 		return fmt.Errorf("%s changed before it began, and nothing was erased; run the command again", h.Title())
+	case ended.Record.Erasure.EndedAt.IsZero():
+		return fmt.Errorf("%s: %s", h.Title(), usertext.Printable(erasedCondition(ended).Message, 1000))
 	case ended.Record.Erasure.Error != "":
 		return fmt.Errorf("%s: %s", h.Title(), usertext.Printable(ended.Record.Erasure.Error, 1000))
 	}

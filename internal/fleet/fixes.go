@@ -97,6 +97,8 @@ func (h *Host) specFix() string {
 		return "kubectl create secret generic NAME" + namespace + " --from-file KEY=FILE"
 	case has("the user data in the Secret"):
 		return "kubectl create secret generic NAME" + namespace + " --from-file userData=FILE --dry-run=client -o yaml | kubectl apply -f -"
+	case has(v1alpha1.ReleaseAttemptAnnotation) && h.Record.Attempt != nil:
+		return h.release() + h.Record.Attempt.ID
 	case has("disk") && !h.Record.Committed() && h.Machine != nil && rack.HasHints(h.Machine):
 		return kubectl(h.Machine, "edit", "bmh", "") + "    # spec.rootDeviceHints"
 	case has("disk") && !h.Record.Committed():

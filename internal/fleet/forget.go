@@ -12,9 +12,15 @@ import (
 
 // Forgetting says what follows from deleting a host's Agent and BareMetalHost.
 func (h *Host) Forgetting(ctx context.Context, c client.Reader, keepNode bool) []string {
-	lines := []string{"Forget " + h.Title() + ". Its disks stay as they are; if it runs discovery, it registers again."}
+	next := "Its disks stay as they are; if it runs discovery, it registers again."
 	if binder := h.nextBinder(ctx, c); binder != "" {
-		lines[0] = "Forget " + h.Title() + ". If it runs discovery, it registers again. Its InfraEnv then approves it and " + binder + " it, which ERASES a disk of the hub's choice."
+		next = "If it runs discovery, it registers again. Its InfraEnv then approves it and " + binder + " it, which ERASES a disk of the hub's choice."
+	} else if h.Record.Busy() {
+		next = "If it runs discovery, it registers again."
+	}
+	lines := []string{"Forget " + h.Title() + ". " + next}
+	if h.Record.Busy() {
+		lines = append(lines, "  It may be WRITING or ERASING a disk now, and that is not stopped.")
 	}
 	if h.Machine != nil {
 		lines = append(lines, "  Its BareMetalHost is deleted, so the hub no longer manages its power.")
@@ -36,7 +42,7 @@ func (h *Host) Forgetting(ctx context.Context, c client.Reader, keepNode bool) [
 // nextBinder says what binds a host that registers anew and is approved by itself, or "". An installed host's receipt holds it.
 func (h *Host) nextBinder(ctx context.Context, c client.Reader) string {
 	env := &v1beta1.InfraEnv{}
-	if h.Agent == nil || h.Record.Committed() || c.Get(ctx, client.ObjectKey{Namespace: h.Agent.Namespace, Name: h.Record.InfraEnv}, env) != nil ||
+	if h.Agent == nil || h.Record.LeftReceipt() || c.Get(ctx, client.ObjectKey{Namespace: h.Agent.Namespace, Name: h.Record.InfraEnv}, env) != nil ||
 		env.Spec.AgentApproval == nil || !env.Spec.AgentApproval.AutoApprove {
 		return ""
 	}

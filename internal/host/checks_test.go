@@ -103,41 +103,6 @@ func TestOpenShiftHostShowsAllEighteenChecksAndTriesItsEndpointFirst(t *testing.
 	w.with(func(w *world) { w.Inventory.Memory.PhysicalBytes = 4 << 30 }).is("insufficient")
 }
 
-func TestDiskChoice(t *testing.T) {
-	for name, c := range map[string]struct {
-		change func(disks []wire.Disk)
-		want   string
-	}{
-		"smaller first":          {func([]wire.Disk) {}, "small"},
-		"bootable first":         {func(d []wire.Disk) { d[1].Bootable = true }, "large"},
-		"HDD before SSD":         {func(d []wire.Disk) { d[1].DriveType = wire.DriveHDD }, "large"},
-		"NVMe last":              {func(d []wire.Disk) { d[0].Name = "nvme0n1" }, "large"},
-		"removable is no reason": {func(d []wire.Disk) { d[0].Removable = true }, "small"},
-		"not the boot medium":    {func(d []wire.Disk) { d[0].BootMedium = true }, "large"},
-		"not mounted":            {func(d []wire.Disk) { d[0].Mounted = true }, "large"},
-		"not a multipath leg":    {func(d []wire.Disk) { d[0].MultipathMember = true }, "large"},
-	} {
-		w := newWorld(t)
-		c.change(w.Inventory.Disks)
-		w.Agent.Status = v1beta1.AgentStatus{}
-		if got := w.decide().Agent.Status.InstallationDiskID; got != "/dev/disk/by-id/"+c.want {
-			t.Errorf("%s: chose %s", name, got)
-		}
-	}
-}
-
-func TestTheChosenDiskOutlastsABetterOneAndTheLossOfTheStatus(t *testing.T) {
-	w := newWorld(t)
-	if w.Record.KeptDisk != "" {
-		t.Error("a choice that can be made again costs a write")
-	}
-	w.with(func(w *world) { w.Inventory.Disks = append(w.Inventory.Disks, testDisk("sdc", "smaller", 150e9)) })
-	w.with(func(w *world) { w.Agent.Status = v1beta1.AgentStatus{} })
-	if chosen := w.bind().approve().Record.Attempt.Disk.ID; chosen != "/dev/disk/by-id/small" {
-		t.Errorf("the install goes to %s", chosen)
-	}
-}
-
 func TestVendorTextMakesAValidLabel(t *testing.T) {
 	for text, want := range map[string]string{
 		"Dell Inc.": "DellInc", "Standard PC (Q35 + ICH9, 2009)": "StandardPCQ35ICH92009", "浪潮": "", "-_x_-": "x",

@@ -224,7 +224,7 @@ func (d *decision) unbind() {
 		record.Reclaim = &Reclaim{Cluster: record.Binding.Cluster, Node: record.Attempt.Plan.NodeName, Began: stored(d.Now)}
 	}
 	d.release()
-	record.Binding, record.Endpoint, record.HasLogs = Binding{}, EndpointTest{}, false
+	record.Binding, record.Endpoint, record.HasLogs, record.LogDigest = Binding{}, EndpointTest{}, false, ""
 }
 
 func (d *decision) subject() subject {
@@ -265,11 +265,9 @@ func (d *decision) assess() {
 	if d.Record.Committed() || !hasInventory(&d.Inventory) {
 		return
 	}
-	disk, diskFault := d.disks.choose(d.wishes.Disk, d.Record.Attempt, chosenBefore(d.Agent, d.Record))
-	d.Record.KeptDisk = ""
-	if fresh, _ := d.disks.choose(d.wishes.Disk, d.Record.Attempt, ""); fresh != disk {
-		d.Record.KeptDisk = disk.ID
-	}
+	leads := leadsOf(d.Agent, d.Record)
+	disk, diskFault := d.disks.choose(leads)
+	d.Record.KeptDisk = d.disks.toKeep(disk, leads)
 	d.disk, d.fault = disk, cmp.Or(d.fault, d.Target.ProfileFault, diskFault)
 	if bound && d.Agent.Spec.Approved {
 		d.fault = cmp.Or(d.fault, d.Target.InstallFault, d.roleFault())

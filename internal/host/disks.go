@@ -6,13 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
-	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
-	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
 var installableDrives = []string{wire.DriveHDD, wire.DriveSSD, wire.DriveMultipath, wire.DriveRAID, wire.DriveISCSI, wire.DriveFC}
+
+const unreadableText = "it cannot be read"
+
+// unreadable goes by the type, which an agent withholds from such a disk. Otherwise only a mapped device that is not multipath's has none.
+func unreadable(d *wire.Disk) bool {
+	return d.DriveType == wire.DriveUnknown && (!strings.HasPrefix(d.Name, "dm-") || strings.HasPrefix(d.Serial, "mpath-"))
+}
+
+// OnlyUnreadable reports whether a disk with these flaws would be eligible if it answered.
+func OnlyUnreadable(reasons []string) bool { return slices.Equal(reasons, []string{unreadableText}) }
 
 // ineligibility lists why a disk, taken alone, cannot hold an install.
 func ineligibility(d *wire.Disk, minBytes int64) []string {
@@ -25,7 +32,9 @@ func ineligibility(d *wire.Disk, minBytes int64) []string {
 	if d.SizeBytes < minBytes {
 		reasons = append(reasons, fmt.Sprintf("it is too small: it has %s and %s are needed", gigabytes(d.SizeBytes), gigabytes(minBytes)))
 	}
-	if !slices.Contains(installableDrives, d.DriveType) {
+	if unreadable(d) {
+		reasons = append(reasons, unreadableText)
+	} else if !slices.Contains(installableDrives, d.DriveType) {
 		reasons = append(reasons, fmt.Sprintf("its drive type is %s", cmp.Or(d.DriveType, wire.DriveUnknown)))
 	}
 	add(d.BootMedium, "it holds a discovery image")
@@ -71,88 +80,14 @@ func NamesDisk(text string, d *wire.Disk) bool {
 	return text != "" && (text == d.ID || text == d.ByID || text == d.ByPath || text == d.Path || text == "/dev/"+d.Name)
 }
 
-// choose picks the install disk, or none. Once an attempt has pinned a disk,
-// only the user can move the install to another.
-func (s disks) choose(wish string, attempt *Attempt, previousID string) (*wire.Disk, *Fault) {
-	if attempt != nil && (wish == "" || wish == attempt.Plan.Wishes.Disk) {
-		pinned := s.find(attempt.Disk.Identifies)
-		if pinned == nil {
-			return nil, Invalid("the disk that was chosen for this install (%s) is gone; put it back, or name another by its id in spec.installation_disk_id", attempt.Disk.ID)
-		}
-		return s.require(pinned)
-	}
-	if wish != "" {
-		named := s.find(func(d *wire.Disk) bool { return NamesDisk(wish, d) })
-		if named == nil {
-			return nil, Invalid("the host has no disk %q; set spec.installation_disk_id to one of: %s", usertext.Printable(wish, maxText), s.eligibleIDs())
-		}
-		return s.require(named)
-	}
-	var best *wire.Disk
-	for i := range s.all {
-		switch d := &s.all[i]; {
-		case !s.eligible(d):
-		case d.ID == previousID:
-			return d, nil
-		case best == nil || preferDisk(d, best) < 0:
-			best = d
-		}
-	}
-	return best, nil
-}
-
-// chosenBefore outlasts the loss of the status. Most hosts need no note in their record for that, which saves each a write.
-func chosenBefore(agent *v1beta1.Agent, record Record) string {
-	return cmp.Or(agent.Status.InstallationDiskID, record.KeptDisk)
-}
-
-func disksUnder(profile v1alpha1.InstallProfileSpec, agent *v1beta1.Agent, inventory *wire.Inventory) disks {
-	return disks{all: inventory.Disks, minBytes: RequirementsOf(profile, WishesOf(agent).effectiveRole()).DiskBytes}
-}
-
-// DiskUnder returns the disk that the Agent would get once it is bound under a profile, or nil if none is eligible.
-func DiskUnder(profile v1alpha1.InstallProfileSpec, agent *v1beta1.Agent, record Record, inventory *wire.Inventory) (*wire.Disk, *Fault) {
-	return disksUnder(profile, agent, inventory).choose(WishesOf(agent).Disk, record.Attempt, chosenBefore(agent, record))
-}
-
-// EligibleUnder reports whether a disk could take the install once the Agent is bound under a profile.
-func EligibleUnder(profile v1alpha1.InstallProfileSpec, agent *v1beta1.Agent, inventory *wire.Inventory, id string) bool {
-	all := disksUnder(profile, agent, inventory)
-	return all.find(func(d *wire.Disk) bool { return d.ID == id && all.eligible(d) }) != nil
-}
-
-func (s disks) require(d *wire.Disk) (*wire.Disk, *Fault) {
-	if reasons := s.reasons(d); len(reasons) > 0 {
-		return nil, Invalid("the disk %s cannot take the install: %s; set spec.installation_disk_id to one of: %s", d.ID, strings.Join(reasons, ", and "), s.eligibleIDs())
-	}
-	return d, nil
-}
-
-func (s disks) eligibleIDs() string {
-	var ids []string
-	for i := range s.all {
-		if s.eligible(&s.all[i]) && len(ids) < 8 {
-			ids = append(ids, s.all[i].ID)
-		}
-	}
-	return cmp.Or(strings.Join(ids, ", "), "(no disk is eligible)")
-}
-
-// preferDisk orders disks so that the large and fast ones stay free for data.
-func preferDisk(a, b *wire.Disk) int {
-	return cmp.Or(
-		trueFirst(a.Bootable, b.Bootable),
-		trueFirst(!strings.HasPrefix(a.Name, "nvme"), !strings.HasPrefix(b.Name, "nvme")),
-		cmp.Compare(a.DriveType, b.DriveType),
-		cmp.Compare(a.SizeBytes, b.SizeBytes),
-		cmp.Compare(a.HCTL, b.HCTL),
-		cmp.Compare(a.ID, b.ID),
-	)
-}
-
 // DescribeContents says what an install would erase.
 func DescribeContents(d *wire.Disk) string {
-	if len(d.Partitions) == 0 {
+	switch {
+	case unreadable(d):
+		return "contents unknown, since " + unreadableText
+	case len(d.Partitions) == 0 && d.TableDigest != "":
+		return "no partitions, but not blank"
+	case len(d.Partitions) == 0:
 		return "no partitions"
 	}
 	var parts []string

@@ -106,7 +106,7 @@ func (d *decision) pinErasure(erasure *Erasure) (fault string) {
 		switch {
 		case disk == nil:
 			return fmt.Sprintf("The host has no disk %q; name one by its id in status.inventory.", usertext.Printable(name, 200))
-		case disk.BootMedium || disk.ReadOnly || disk.Mounted || disk.MultipathMember || !disk.Pin().Identifies(disk):
+		case unreadable(disk) || disk.BootMedium || disk.ReadOnly || disk.Mounted || disk.MultipathMember || !disk.Pin().Identifies(disk):
 			return fmt.Sprintf("The disk %s cannot be erased: %s.", disk.ID, strings.Join(ineligibility(disk, 0), ", and "))
 		case !slices.Contains(erasure.Disks, disk.Pin()):
 			erasure.Disks = append(erasure.Disks, disk.Pin())
@@ -163,6 +163,8 @@ func (d *decision) erasureCondition() (condition v1beta1.Condition, has bool) {
 	case d.Record.mayErase(d.Agent) && erasure.proposed():
 		condition = lacks(v1alpha1.ReasonErasing, fmt.Sprintf("About to erase %s (%s), unless the hub is paused. To withdraw that, remove the annotation %s.",
 			erasure.diskList(nil), erasure.Method, v1alpha1.EraseDisksAnnotation))
+	case d.Record.mayErase(d.Agent) && !d.connected:
+		condition = lacks(v1alpha1.ReasonErasing, fmt.Sprintf("The hub lost contact with the host while it erased %s (%s). That may be unfinished; look at its console.", erasure.diskList(nil), erasure.Method))
 	case d.Record.mayErase(d.Agent):
 		condition = lacks(v1alpha1.ReasonErasing, fmt.Sprintf("Erasing %s (%s).", erasure.diskList(nil), erasure.Method))
 	case erasure.proposed():

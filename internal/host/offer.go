@@ -49,9 +49,9 @@ func (d *decision) offer() {
 	}
 	if old != nil {
 		samePlan := reflect.DeepEqual(old.Plan, next.Plan) && old.Disk.Identifies(d.disk)
-		// A failed write changes the table itself, which is no reason to try again.
-		sameTable := old.Disk.TableDigest == next.Disk.TableDigest || !old.ClaimedAt.IsZero()
-		if old.Phase != PhaseVoid && samePlan && sameTable {
+		// Any other change of the table may be someone's data, and the agent refuses it. A failed write blanks the table itself.
+		blanked := old.Disk.TableDigest != "" && next.Disk.TableDigest == "" && old.ClaimedAt.IsZero()
+		if old.Phase != PhaseVoid && samePlan && !blanked {
 			return
 		}
 		if old.Phase != PhaseFailed && old.Stage != wire.StageFailed {

@@ -34,3 +34,23 @@ func TestAReceiptWithNoPartitionTableIsNoInstall(t *testing.T) {
 		}
 	}
 }
+
+func TestATableThatChangedAfterTheOfferNeedsAReleaseUnlessItWasWiped(t *testing.T) {
+	table := func(digest string) func(*world) { return func(w *world) { w.Inventory.Disks[0].TableDigest = digest } }
+	w := newWorld(t).with(table("old")).bind().approve().with(table("someone's data"))
+	if pinned := w.desired().Install.Disk.TableDigest; pinned != "old" {
+		t.Fatalf("the offer followed the table to %q, so the agent would not refuse it", pinned)
+	}
+	w.report(wire.StageFailed).with(table("more data")).reboot().is("error").offers("")
+	if pinned := w.with(releasesTheAttempt).offers(smallDisk).Record.Attempt.Disk.TableDigest; pinned != "more data" {
+		t.Errorf("the release pinned %q", pinned)
+	}
+	w.report(wire.StageFailed).with(table("")).offers(smallDisk)
+	newWorld(t).with(table("old")).bind().approve().claim().report(wire.StageFailed).with(table("")).offers("")
+}
+
+func TestAFailedInstallSaysWhatHoldsUpItsNextTry(t *testing.T) {
+	failed := func() *world { return newWorld(t).bind().approve().claim().report(wire.StageFailed) }
+	failed().with(func(w *world) { w.Agent.Spec.InstallationDiskID = "/dev/sdz" }).is("error").says(`has no disk "/dev/sdz"`)
+	failed().with(silent).is("error").says("has been silent")
+}

@@ -30,7 +30,7 @@ type Record struct {
 	Boot    Boot     `json:"boot,omitzero"`
 	Binding Binding  `json:"binding,omitzero"`
 	Attempt *Attempt `json:"attempt,omitempty"`
-	// KeptDisk is the ID of the disk that the hub chose, while a fresh choice would fall on another.
+	// KeptDisk is the ID of the disk that the hub chose, while it cannot be used or a fresh choice would fall on another.
 	KeptDisk string `json:"keptDisk,omitempty"`
 	// Released lists the attempts whose receipts may be overwritten.
 	Released []string `json:"released,omitempty"`
@@ -51,6 +51,8 @@ type Record struct {
 	HadOwnImage bool `json:"hadOwnImage,omitempty"`
 	// HasLogs is set once the host has uploaded its log, until it is unbound.
 	HasLogs bool `json:"hasLogs,omitempty"`
+	// LogDigest is that of its last upload. An older record has none.
+	LogDigest string `json:"logDigest,omitempty"`
 }
 
 // Boot is one run of the agent.
@@ -222,6 +224,11 @@ func (r Record) Phase() Phase {
 
 // Committed reports whether the disk may hold a complete install.
 func (r Record) Committed() bool { return r.Phase().mayHaveWritten() }
+
+// LeftReceipt reports whether the install is known to have put its receipt on the disk. One that was adopted has none.
+func (r Record) LeftReceipt() bool {
+	return (r.Phase() == PhaseWritten || r.Phase() == PhaseDone) && !r.Attempt.ClaimedAt.IsZero()
+}
 
 // Underway reports whether a claimed install has still to finish.
 func (r Record) Underway() bool { return r.Phase() == PhaseClaimed || r.Phase() == PhaseWritten }

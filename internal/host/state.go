@@ -121,7 +121,7 @@ func (d *decision) installState() (v1beta1.HostState, string) {
 		if d.InstallHeld != "" {
 			return v1beta1.StateError, fmt.Sprintf("%s The next try is ready. %s", sentence(attempt.Info), d.InstallHeld)
 		}
-		return v1beta1.StateError, fmt.Sprintf("%s The install starts again when its profile or disk is changed; to retry as it is, %s.", sentence(attempt.Info), release)
+		return v1beta1.StateError, fmt.Sprintf("%s The install starts again when its profile or disk is changed; to retry as it is, %s.%s", sentence(attempt.Info), release, d.retryObstacle())
 	case PhaseLost:
 		return v1beta1.StateError, fmt.Sprintf("%s Check the disk; to install again, %s.", sentence(attempt.Info), release)
 	case PhaseWritten, PhaseDone:
@@ -152,6 +152,23 @@ func (d *decision) installState() (v1beta1.HostState, string) {
 		return v1beta1.StateInstalling, withInfo(string(attempt.Stage), attempt.Info)
 	}
 	return v1beta1.StateInstallingInProgress, withInfo(string(attempt.Stage), attempt.Info)
+}
+
+// retryObstacle says what holds up the next try of a failed install, after a space.
+func (d *decision) retryObstacle() string {
+	obstacles := d.verdict.failures
+	switch {
+	case d.Inventory.Boot.MediumLost:
+		obstacles = []string{mediumLostMessage}
+	case !d.connected:
+		obstacles = []string{disconnectedMessage}
+	case d.fault != nil:
+		obstacles = []string{sentence(d.fault.Message)}
+	}
+	if len(obstacles) == 0 {
+		return ""
+	}
+	return " No try can start now: " + strings.Join(obstacles, " ")
 }
 
 func withInfo(text, info string) string {

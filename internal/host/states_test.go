@@ -185,7 +185,11 @@ func TestEraseNeedsTheConfirmationOfThatVeryProposal(t *testing.T) {
 	}
 	var err error
 	w.Record, err = w.Record.ClaimErasure(w.Agent, claim, w.Now)
-	if w.must(err); w.bind().approve().desired().Install != nil {
+	w.must(err)
+	if c := w.with(silent).is("disconnected-unbound").condition("DisksErased"); !strings.Contains(c.Message, "lost contact") {
+		t.Errorf("in silence: %+v", c)
+	}
+	if w.Contact = ContactRecent; w.bind().approve().desired().Install != nil {
 		t.Fatal("an install is offered during an erasure")
 	}
 	if c := w.unbind().reboot().condition("DisksErased"); c.Reason != "EraseFailed" || w.desired().Erase != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -49,10 +50,15 @@ func isPathOf(device, path *v1beta1.HostDisk) bool {
 
 // DiskByHints returns the ID of an eligible disk for which all hints hold. A multipath device wins.
 // It has no WWN, model or address of its own, so if no disk fits, one of its paths may speak for it.
+// A disk that cannot be read keeps its turn, and so holds the install: the next may have data.
 func DiskByHints(hints *metal3.RootDeviceHints, disks []v1beta1.HostDisk) string {
 	var first, byPath string
+	untyped := *hints
+	untyped.Rotational = nil
 	for i := range disks {
 		switch disk := &disks[i]; {
+		case host.OnlyUnreadable(disk.InstallationEligibility.NotEligibleReasons) && matches(&untyped, disk):
+			first = cmp.Or(first, disk.ID)
 		case !disk.InstallationEligibility.Eligible:
 		case matches(hints, disk) && disk.DriveType == wire.DriveMultipath:
 			return disk.ID

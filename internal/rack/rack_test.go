@@ -128,6 +128,18 @@ func TestEveryHintIsHonoured(t *testing.T) {
 	}
 }
 
+func TestHintsDoNotPassOverADiskThatCannotBeRead(t *testing.T) {
+	for flaws, want := range map[string]string{"it cannot be read": "a", "it cannot be read,it is read-only": "b"} {
+		disks := []v1beta1.HostDisk{
+			{ID: "a", DriveType: "Unknown", InstallationEligibility: v1beta1.HostInstallationEligibility{NotEligibleReasons: strings.Split(flaws, ",")}},
+			{ID: "b", DriveType: "HDD", InstallationEligibility: v1beta1.HostInstallationEligibility{Eligible: true}},
+		}
+		if got := DiskByHints(&metal3.RootDeviceHints{Rotational: new(true)}, disks); got != want {
+			t.Errorf("where %s, they chose %s", flaws, got)
+		}
+	}
+}
+
 func TestAnnotationsSteerTheAgent(t *testing.T) {
 	machine := &metal3.BareMetalHost{ObjectMeta: metav1.ObjectMeta{Name: "m", Annotations: map[string]string{
 		metal3.HostnameAnnotation: "h", metal3.RoleAnnotation: "master", metal3.PoolAnnotation: "p", metal3.InstallerArgsAnnotation: "[]", metal3.IgnitionAnnotation: "{}",
