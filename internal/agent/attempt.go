@@ -83,19 +83,6 @@ func shortened(err error) string {
 	return strings.ToValidUTF8(err.Error()[:min(len(err.Error()), maxInfoBytes)], "")
 }
 
-// uploadLog tries once. It comes before the outcome, after which the hub may
-// no longer know this boot.
-func (b *boot) uploadLog(ctx context.Context) {
-	if b.Log == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, interimReportTimeout)
-	defer cancel()
-	if err := b.hub.PutLog(ctx, b.registered().host, b.Log()); err != nil {
-		b.Logger.Warn("the hub did not take the log", "error", err)
-	}
-}
-
 func (b *boot) setStage(stage wire.Stage, info string) {
 	b.update(func() { b.status.Stage, b.status.Info = stage, info })
 }

@@ -43,6 +43,17 @@ func TestAFailureIsRepeatedWhileTheHubOffersThatAttempt(t *testing.T) {
 	}
 }
 
+func TestAFailuresLogIsSentAgainUntilTheHubTakesIt(t *testing.T) {
+	r := newRescanningRig(t)
+	r.timing.firstRescan, r.timing.maxRescan = 200*time.Millisecond, 200*time.Millisecond
+	r.hub.Update(func(s *hubState) { s.Refuse[wire.ActionLogs] = http.StatusConflict })
+	r.offer(firstAttempt, wire.OSImage{URL: agenttest.Serve(t, agenttest.Image(t, 512)).URL, SHA256: strings.Repeat("0", 64)})
+	r.boot()
+	r.hears("of the failure", func(s hubState) bool { return s.LastStage() == wire.StageFailed })
+	r.hub.Update(func(s *hubState) { s.Refuse[wire.ActionLogs], s.Log = 0, "" })
+	r.hears("the log", func(s hubState) bool { return s.Log != "" })
+}
+
 func TestARefusedClaimThatTheHubHoldsOnToIsReportedAsFailed(t *testing.T) {
 	r := newRescanningRig(t)
 	r.hub.Update(func(s *hubState) { s.Refuse[wire.ActionClaim] = http.StatusConflict })

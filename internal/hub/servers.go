@@ -39,7 +39,7 @@ func (h *hub) addServers(life context.Context) error {
 	protocol.Mount(secure)
 	h.replica.Mount(secure)
 	secure.HandleFunc("GET "+fleet.HealthPath, h.health)
-	(&records.Server{Store: h.timelines, Links: h.links, Agents: h.hosts.Agents, InfraEnvs: h.owners.InfraEnvs}).Mount(secure)
+	(&records.Server{Store: h.timelines, Links: h.links, Agents: h.hosts.Agents, InfraEnvs: h.owners.InfraEnvs, Log: h.Log}).Mount(secure)
 	if boot := h.listeners.netboot; boot != nil {
 		boot.Hosts, boot.Owners, boot.Machines = h.hosts, h.owners, h.machines
 		boot.Mount(plain)

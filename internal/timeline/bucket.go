@@ -39,8 +39,15 @@ func OpenBucket(location, endpoint string) (*Store, error) {
 	if b.name, b.prefix, _ = strings.Cut(strings.TrimPrefix(location, BucketScheme), "/"); b.name == "" {
 		return nil, fmt.Errorf("%q names no bucket; give s3://BUCKET or s3://BUCKET/PREFIX", location)
 	}
+	keys, err := credentials.NewEnvAWS().GetWithContext(nil)
+	if err != nil {
+		return nil, err
+	}
+	// A Secret that was made from a file ends in a newline.
+	trim := strings.TrimSpace
 	b.client, err = minio.New(server.Host, &minio.Options{
-		Creds: credentials.NewEnvAWS(), Secure: server.Scheme == "https", Region: cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")), MaxRetries: 3,
+		Creds:  credentials.NewStatic(trim(keys.AccessKeyID), trim(keys.SecretAccessKey), trim(keys.SessionToken), keys.SignerType),
+		Secure: server.Scheme == "https", Region: trim(cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))), MaxRetries: 3,
 	})
 	return &Store{shelf: b}, err
 }

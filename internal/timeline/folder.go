@@ -14,7 +14,7 @@ import (
 )
 
 // ownName matches what a Store writes. The directory may hold other people's files too.
-var ownName = regexp.MustCompile(`^[0-9a-f]{24}\.(jsonl|log)(\.new)?$`)
+var ownName = regexp.MustCompile(`^[0-9a-f]{24}\.(jsonl|log)((\.\d+)?\.new)?$`)
 
 // folder is a shelf in a directory. Past its limit the oldest files go, logs first.
 type folder struct {
@@ -23,6 +23,8 @@ type folder struct {
 
 	mu   sync.Mutex
 	used int64
+	// uncounted is what was written since the directory was last read.
+	uncounted int64
 }
 
 // Open returns a store in a directory, which it creates if need be. It grows to the limit,
@@ -43,14 +45,21 @@ func (s *folder) write(name string, data []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	path := filepath.Join(s.dir, name)
-	if info, err := os.Stat(path); err == nil {
-		s.used -= info.Size()
-	}
-	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+	replaced, absent := os.Stat(path)
+	// Replicas may share the directory, so each draft has a name of its own.
+	draft, err := os.CreateTemp(s.dir, name+".*.new")
+	if err != nil {
 		return err
 	}
-	if err := os.Rename(path+".new", path); err != nil {
-		return err
+	_, err = draft.Write(data)
+	if err = errors.Join(err, draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(draft.Name()))
+	}
+	if absent == nil {
+		s.used -= replaced.Size()
 	}
 	return s.grew(len(data))
 }
@@ -77,8 +86,10 @@ func (s *folder) extend(name string, lines []byte, limit int64) (bool, error) {
 	return true, errors.Join(err, s.grew(written))
 }
 
+// grew counts anew from time to time, since other replicas may write here too.
 func (s *folder) grew(bytes int) error {
-	if s.used += int64(bytes); s.used > s.limit {
+	s.uncounted += int64(bytes)
+	if s.used += int64(bytes); s.used > s.limit || s.uncounted > s.limit/20 {
 		return s.makeRoom()
 	}
 	return nil
@@ -88,7 +99,7 @@ func (s *folder) grew(bytes int) error {
 func (s *folder) makeRoom() error {
 	entries, err := os.ReadDir(s.dir)
 	var files []fs.FileInfo
-	s.used = 0
+	s.used, s.uncounted = 0, 0
 	for _, entry := range entries {
 		if !entry.Type().IsRegular() || !ownName.MatchString(entry.Name()) {
 			continue

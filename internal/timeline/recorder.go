@@ -1,14 +1,8 @@
 package timeline
 
 import (
-	"bytes"
-	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,17 +15,10 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
-	"github.com/rackwake/rackwake/internal/usertext"
 )
 
-const (
-	// Each subject has one of the writers. Past their backlog, changes are dropped.
-	writers, backlog = 8, 32000
-	// handover covers the time in which no replica leads.
-	handover = time.Minute
-	// sameMoment is how far apart two replicas may see one change.
-	sameMoment = 30 * time.Second
-)
+// Each subject has one of the writers. Past their backlog, changes are dropped.
+const writers, backlog = 8, 32000
 
 // Recorder derives timelines from the changes that the cache sees, so every
 // replica has them, and only what was stored is told.
@@ -57,15 +44,21 @@ type change struct {
 	reference   *corev1.ObjectReference
 	at          time.Time
 	transitions []host.Transition
+	// inherited is set if the last leader may have told of it.
+	inherited bool
 }
 
 // Follow must be called before Run.
 func (r *Recorder) Follow(agents *kube.Index[*v1beta1.Agent], envs *kube.Index[*v1beta1.InfraEnv]) error {
+	r.begin()
+	return errors.Join(agents.OnChange(r.agentChanged), envs.OnChange(r.envChanged))
+}
+
+func (r *Recorder) begin() {
 	r.began = time.Now().Truncate(time.Second)
 	for i := range r.queues {
 		r.queues[i] = make(chan *change, backlog/writers)
 	}
-	return errors.Join(agents.OnChange(r.agentChanged), envs.OnChange(r.envChanged))
 }
 
 func snapshot(agent *v1beta1.Agent) host.Snapshot {
@@ -107,108 +100,13 @@ func (r *Recorder) note(kind string, object client.Object, transitions ...host.T
 	}
 	reference := &corev1.ObjectReference{APIVersion: v1beta1.GroupVersion.String(), Kind: "Agent", Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID()}
 	subject := Subject{kind, client.ObjectKeyFromObject(object)}
+	r.enqueue(r.queues[subject.handle()[0]%writers], &change{subject: subject, reference: reference, at: time.Now().UTC(), transitions: transitions})
+}
+
+func (r *Recorder) enqueue(queue chan<- *change, c *change) {
 	select {
-	case r.queues[subject.handle()[0]%writers] <- &change{subject, reference, time.Now().UTC(), transitions}:
+	case queue <- c:
 	default:
 		r.dropped.Add(1)
 	}
-}
-
-// Run writes until the context ends.
-func (r *Recorder) Run(ctx context.Context) error {
-	var running sync.WaitGroup
-	for _, queue := range r.queues {
-		running.Go(func() {
-			if r.Shared {
-				for _, missed := range r.awaitElection(ctx, queue) {
-					r.report(r.write(ctx, r.untold(missed)))
-				}
-			}
-			for ctx.Err() == nil {
-				select {
-				case <-ctx.Done():
-				case next := <-queue:
-					r.report(r.write(ctx, next))
-				}
-			}
-		})
-	}
-	running.Wait()
-	return nil
-}
-
-// awaitElection returns the changes that the last leader may not have written.
-func (r *Recorder) awaitElection(ctx context.Context, queue <-chan *change) (recent []*change) {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-r.Elected:
-			return recent
-		case next := <-queue:
-			for recent = append(recent, next); next.at.Sub(recent[0].at) > handover; {
-				recent = recent[1:]
-			}
-		}
-	}
-}
-
-// untold drops what the timeline already has.
-func (r *Recorder) untold(c *change) *change {
-	told, _ := r.Store.Entries(c.subject) // The write then fails too, and says why.
-	c.transitions = slices.DeleteFunc(c.transitions, func(t host.Transition) bool {
-		return slices.ContainsFunc(told, func(entry Entry) bool {
-			return entry.Name == t.Reason && entry.Time.Sub(c.at).Abs() < sameMoment && strings.HasPrefix(entry.Message, usertext.Printable(t.Message, 2048))
-		})
-	})
-	return c
-}
-
-func (r *Recorder) report(err error) {
-	last, now := r.complained.Load(), time.Now().Unix()
-	if (err != nil || r.dropped.Load() > 0) && now-last > 60 && r.complained.CompareAndSwap(last, now) {
-		r.Log.Warn("timelines are incomplete; check their store", "dropped", r.dropped.Swap(0), "error", err)
-	}
-}
-
-func (r *Recorder) write(ctx context.Context, c *change) error {
-	if len(c.transitions) == 0 {
-		return nil
-	}
-	var entries []Entry
-	for _, t := range c.transitions {
-		if t.Reason == host.ReasonApproved {
-			t.Message += r.approver(ctx, c.subject.ObjectKey)
-		}
-		severity, kind := "info", corev1.EventTypeNormal
-		if t.Warning {
-			severity, kind = "warning", corev1.EventTypeWarning
-		}
-		entries = append(entries, Entry{Time: c.at, Name: t.Reason, Severity: severity, Message: usertext.Printable(t.Message, 2048)})
-		select {
-		case <-r.Elected:
-			if t.Notable {
-				r.Events.Eventf(c.reference, nil, kind, t.Reason, t.Reason, "%s", usertext.Printable(t.Message, 1000))
-			}
-		default:
-		}
-	}
-	return r.Store.Append(c.subject, entries...)
-}
-
-// approver names the client that set spec.approved, which is all that the API tells. The cache does not keep it.
-func (r *Recorder) approver(ctx context.Context, key client.ObjectKey) string {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	agent := &metav1.PartialObjectMetadata{}
-	agent.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("Agent"))
-	if r.Live.Get(ctx, key, agent) != nil {
-		return ""
-	}
-	for _, entry := range agent.ManagedFields {
-		if entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:approved"`)) {
-			return fmt.Sprintf(" The approval came from the client %q.", entry.Manager)
-		}
-	}
-	return ""
 }

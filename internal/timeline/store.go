@@ -73,6 +73,8 @@ func (s *Store) Append(subject Subject, entries ...Entry) error {
 	old, err := s.read(name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
+	} else if bytes.HasSuffix(old, added.Bytes()) {
+		return nil // An earlier try was stored, and its answer was lost.
 	}
 	lines := bytes.NewBuffer(append(old[:bytes.LastIndexByte(old, '\n')+1], added.Bytes()...))
 	for lines.Len() > MaxTimelineBytes {
@@ -101,9 +103,20 @@ func (s *Store) PutLog(subject Subject, text []byte) error {
 	return s.write(subject.handle().String()+logSuffix, text)
 }
 
-// Log returns a host's log, or fs.ErrNotExist.
-func (s *Store) Log(subject Subject) ([]byte, error) {
-	return s.read(subject.handle().String() + logSuffix)
+// NoLogText explains a log that was uploaded and is not in the store.
+const NoLogText = "the log has expired or made room for others, or only another replica has it; ask again, and give replicas one --record-store"
+
+// DigestOf tells one log from another.
+func DigestOf(text []byte) string { return token.HandleOf(text).String() }
+
+// Log returns a host's log, or fs.ErrNotExist. Given a digest it returns no
+// other, such as an earlier one that a replica kept in its own directory.
+func (s *Store) Log(subject Subject, digest string) ([]byte, error) {
+	text, err := s.read(subject.handle().String() + logSuffix)
+	if err == nil && digest != "" && digest != DigestOf(text) {
+		return nil, fs.ErrNotExist
+	}
+	return text, err
 }
 
 // Check finds a store that cannot be written or read.

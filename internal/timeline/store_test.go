@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/internal/must"
 )
 
 func subject(i int) Subject {
@@ -51,7 +53,7 @@ func TestFullStoreDropsLogsBeforeTimelines(t *testing.T) {
 	if entries, _ := store.Entries(subject(0)); err != nil || len(files) > 11 || len(entries) != 1 {
 		t.Errorf("%d files, %d entries, error %v", len(files), len(entries), err)
 	}
-	if _, err := store.Log(subject(0)); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := store.Log(subject(0), ""); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the oldest log gives %v", err)
 	}
 }
@@ -84,10 +86,40 @@ func TestFullStoreNeitherCountsNorRemovesOtherFiles(t *testing.T) {
 		_, statErr := os.Stat(filepath.Join(dir, name))
 		err = errors.Join(err, statErr)
 	}
-	if log, _ := store.Log(subject(0)); err != nil || string(log) != "kept" {
+	if log, _ := store.Log(subject(0), ""); err != nil || string(log) != "kept" {
 		t.Errorf("the log is %q, and the error %v", log, err)
 	}
 	if _, err := os.Stat(leftByCrash); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("an unfinished log gives %v", err)
+	}
+}
+
+func TestAnEarlierLogIsNotTakenForTheLast(t *testing.T) {
+	store := must.Get(Open(t.TempDir(), MaxBytes))(t)
+	must.Succeed(t, store.PutLog(subject(0), []byte("first")))
+	if text, err := store.Log(subject(0), DigestOf([]byte("second"))); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("it gives %q and %v", text, err)
+	}
+	must.Contain(t, string(must.Get(store.Log(subject(0), DigestOf([]byte("first"))))(t)), "first")
+}
+
+func TestReplicasThatShareADirectoryShareItsLimit(t *testing.T) {
+	const limit, size = 100_000, 1000
+	dir := t.TempDir()
+	stores := []*Store{must.Get(Open(dir, limit))(t), must.Get(Open(dir, limit))(t)}
+	for i := range 180 {
+		must.Succeed(t, stores[i%2].PutLog(subject(i), make([]byte, size)))
+	}
+	if files := must.Get(os.ReadDir(dir))(t); len(files)*size > limit*11/10 {
+		t.Errorf("it has %d files", len(files))
+	}
+}
+
+func TestAWriteThatFailsLeavesNoDraft(t *testing.T) {
+	dir := t.TempDir()
+	must.Succeed(t, os.Mkdir(filepath.Join(dir, subject(0).handle().String()+logSuffix), 0o700))
+	err := must.Get(Open(dir, MaxBytes))(t).PutLog(subject(0), []byte("text"))
+	if files := must.Get(os.ReadDir(dir))(t); err == nil || len(files) != 1 {
+		t.Errorf("it gives %v, and leaves %v", err, files)
 	}
 }

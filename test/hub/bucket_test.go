@@ -47,8 +47,8 @@ func startS3(t *testing.T) (string, *minio.Client) {
 
 func TestReplicasShareOneTimelineAndLogThroughS3(t *testing.T) {
 	endpoint, admin := startS3(t)
-	t.Setenv("AWS_ACCESS_KEY_ID", "hub")
-	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
+	t.Setenv("AWS_ACCESS_KEY_ID", "hub\n")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret\r\n")
 	// The store is so slow with the log that the host reboots first.
 	rebooted, relay := make(chan struct{}), httputil.NewSingleHostReverseProxy(must.Get(url.Parse(endpoint))(t))
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -96,4 +96,8 @@ func TestReplicasShareOneTimelineAndLogThroughS3(t *testing.T) {
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
 	must.Succeed(t, leader.Resume(t.Context()))
 	eventually(t, "the wrong key is named", func() bool { return holdsAll(leader.Process.LogTail(), []string{"cannot be kept", "signature"}) })
+	eventually(t, "a reader is sent to the hub's log", func() bool {
+		return strings.Contains(string(s.fetch(leader.direct(links.EventsURL)).Body), "its log says why")
+	})
+	must.Contain(t, leader.Process.LogTail(), "cannot read a timeline")
 }

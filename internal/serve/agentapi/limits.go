@@ -21,6 +21,8 @@ var (
 	hostRate = allowance{2, 120, "this host sends too much; the limit is 2 messages a second after the first 120"}
 	// Anyone can send one, and each costs a read from the API server.
 	unknownTokenRate = allowance{20, 200, "too many calls home have unknown tokens; the limit is 20 a second after the first 200"}
+	// An API server that fails a whole site would else flood the hub's log.
+	complaintRate = allowance{perSecond: 1, burst: 100}
 )
 
 const sweepInterval = time.Minute

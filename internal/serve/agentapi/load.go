@@ -28,10 +28,10 @@ func (s *Server) routinely(ctx context.Context, c *call, sender string, limit in
 	metered := &meteredReader{source: c.r.Body, pool: pool}
 	defer metered.release()
 	body, err := readBody(c, metered, limit)
-	if err != nil {
+	if err != nil && !errors.Is(err, errBusy) {
 		return err
 	}
-	if s.queue.run(ctx, sender, func() { err = work(body) }) {
+	if err == nil && s.queue.run(ctx, sender, func() { err = work(body) }) {
 		return err
 	}
 	if ctx.Err() == nil {

@@ -111,7 +111,7 @@ func (s *Server) handle(serve handler) http.HandlerFunc {
 			return
 		}
 		answer, known := problemOf(err)
-		if !known && r.Context().Err() == nil {
+		if !known && r.Context().Err() == nil && s.limits.allow("the log", complaintRate) == nil {
 			s.Log.Warn("cannot answer a host", "agent", c.key, "route", r.Pattern, "error", err)
 		}
 		if answer.status == http.StatusTooManyRequests || answer.status == http.StatusServiceUnavailable {

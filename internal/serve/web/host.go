@@ -107,9 +107,9 @@ func (s *Server) log(ctx context.Context, u user, r *http.Request) (string, erro
 	if err != nil || !h.Record.HasLogs {
 		return "", err
 	}
-	text, err := s.Timelines.Log(subject)
+	text, err := s.Timelines.Log(subject, h.Record.LogDigest)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
+		return timeline.NoLogText, nil
 	}
 	return string(text), err
 }

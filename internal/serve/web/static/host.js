@@ -36,7 +36,7 @@ export function hostPage(main, key) {
     redraw(events, [view.timeline, view.timelineError], ([entries, failure]) => failure ? card('Timeline', h('p.error', {}, failure)) : entries?.length > 0 && timeline(entries));
     redraw(log, view.hasLog, has => has && h('details.card', {
       async ontoggle({target}) {
-        target.lastChild.textContent = await api(path + '/log').catch(failure => failure.message) || 'The hub no longer has it.';
+        target.lastChild.textContent = await api(path + '/log').catch(failure => failure.message);
       },
     }, h('summary', {}, 'The host’s log'), h('pre', {tabindex: 0})));
   };
