@@ -59,8 +59,8 @@ func (b *boot) takeOffer(ctx context.Context) (wire.Disk, bool) {
 	case err == nil:
 		b.setStage(wire.StageRebooting, "")
 		log.Info("the disk is written")
-		b.uploadLog(ctx)
 		b.rescan(ctx) // If the hub asks who this is, the answer shows the receipt.
+		b.uploadLog(ctx)
 		b.reportOutcome(ctx, wire.Progress{Attempt: a.offer.Attempt, Stage: wire.StageRebooting}, b.timing.lastReportPatience)
 		return installed, true
 	case errors.Is(err, errWithdrawn) || offered.Err() != nil:

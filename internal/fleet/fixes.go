@@ -83,6 +83,7 @@ func (h *Host) specFix() string {
 			clustersNamespace = " -n " + kube.ParseKey(cluster).Namespace
 		}
 	}
+	lastValue := message[strings.LastIndex(message, "=")+1:]
 	switch has := func(text string) bool { return mentions(message, text) }; {
 	case has("InstallProfile") && has("does not exist; create it, or correct"):
 		if host.ProfileOf(h.Agent) == "" {
@@ -97,8 +98,8 @@ func (h *Host) specFix() string {
 		return "kubectl create secret generic NAME" + namespace + " --from-file KEY=FILE"
 	case has("the user data in the Secret"):
 		return "kubectl create secret generic NAME" + namespace + " --from-file userData=FILE --dry-run=client -o yaml | kubectl apply -f -"
-	case has(v1alpha1.ReleaseAttemptAnnotation) && h.Record.Attempt != nil:
-		return h.release() + h.Record.Attempt.ID
+	case has(v1alpha1.ReleaseAttemptAnnotation) && attemptID.MatchString(lastValue):
+		return h.release() + lastValue
 	case has("disk") && !h.Record.Committed() && h.Machine != nil && rack.HasHints(h.Machine):
 		return kubectl(h.Machine, "edit", "bmh", "") + "    # spec.rootDeviceHints"
 	case has("disk") && !h.Record.Committed():

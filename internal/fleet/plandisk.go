@@ -93,7 +93,7 @@ func (p *Plan) showDisk(profile *v1alpha1.InstallProfileSpec) error {
 	bound := host.WantedCluster(p.agent) != "" || p.agent.Annotations[v1alpha1.InstallProfileAnnotation] != ""
 	if p.Dangerous = bound && spec.Approved && !p.host.Record.Committed(); disk == nil && p.Dangerous {
 		if p.machine != nil && rack.HasHints(p.machine) {
-			return fmt.Errorf("no disk of %s fits both its profile and the spec.rootDeviceHints of the BareMetalHost %s; change one of them", p.host.Title(), p.machine.Name)
+			return fmt.Errorf("no disk of %s fits both its profile and the spec.rootDeviceHints of the BareMetalHost %s; change one of them, or see \"rackwake why %s\"", p.host.Title(), p.machine.Name, p.host.ID())
 		}
 		return fmt.Errorf("%s has no disk to install to; see \"rackwake why %s\"", p.host.Title(), p.host.ID())
 	}

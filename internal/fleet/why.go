@@ -97,6 +97,8 @@ func (h *Host) Why() Explanation {
 		return blocked("Its cluster does not take it.", info, "kubectl get nodes,certificatesigningrequests    # on that cluster")
 	case h.Record.Phase() == host.PhaseWritten && h.Record.Binding.Cluster != "" && (mentions(info[0], "kubeconfig") || mentions(info[0], "does not accept hosts")):
 		return blocked("The hub cannot follow it into its cluster.", info, "rackwake doctor")
+	case state == v1beta1.StateError && h.Record.Phase() == host.PhaseFailed && h.failing(v1beta1.ConditionSpecSynced) != nil:
+		return blocked("Its install failed.", info, append(h.attemptFixes(), h.specFix())...)
 	case state == v1beta1.StateError && h.Record.Attempt != nil:
 		return blocked("Its install failed.", slices.Concat(info, h.failing(v1beta1.ConditionSpecSynced)), h.attemptFixes()...)
 	case state == v1beta1.StateInstallingPendingUserAction && h.Record.Attempt != nil:

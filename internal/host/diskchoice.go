@@ -2,6 +2,9 @@ package host
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,8 +18,8 @@ import (
 type leads struct {
 	wish, previousID string
 	attempt          *Attempt
-	// released is set if the user has released the attempt.
-	released bool
+	// released is what the user has released.
+	released []string
 	// authorised is set if the disk would be written with no further question.
 	authorised bool
 }
@@ -28,7 +31,7 @@ func chosenBefore(agent *v1beta1.Agent, record Record) string {
 func leadsOf(agent *v1beta1.Agent, record Record) leads {
 	return leads{
 		wish: WishesOf(agent).Disk, previousID: chosenBefore(agent, record), attempt: record.Attempt,
-		released:   record.Attempt != nil && slices.Contains(releasedByUser(agent), record.Attempt.ID),
+		released:   releasedByUser(agent),
 		authorised: agent.Spec.Approved && record.Binding.Bound(),
 	}
 }
@@ -62,15 +65,18 @@ func (s disks) pinned(l leads) (*wire.Disk, *Fault) {
 	if same := s.find(pin.Identifies); same != nil {
 		return s.require(same)
 	}
-	// A volume that has grown keeps its ID, so naming it would change nothing.
-	switch namesake := s.withID(pin.ID); {
-	case namesake == nil:
+	// A volume that has grown keeps its ID, and so may a disk in the same slot, so naming it would change nothing.
+	namesake := s.withID(pin.ID)
+	if namesake == nil {
 		return nil, gone(pin.ID)
-	case l.released:
+	}
+	// It stands for that very disk, so that a release for a plain retry accepts no other.
+	consent := sha256.Sum256(fmt.Appendf(nil, "%s %q %q %d", l.attempt.ID, namesake.WWN, namesake.Serial, namesake.SizeBytes))
+	if slices.Contains(l.released, hex.EncodeToString(consent[:16])) {
 		return s.require(namesake)
 	}
-	return nil, Invalid("the disk %s has another size or serial number than when it was chosen; to install on it as it is now, annotate the Agent with %s=%s",
-		pin.ID, v1alpha1.ReleaseAttemptAnnotation, l.attempt.ID)
+	return nil, Invalid("the disk %s has another size or serial number than when it was chosen; to install on it as it is now, annotate the Agent with %s=%x",
+		pin.ID, v1alpha1.ReleaseAttemptAnnotation, consent[:16])
 }
 
 // unnamed never lets one disk's trouble, which may pass, cost another its data.
@@ -79,7 +85,7 @@ func (s disks) unnamed(l leads) (*wire.Disk, *Fault) {
 	if l.authorised && l.previousID != "" {
 		if previous == nil {
 			return nil, gone(l.previousID)
-		} else if anySize := (disks{all: s.all}); !anySize.eligible(previous) {
+		} else if ailing(previous.SizeBytes, s.reasons(previous)) {
 			return s.require(previous)
 		}
 	}
@@ -96,6 +102,19 @@ func (s disks) unnamed(l leads) (*wire.Disk, *Fault) {
 		}
 	}
 	return best, nil
+}
+
+// ailing reports whether a disk is unfit for another cause than a profile's need of room. One that has failed may show no size.
+func ailing(size int64, reasons []string) bool {
+	return size == 0 || slices.ContainsFunc(reasons, func(reason string) bool { return !strings.HasPrefix(reason, tooSmallText) })
+}
+
+// AwaitsItsDisk reports whether an install that needs no further consent has lost the disk that its Agent names.
+func AwaitsItsDisk(agent *v1beta1.Agent, record Record) bool {
+	l := leadsOf(agent, record)
+	return l.authorised && l.wish != "" && !slices.ContainsFunc(agent.Status.Inventory.Disks, func(shown v1beta1.HostDisk) bool {
+		return shown.ID == l.wish && !ailing(shown.SizeBytes, shown.InstallationEligibility.NotEligibleReasons)
+	})
 }
 
 // toKeep returns the ID that must outlast the loss of the status. Most hosts have none, which saves each a write.

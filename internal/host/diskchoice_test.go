@@ -84,6 +84,7 @@ func TestTroubleWithAnInstalledDiskCostsNoOtherItsData(t *testing.T) {
 	for says, trouble := range map[string]func(*world){
 		"cannot be read": stopsAnswering,
 		"is gone":        func(w *world) { w.Inventory.Disks = w.Inventory.Disks[1:] },
+		"is too small":   func(w *world) { w.Inventory.Disks[0] = testDisk("sda", "small", 0) },
 		"is read-only":   func(w *world) { w.Inventory.Disks[0].ReadOnly, w.Inventory.Disks[0].Receipt = true, nil },
 	} {
 		w := newWorld(t).with(installed).bind().approve().is("insufficient").with(trouble).offers("").says(says)
@@ -117,11 +118,21 @@ func TestTheChoiceMovesBeforeApprovalAndForRoom(t *testing.T) {
 	}).offers(largeDisk)
 }
 
-func TestADiskThatHasGrownIsTakenOnceItsAttemptIsReleased(t *testing.T) {
-	w := newWorld(t).with(func(w *world) { w.Agent.Spec.InstallationDiskID = smallDisk }).bind().approve().report(wire.StageFailed)
-	w.with(func(w *world) { w.Inventory.Disks[0].SizeBytes *= 2 }).offers("").says("has another size")
-	if pin := w.with(releasesTheAttempt).offers(smallDisk).Record.Attempt.Disk; pin.SizeBytes != 400e9 {
-		t.Errorf("the pin is %+v", pin)
+func TestADiskThatChangedUnderItsIDNeedsAConsentOfItsOwn(t *testing.T) {
+	for name, change := range map[string]func(*world){
+		"grown":    func(w *world) { w.Inventory.Disks[0].SizeBytes *= 2 },
+		"replaced": func(w *world) { w.Inventory.Disks[0].Serial += "2" },
+	} {
+		w := newWorld(t).with(func(w *world) { w.Agent.Spec.InstallationDiskID = smallDisk }).bind().approve().report(wire.StageFailed)
+		consents := func(w *world) {
+			_, w.Agent.Annotations[v1alpha1.ReleaseAttemptAnnotation], _ = strings.Cut(w.condition("SpecSynced").Message, "=")
+		}
+		w.with(change).says("has another size").with(releasesTheAttempt).offers("")
+		consents(w)
+		w.with(change).offers("")
+		if pin := w.with(consents).decide().offers(smallDisk).Record.Attempt.Disk; pin != w.Inventory.Disks[0].Pin() {
+			t.Errorf("%s: the pin is %+v", name, pin)
+		}
 	}
 }
 

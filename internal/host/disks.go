@@ -11,7 +11,7 @@ import (
 
 var installableDrives = []string{wire.DriveHDD, wire.DriveSSD, wire.DriveMultipath, wire.DriveRAID, wire.DriveISCSI, wire.DriveFC}
 
-const unreadableText = "it cannot be read"
+const unreadableText, tooSmallText = "it cannot be read", "it is too small"
 
 // unreadable goes by the type, which an agent withholds from such a disk. Otherwise only a mapped device that is not multipath's has none.
 func unreadable(d *wire.Disk) bool {
@@ -30,7 +30,7 @@ func ineligibility(d *wire.Disk, minBytes int64) []string {
 		}
 	}
 	if d.SizeBytes < minBytes {
-		reasons = append(reasons, fmt.Sprintf("it is too small: it has %s and %s are needed", gigabytes(d.SizeBytes), gigabytes(minBytes)))
+		reasons = append(reasons, fmt.Sprintf("%s: it has %s and %s are needed", tooSmallText, gigabytes(d.SizeBytes), gigabytes(minBytes)))
 	}
 	if unreadable(d) {
 		reasons = append(reasons, unreadableText)

@@ -49,10 +49,14 @@ func (d *decision) offer() {
 	}
 	if old != nil {
 		samePlan := reflect.DeepEqual(old.Plan, next.Plan) && old.Disk.Identifies(d.disk)
-		// Any other change of the table may be someone's data, and the agent refuses it. A failed write blanks the table itself.
-		blanked := old.Disk.TableDigest != "" && next.Disk.TableDigest == "" && old.ClaimedAt.IsZero()
-		if old.Phase != PhaseVoid && samePlan && !blanked {
+		// A write changes the table itself. Any other change but a wipe may be someone's data, so the agent is left to refuse it.
+		wiped := old.ClaimedAt.IsZero() && old.Disk.TableDigest != "" && next.Disk.TableDigest == ""
+		if old.Phase != PhaseVoid && samePlan && !wiped {
 			return
+		}
+		lapsed := old.ClaimedAt.IsZero() && old.Stage != wire.StageFailed && !slices.Contains(releasedByUser(d.Agent), old.ID)
+		if lapsed && samePlan && !wiped {
+			next.Disk.TableDigest = old.Disk.TableDigest
 		}
 		if old.Phase != PhaseFailed && old.Stage != wire.StageFailed {
 			next.Interruptions = old.Interruptions

@@ -38,7 +38,7 @@ func TestAReceiptWithNoPartitionTableIsNoInstall(t *testing.T) {
 func TestATableThatChangedAfterTheOfferNeedsAReleaseUnlessItWasWiped(t *testing.T) {
 	table := func(digest string) func(*world) { return func(w *world) { w.Inventory.Disks[0].TableDigest = digest } }
 	w := newWorld(t).with(table("old")).bind().approve().with(table("someone's data"))
-	if pinned := w.desired().Install.Disk.TableDigest; pinned != "old" {
+	if pinned := w.with(silent).offers("").reboot().desired().Install.Disk.TableDigest; pinned != "old" {
 		t.Fatalf("the offer followed the table to %q, so the agent would not refuse it", pinned)
 	}
 	w.report(wire.StageFailed).with(table("more data")).reboot().is("error").offers("")

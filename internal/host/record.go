@@ -51,7 +51,7 @@ type Record struct {
 	HadOwnImage bool `json:"hadOwnImage,omitempty"`
 	// HasLogs is set once the host has uploaded its log, until it is unbound.
 	HasLogs bool `json:"hasLogs,omitempty"`
-	// LogDigest is that of its last upload. An older record has none.
+	// LogDigest is that of its last upload, if replicas keep their own logs.
 	LogDigest string `json:"logDigest,omitempty"`
 }
 

@@ -77,6 +77,7 @@ func (h *hub) addTimelines(context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	h.timelines.Scattered = h.RecordStore == "" && h.LeaderElection
 	// Hosts are served regardless, since nothing depends on records.
 	go func() {
 		if err := h.timelines.Check(); err != nil {

@@ -44,8 +44,7 @@ func matches(hints *metal3.RootDeviceHints, disk *v1beta1.HostDisk) bool {
 
 // isPathOf goes by the name that multipath-tools gives a device: that of its paths, after a 3 for SCSI's usual kind.
 func isPathOf(device, path *v1beta1.HostDisk) bool {
-	return device.DriveType == wire.DriveMultipath && path.WWN != "" &&
-		(strings.EqualFold(device.Serial, "mpath-3"+hexOf(path.WWN)) || device.Serial == "mpath-"+path.WWN)
+	return path.WWN != "" && (strings.EqualFold(device.Serial, "mpath-3"+hexOf(path.WWN)) || device.Serial == "mpath-"+path.WWN)
 }
 
 // DiskByHints returns the ID of an eligible disk for which all hints hold. A multipath device wins.
@@ -53,18 +52,19 @@ func isPathOf(device, path *v1beta1.HostDisk) bool {
 // A disk that cannot be read keeps its turn, and so holds the install: the next may have data.
 func DiskByHints(hints *metal3.RootDeviceHints, disks []v1beta1.HostDisk) string {
 	var first, byPath string
-	untyped := *hints
-	untyped.Rotational = nil
 	for i := range disks {
-		switch disk := &disks[i]; {
-		case host.OnlyUnreadable(disk.InstallationEligibility.NotEligibleReasons) && matches(&untyped, disk):
-			first = cmp.Or(first, disk.ID)
-		case !disk.InstallationEligibility.Eligible:
-		case matches(hints, disk) && disk.DriveType == wire.DriveMultipath:
+		disk, wanted := &disks[i], *hints
+		unreadable := host.OnlyUnreadable(disk.InstallationEligibility.NotEligibleReasons)
+		if unreadable {
+			wanted.Rotational = nil // Such a disk shows no type.
+		}
+		switch {
+		case !disk.InstallationEligibility.Eligible && !unreadable:
+		case matches(&wanted, disk) && (disk.DriveType == wire.DriveMultipath || strings.HasPrefix(disk.Serial, "mpath-")):
 			return disk.ID
-		case matches(hints, disk):
+		case matches(&wanted, disk):
 			first = cmp.Or(first, disk.ID)
-		case slices.ContainsFunc(disks, func(path v1beta1.HostDisk) bool { return isPathOf(disk, &path) && matches(hints, &path) }):
+		case slices.ContainsFunc(disks, func(path v1beta1.HostDisk) bool { return isPathOf(disk, &path) && matches(&wanted, &path) }):
 			byPath = cmp.Or(byPath, disk.ID)
 		}
 	}

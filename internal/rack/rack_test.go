@@ -140,6 +140,47 @@ func TestHintsDoNotPassOverADiskThatCannotBeRead(t *testing.T) {
 	}
 }
 
+func TestHintsWaitForAMultipathDeviceThatCannotBeRead(t *testing.T) {
+	disks := []v1beta1.HostDisk{
+		{ID: "a", Serial: "mpath-3600a", DriveType: "Unknown", InstallationEligibility: v1beta1.HostInstallationEligibility{NotEligibleReasons: []string{"it cannot be read"}}},
+		{ID: "b", Serial: "mpath-3600b", DriveType: "Multipath", InstallationEligibility: v1beta1.HostInstallationEligibility{Eligible: true}},
+		{WWN: "0x600a", Vendor: "ACME"}, {WWN: "0x600b", Vendor: "ACME"},
+	}
+	for _, hints := range []metal3.RootDeviceHints{{Rotational: new(false)}, {Vendor: "ACME"}} {
+		if got := DiskByHints(&hints, disks); got != "a" {
+			t.Errorf("%+v chose %s", hints, got)
+		}
+	}
+}
+
+func TestHintsReplaceTheDiskOfAnApprovedAndBoundHostOnlyForRoom(t *testing.T) {
+	machine := &metal3.BareMetalHost{Spec: metal3.BareMetalHostSpec{RootDeviceHints: &metal3.RootDeviceHints{Rotational: new(false)}}}
+	fit := func(id string) v1beta1.HostDisk {
+		return v1beta1.HostDisk{ID: id, SizeBytes: 1e9, InstallationEligibility: v1beta1.HostInstallationEligibility{Eligible: true}}
+	}
+	tooSmall := v1beta1.HostInstallationEligibility{NotEligibleReasons: []string{"it is too small: it has 1 GB and 2 GB are needed"}}
+	bound := host.Record{Binding: host.Binding{Standalone: true}}
+	for name, c := range map[string]struct {
+		record host.Record
+		first  v1beta1.HostDisk
+		want   string
+	}{
+		"gone":          {bound, v1beta1.HostDisk{}, "a"},
+		"without size":  {bound, v1beta1.HostDisk{ID: "a", InstallationEligibility: tooSmall}, "a"},
+		"too small":     {bound, v1beta1.HostDisk{ID: "a", SizeBytes: 1e9, InstallationEligibility: tooSmall}, "b"},
+		"gone, unbound": {host.Record{}, v1beta1.HostDisk{}, "b"},
+	} {
+		agent := &v1beta1.Agent{Spec: v1beta1.AgentSpec{Approved: true}}
+		for _, first := range []v1beta1.HostDisk{fit("a"), c.first} {
+			agent.Status.Inventory.Disks = []v1beta1.HostDisk{first, fit("b")}
+			SteerDisk(machine, agent, c.record)
+		}
+		if agent.Spec.InstallationDiskID != c.want {
+			t.Errorf("%s: they chose %s", name, agent.Spec.InstallationDiskID)
+		}
+	}
+}
+
 func TestAnnotationsSteerTheAgent(t *testing.T) {
 	machine := &metal3.BareMetalHost{ObjectMeta: metav1.ObjectMeta{Name: "m", Annotations: map[string]string{
 		metal3.HostnameAnnotation: "h", metal3.RoleAnnotation: "master", metal3.PoolAnnotation: "p", metal3.InstallerArgsAnnotation: "[]", metal3.IgnitionAnnotation: "{}",

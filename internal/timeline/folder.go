@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -74,12 +75,12 @@ func (s *folder) extend(name string, lines []byte, limit int64) (bool, error) {
 	}
 	defer file.Close()
 	size, err := file.Seek(0, io.SeekEnd)
-	last := []byte{'\n'}
-	if size > 0 {
-		_, err = file.ReadAt(last, size-1)
+	tail := make([]byte, min(size, int64(len(lines))))
+	if len(tail) > 0 {
+		_, err = file.ReadAt(tail, size-int64(len(tail)))
 	}
-	// A line that a crash cut short would swallow the next.
-	if err != nil || last[0] != '\n' || size+int64(len(lines)) > limit {
+	// A line that a crash cut short would swallow the next, and Append knows a repeated try.
+	if err != nil || len(tail) > 0 && (tail[len(tail)-1] != '\n' || bytes.Equal(tail, lines)) || size+int64(len(lines)) > limit {
 		return false, err
 	}
 	written, err := file.Write(lines)
@@ -87,9 +88,9 @@ func (s *folder) extend(name string, lines []byte, limit int64) (bool, error) {
 }
 
 // grew counts anew from time to time, since other replicas may write here too.
-func (s *folder) grew(bytes int) error {
-	s.uncounted += int64(bytes)
-	if s.used += int64(bytes); s.used > s.limit || s.uncounted > s.limit/20 {
+func (s *folder) grew(size int) error {
+	s.uncounted += int64(size)
+	if s.used += int64(size); s.used > s.limit || s.uncounted > s.limit/20 {
 		return s.makeRoom()
 	}
 	return nil
@@ -115,7 +116,11 @@ func (s *folder) makeRoom() error {
 	for _, spareTimelines := range []bool{true, false} {
 		for _, file := range files {
 			if s.used > s.limit/10*9 && spareTimelines != strings.HasSuffix(file.Name(), timelineSuffix) {
-				err, s.used = errors.Join(err, os.Remove(filepath.Join(s.dir, file.Name()))), s.used-file.Size()
+				// Another replica may be making room too.
+				if failure := os.Remove(filepath.Join(s.dir, file.Name())); !errors.Is(failure, fs.ErrNotExist) {
+					err = errors.Join(err, failure)
+				}
+				s.used -= file.Size()
 			}
 		}
 	}

@@ -53,7 +53,11 @@ type shelf interface {
 }
 
 // Store is safe for concurrent use, but for appends to one subject.
-type Store struct{ shelf }
+type Store struct {
+	shelf
+	// Scattered is set if other replicas may have stores of their own.
+	Scattered bool
+}
 
 // handle is a digest, since a namespace and a name together may be too long for a file's name.
 func (s Subject) handle() token.Handle { return token.HandleOf([]byte(s.Kind), []byte(s.String())) }
@@ -106,14 +110,20 @@ func (s *Store) PutLog(subject Subject, text []byte) error {
 // NoLogText explains a log that was uploaded and is not in the store.
 const NoLogText = "the log has expired or made room for others, or only another replica has it; ask again, and give replicas one --record-store"
 
-// DigestOf tells one log from another.
-func DigestOf(text []byte) string { return token.HandleOf(text).String() }
+func digestOf(text []byte) string { return token.HandleOf(text).String() }
 
-// Log returns a host's log, or fs.ErrNotExist. Given a digest it returns no
-// other, such as an earlier one that a replica kept in its own directory.
-func (s *Store) Log(subject Subject, digest string) ([]byte, error) {
+// Mark returns what tells a log from those in other replicas' stores, or "" if there are none.
+func (s *Store) Mark(text []byte) string {
+	if !s.Scattered {
+		return ""
+	}
+	return digestOf(text)
+}
+
+// Log returns a host's log, or fs.ErrNotExist. Given a Mark, it returns no earlier one.
+func (s *Store) Log(subject Subject, mark string) ([]byte, error) {
 	text, err := s.read(subject.handle().String() + logSuffix)
-	if err == nil && digest != "" && digest != DigestOf(text) {
+	if err == nil && mark != "" && mark != digestOf(text) {
 		return nil, fs.ErrNotExist
 	}
 	return text, err

@@ -97,10 +97,13 @@ func TestFullStoreNeitherCountsNorRemovesOtherFiles(t *testing.T) {
 func TestAnEarlierLogIsNotTakenForTheLast(t *testing.T) {
 	store := must.Get(Open(t.TempDir(), MaxBytes))(t)
 	must.Succeed(t, store.PutLog(subject(0), []byte("first")))
-	if text, err := store.Log(subject(0), DigestOf([]byte("second"))); !errors.Is(err, fs.ErrNotExist) {
+	// With one store, a log whose upload was never noted is still the last.
+	must.Get(store.Log(subject(0), store.Mark([]byte("before"))))(t)
+	store.Scattered = true
+	if text, err := store.Log(subject(0), store.Mark([]byte("second"))); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("it gives %q and %v", text, err)
 	}
-	must.Contain(t, string(must.Get(store.Log(subject(0), DigestOf([]byte("first"))))(t)), "first")
+	must.Contain(t, string(must.Get(store.Log(subject(0), store.Mark([]byte("first"))))(t)), "first")
 }
 
 func TestReplicasThatShareADirectoryShareItsLimit(t *testing.T) {
@@ -121,5 +124,13 @@ func TestAWriteThatFailsLeavesNoDraft(t *testing.T) {
 	err := must.Get(Open(dir, MaxBytes))(t).PutLog(subject(0), []byte("text"))
 	if files := must.Get(os.ReadDir(dir))(t); err == nil || len(files) != 1 {
 		t.Errorf("it gives %v, and leaves %v", err, files)
+	}
+}
+
+func TestAnAppendThatIsTriedAgainIsStoredOnce(t *testing.T) {
+	store := must.Get(Open(t.TempDir(), MaxBytes))(t)
+	must.Succeed(t, store.Append(subject(0), Entry{Name: "a"}), store.Append(subject(0), Entry{Name: "b"}), store.Append(subject(0), Entry{Name: "b"}))
+	if entries := must.Get(store.Entries(subject(0)))(t); len(entries) != 2 {
+		t.Errorf("the entries are %v", entries)
 	}
 }

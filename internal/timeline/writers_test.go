@@ -56,7 +56,7 @@ func (*moodyShelf) extend(string, []byte, int64) (bool, error) { return false, n
 func leading(t *testing.T, s shelf) (r *Recorder, told <-chan string, stop func()) {
 	elected, ended, recorded := make(chan struct{}), make(chan error), events.NewFakeRecorder(10)
 	close(elected)
-	r = &Recorder{Store: &Store{s}, Events: recorded, Elected: elected, Log: slog.New(slog.DiscardHandler)}
+	r = &Recorder{Store: &Store{shelf: s}, Events: recorded, Elected: elected, Log: slog.New(slog.DiscardHandler)}
 	r.begin()
 	for _, reason := range []string{"Bound", "WritingDisk", "InstallFailed"} {
 		r.note(KindAgent, &v1beta1.Agent{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "0"}}, host.Transition{Reason: reason, Notable: true})

@@ -34,10 +34,9 @@ func TestLogsKeepToTheirShareOfTheDataDirectory(t *testing.T) {
 
 func TestAReplicaWithAnEarlierLogDoesNotServeIt(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	s := siteOn(t, ownHub(t, rig.Options{Args: []string{"--record-store", dir}}))
+	s := siteOn(t, ownHub(t, rig.Options{Kubeconfig: ownCluster(t).KubeconfigPath()}))
 	url := s.uploaded(s.infraEnv("lab", ""), 0, []byte("the last log\n"))
 	must.Contain(t, string(s.fetch(url).Body), "the last log")
-	must.Succeed(t, os.WriteFile(must.Get(filepath.Glob(dir + "/*.log"))(t)[0], []byte("another cluster's log\n"), 0o600))
+	must.Succeed(t, os.WriteFile(must.Get(filepath.Glob(s.Dir + "/data/records/*.log"))(t)[0], []byte("another cluster's log\n"), 0o600))
 	must.Contain(t, string(s.fetch(url).Body), timeline.NoLogText)
 }

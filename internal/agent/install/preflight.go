@@ -101,7 +101,7 @@ func (j *Job) lockDisk() error {
 		return fmt.Errorf("disk %s holds the finished install %s; to overwrite it, annotate the Agent with rackwake.dev/release-attempt=%[2]s", pin.ID, r.Attempt)
 	}
 	if j.target.TableDigest != pin.TableDigest {
-		return fmt.Errorf("the partition table of disk %s changed after the disk was chosen; look at its partitions in the inventory, then install again", pin.ID)
+		return fmt.Errorf("the partition table of disk %s changed after the disk was chosen; look at its partitions in the inventory before you retry", pin.ID)
 	}
 	return nil
 }

@@ -22,12 +22,21 @@ func hardwareFlaw(spec *ospv1.BaremetalSetSpec, h *hoststore.Host) string {
 		return "with the wrong clock speed"
 	case !meets(gibibytes(h.Inventory.Memory.PhysicalBytes), needs.MemReqs.GbReq.Gb, needs.MemReqs.GbReq.ExactMatch):
 		return "with the wrong amount of memory"
+	case diskInDoubt(h.Agent):
+		return "with a disk that cannot be read and none named"
 	case diskFor(needs.DiskReqs, h) == nil:
 		return "with no disk that fits"
 	case macOf(spec.CtlplaneInterface, h) == "":
 		return "with no interface named as in ctlplaneInterface"
 	}
 	return ""
+}
+
+// diskInDoubt is true beside a disk that cannot be read: that may hold the host's system, and the next its data.
+func diskInDoubt(agent *v1beta1.Agent) bool {
+	return host.WishesOf(agent).Disk == "" && slices.ContainsFunc(agent.Status.Inventory.Disks, func(disk v1beta1.HostDisk) bool {
+		return host.OnlyUnreadable(disk.InstallationEligibility.NotEligibleReasons)
+	})
 }
 
 // meets takes a need of zero as none.
@@ -40,6 +49,9 @@ func gibibytes(bytes int64) int64 { return bytes >> 30 }
 // diskFor returns the disk that the Agent names, else the hub's choice, else the smallest: the first that fits.
 func diskFor(needs ospv1.DiskReqs, h *hoststore.Host) (best *wire.Disk) {
 	status, named := &h.Agent.Status, host.WishesOf(h.Agent).Disk
+	if diskInDoubt(h.Agent) {
+		return nil
+	}
 	for i := range h.Inventory.Disks {
 		disk := &h.Inventory.Disks[i]
 		solid := disk.DriveType == wire.DriveSSD

@@ -50,7 +50,7 @@ func (s *Server) keepLog(ctx context.Context, key client.ObjectKey, text []byte)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), workTimeout)
 	defer cancel()
 	return s.Hosts.Update(ctx, key, func(h *hoststore.Host) error {
-		h.Record.HasLogs, h.Record.LogDigest = true, timeline.DigestOf(text)
+		h.Record.HasLogs, h.Record.LogDigest = true, s.Timelines.Mark(text)
 		return nil
 	})
 }
