@@ -13,6 +13,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/rackwake/rackwake/internal/manifest"
 	"github.com/rackwake/rackwake/internal/netconfig"
 	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
@@ -48,7 +49,7 @@ func CleanUserData(raw []byte) ([]byte, error) {
 		return bytes.TrimLeft(data, " \t\n"), nil
 	}
 	var config map[string]any
-	if err := yaml.UnmarshalStrict(data, &config); err != nil {
+	if err := yaml.UnmarshalStrict(manifest.Unmerged(data), &config); err != nil {
 		var line int
 		if at := bytes.Index([]byte(err.Error()), []byte("line ")); at >= 0 {
 			_, _ = fmt.Sscanf(err.Error()[at:], "line %d", &line) // Without a number, the general message follows.

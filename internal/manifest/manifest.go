@@ -35,7 +35,7 @@ func Each(data []byte, visit Visitor) error {
 			return nil
 		}
 		if err == nil {
-			document, err = yaml.YAMLToJSONStrict(document)
+			document, err = yaml.YAMLToJSONStrict(Unmerged(document))
 		}
 		if err == nil {
 			err = open(document, true, visit)

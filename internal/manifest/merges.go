@@ -1,0 +1,59 @@
+package manifest
+
+import (
+	"bytes"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Unmerged spells out a YAML document's merge keys, since a strict reader takes
+// a key that overrides a merged one for a repeat. Any other text stays as it is.
+func Unmerged(document []byte) []byte {
+	var root yaml.Node
+	// Decoding refuses true repeats, and aliases that loop or multiply.
+	if !bytes.Contains(document, []byte("<<")) || yaml.Unmarshal(document, &root) != nil || root.Decode(new(any)) != nil || !unmerge(&root) {
+		return document
+	}
+	if spelt, err := yaml.Marshal(&root); err == nil {
+		return spelt
+	}
+	return document
+}
+
+// unmerge goes in the document's order, so what an alias names is done already.
+func unmerge(node *yaml.Node) (changed bool) {
+	for _, child := range node.Content {
+		changed = unmerge(child) || changed
+	}
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if node.Content[i].Tag != "!!merge" {
+			continue
+		}
+		sources := []*yaml.Node{node.Content[i+1]}
+		if sources[0].Kind == yaml.SequenceNode {
+			sources = sources[0].Content
+		}
+		node.Content = slices.Delete(node.Content, i, i+2)
+		for _, source := range sources {
+			inherit(node, source)
+		}
+		return true
+	}
+	return changed
+}
+
+func inherit(mapping, source *yaml.Node) {
+	if source.Alias != nil {
+		source = source.Alias
+	}
+	own := map[string]bool{}
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		own[pair[0].Value] = true
+	}
+	for pair := range slices.Chunk(source.Content, 2) {
+		if !own[pair[0].Value] {
+			mapping.Content = append(mapping.Content, pair...)
+		}
+	}
+}

@@ -1,0 +1,25 @@
+package manifest
+
+import (
+	"testing"
+
+	"sigs.k8s.io/yaml"
+)
+
+func TestAKeyMayOverrideAMergedOneButNotRepeatItself(t *testing.T) {
+	for text, want := range map[string]string{
+		"a: &a {k: 1, v: yes}\nb: {<<: *a, k: 2}":                       `{"a":{"k":1,"v":true},"b":{"k":2,"v":true}}`,
+		"a: &a {k: 1}\nb: {k: 2, <<: *a}":                               `{"a":{"k":1},"b":{"k":2}}`,
+		"a: &a {k: 1}\nb: &b {<<: *a, k: '2', v: 3}\nc: {<<: [*b, *a]}": `{"a":{"k":1},"b":{"k":"2","v":3},"c":{"k":"2","v":3}}`,
+		"a: |\n  cat <<EOF\n":                                           `{"a":"cat \u003c\u003cEOF\n"}`,
+		"a: &a {k: 1}\nb: {<<: *a, k: 2, k: 3}":                         "",
+		"a: &a {<<: *a}":                                                "",
+	} {
+		if got, err := yaml.YAMLToJSONStrict(Unmerged([]byte(text))); string(got) != want {
+			t.Errorf("%q gives %s and %v", text, got, err)
+		}
+	}
+	if kinds, err := kindsIn("base: &b {kind: A}\n<<: *b\nkind: B"); kinds != "B" {
+		t.Errorf("a manifest gives %q and %v", kinds, err)
+	}
+}
