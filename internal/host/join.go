@@ -2,7 +2,10 @@ package host
 
 import (
 	"slices"
+	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/rackwake/rackwake/internal/csr"
 	"github.com/rackwake/rackwake/internal/usertext"
@@ -16,14 +19,34 @@ const (
 	maxCSRs = 16
 )
 
+// NodeIdentity is what a kubelet says of its system and of its board.
+type NodeIdentity struct {
+	MachineID  string `json:"machineID"`
+	SystemUUID string `json:"systemUUID"`
+}
+
+// IdentityOf returns a Node's, as it is stored.
+func IdentityOf(node *corev1.Node) NodeIdentity {
+	info := &node.Status.NodeInfo
+	return NodeIdentity{MachineID: usertext.Printable(info.MachineID, 64), SystemUUID: strings.ToLower(usertext.Printable(info.SystemUUID, 64))}
+}
+
+// Disowns reports whether a Node is known to be another machine's. One ID alone changes with a new board or a new system.
+func (r Record) Disowns(node *corev1.Node) bool {
+	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
+	found := IdentityOf(node)
+	return differ(r.Node.MachineID, found.MachineID) && differ(r.Node.SystemUUID, found.SystemUUID)
+}
+
 // Joining is what a target cluster shows of a host's install.
 type Joining struct {
 	// Approved lists the host's requests, whoever approved them.
 	Approved []CSR
 	// NodeExists and NodeReady are about a Node made since the claim.
 	NodeExists, NodeReady bool
-	// BootID is the Node's.
-	BootID string
+	// BootID and Identity are the Node's.
+	BootID   string
+	Identity NodeIdentity
 	// Obstacle says what stands in the way, if that is known.
 	Obstacle string
 	// Unfinished is set while a label or an approval has still to be written.
@@ -43,6 +66,9 @@ func (r Record) Observed(seen Joining, now time.Time) Record {
 	}
 	if id := usertext.Printable(seen.BootID, 64); id != "" && id != attempt.NodeBootID {
 		attempt.NodeBootID, attempt.NodeBoots = id, attempt.NodeBoots+1
+	}
+	if seen.NodeExists {
+		r.Node = seen.Identity
 	}
 	stage := attempt.Stage
 	switch {

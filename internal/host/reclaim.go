@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
@@ -16,6 +17,8 @@ type Reclaim struct {
 	Cluster string    `json:"cluster"`
 	Node    string    `json:"node"`
 	Began   time.Time `json:"began"`
+	// Draining is set once workloads have been asked to leave. A cluster that is away for a while then ends nothing.
+	Draining bool `json:"draining,omitempty"`
 	// Launched is set before the pod is made, so that the pod is never left without an owner.
 	Launched bool `json:"launched,omitempty"`
 	// Info says what it waits for, and Error why it was given up.
@@ -40,6 +43,17 @@ func (r Record) ReclaimTimeLeft(hasBMC, runsPods bool, now time.Time) time.Durat
 func (r Record) Reclaiming(launched bool, info string) Record {
 	r = r.Clone()
 	r.Reclaim.Launched, r.Reclaim.Info = r.Reclaim.Launched || launched, usertext.Printable(info, maxInfo)
+	return r
+}
+
+// Drained returns the record of a reclaim that has these pods yet to move.
+func (r Record) Drained(remaining []string) Record {
+	var info string
+	if len(remaining) > 0 {
+		info = fmt.Sprintf("%s left: %s", usertext.Count(len(remaining), "pod"), strings.Join(remaining[:min(len(remaining), 3)], ", "))
+	}
+	r = r.Reclaiming(len(remaining) == 0, info)
+	r.Reclaim.Draining = true
 	return r
 }
 

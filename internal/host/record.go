@@ -38,6 +38,8 @@ type Record struct {
 	AwaitsDiscovery bool `json:"awaitsDiscovery,omitempty"`
 	// UnboundAt is when an install was last given up, by unbinding or on request.
 	UnboundAt time.Time `json:"unboundAt,omitzero"`
+	// Node is that of the host's last join. It outlasts the attempt, since the Node is removed later.
+	Node NodeIdentity `json:"node,omitzero"`
 	// Owed lists what is still to be removed from target clusters.
 	Owed []Cleanup `json:"owed,omitempty"`
 	// LeftRunning is set with AwaitsDiscovery when the cluster was being deleted. Nothing then reboots the host unasked.

@@ -2,6 +2,7 @@ package spoke
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,13 +11,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 // Drain cordons a Node and asks its pods to leave, within their disruption
 // budgets. It returns those that remain, with the reason where there is one.
-func (c *Cluster) Drain(ctx context.Context, node string) (remaining []string, err error) {
+// A Node that the host disowns has none of the host's pods.
+func (c *Cluster) Drain(ctx context.Context, node string, disowns func(*corev1.Node) bool) (remaining []string, err error) {
 	err = c.Call(ctx, func(ctx context.Context) error {
 		core := c.Typed.CoreV1()
+		if found, err := core.Nodes().Get(ctx, node, metav1.GetOptions{}); err != nil || disowns(found) {
+			return err
+		}
 		if _, err := core.Nodes().Patch(ctx, node, types.MergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{}); err != nil {
 			return err
 		}
@@ -35,9 +42,9 @@ func (c *Cluster) Drain(ctx context.Context, node string) (remaining []string, e
 				// A budget's refusal asks for a pause, which the client would sit out.
 				err := core.RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0).
 					Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}).Do(ctx).Error()
-				if apierrors.IsTooManyRequests(err) {
+				if cause := refusalOf(err); cause != "" {
 					// These come first, since messages name only a few.
-					remaining = slices.Insert(remaining, held, name+" (held by a PodDisruptionBudget)")
+					remaining = slices.Insert(remaining, held, name+" ("+cause+")")
 					held++
 					continue
 				} else if client.IgnoreNotFound(err) != nil {
@@ -49,6 +56,18 @@ func (c *Cluster) Drain(ctx context.Context, node string) (remaining []string, e
 		return nil
 	})
 	return remaining, err
+}
+
+// refusalOf says why the cluster keeps one pod, which must not keep the others. For any other outcome it is "".
+func refusalOf(err error) string {
+	refusal, answered := errors.AsType[*apierrors.StatusError](err)
+	switch {
+	case !answered || apierrors.IsNotFound(err):
+		return ""
+	case apierrors.IsTooManyRequests(err):
+		return "held by a PodDisruptionBudget"
+	}
+	return "not evicted: " + usertext.Printable(refusal.Error(), 200)
 }
 
 func staysOnNode(pod *corev1.Pod) bool {

@@ -24,12 +24,12 @@ var (
 
 // RemoveNode takes a node out of its cluster. Where a Machine owns the Node,
 // the cluster's own controllers are asked to, or they would bring it back.
-// A Node that joined after the host left is another's, and stays.
-func (c *Cluster) RemoveNode(ctx context.Context, name string, left time.Time) error {
+// A Node that joined after the host left is another's and stays, as does one that it disowns.
+func (c *Cluster) RemoveNode(ctx context.Context, name string, left time.Time, disowns func(*corev1.Node) bool) error {
 	return c.Call(ctx, func(ctx context.Context) error {
 		nodes := c.Typed.CoreV1().Nodes()
 		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
-		if err != nil || c.JoinedAfter(node, left) {
+		if err != nil || c.JoinedAfter(node, left) || disowns(node) {
 			return client.IgnoreNotFound(err)
 		}
 		if key, ok := reference(node.Annotations["machine.openshift.io/machine"]); ok {

@@ -100,7 +100,8 @@ func trim(object any) (any, error) {
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{
 			Name: object.Name, ResourceVersion: object.ResourceVersion, CreationTimestamp: object.CreationTimestamp, Labels: object.Labels,
 		}}
-		node.Status.Addresses, node.Status.NodeInfo.BootID = object.Status.Addresses, object.Status.NodeInfo.BootID
+		info := &object.Status.NodeInfo
+		node.Status.Addresses, node.Status.NodeInfo = object.Status.Addresses, corev1.NodeSystemInfo{BootID: info.BootID, MachineID: info.MachineID, SystemUUID: info.SystemUUID}
 		if Ready(object) {
 			node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 		}
@@ -122,7 +123,7 @@ func Ready(node *corev1.Node) bool {
 	})
 }
 
-// Node returns a Node's labels, addresses, boot ID and readiness, or nil.
+// Node returns a Node's labels, addresses, IDs and readiness, or nil.
 func (v *View) Node(name string) *corev1.Node {
 	item, _, _ := v.nodes.GetStore().GetByKey(name)
 	node, _ := item.(*corev1.Node)

@@ -18,6 +18,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	hivev1 "github.com/rackwake/rackwake/api/hive/v1"
 	hiveext "github.com/rackwake/rackwake/api/hiveextensions/v1beta1"
+	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
@@ -164,6 +165,19 @@ func TestStockClusterApprovesTheClientItselfOnAHubThatServes(t *testing.T) {
 	m.says(v1beta1.ConditionSpecSynced, "False/InputError", "rackwake.dev/agent-namespaces")
 	s.edit(await(s, "edge", func(*hivev1.ClusterDeployment) bool { return true }), "metadata: {annotations: {rackwake.dev/agent-namespaces: %s}}", tenant.namespace)
 	m.says(v1beta1.ConditionBound, "True")
+}
+
+func TestAJoinThatTheHubNoLongerHelpsSaysWhy(t *testing.T) {
+	s, c := newSite(t), realCluster(t)
+	s.importCluster(c)
+	n := s.written(c, s.infraEnv("lab", ""), 0)
+	n.reachesStage(wire.StageRebooting)
+	n.edit("spec: {approved: false}")
+	n.says(v1beta1.ConditionInstalled, "no longer approved")
+	record := n.record()
+	record.Attempt.ClaimedAt = record.Attempt.ClaimedAt.Add(-25 * time.Hour)
+	n.edit("{metadata: {annotations: {%s: %q}}, spec: {approved: true}}", v1alpha1.RecordAnnotation, must.Get(record.Encode())(t))
+	n.says(v1beta1.ConditionInstalled, "join token is over a day old")
 }
 
 func TestNameThatIsTakenBlocksTheInstall(t *testing.T) {

@@ -152,6 +152,7 @@ func (n *node) register(ready corev1.ConditionStatus, bootID string, addresses .
 	_, err := nodes.Create(t.Context(), object, metav1.CreateOptions{})
 	must.Succeed(t, client.IgnoreAlreadyExists(err))
 	object.Status.Conditions, object.Status.NodeInfo.BootID = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready, LastHeartbeatTime: metav1.Now()}}, bootID
+	object.Status.NodeInfo.MachineID, object.Status.NodeInfo.SystemUUID = "system-"+n.name, n.inventory.SystemVendor.UUID
 	for _, address := range append(addresses, n.address()) {
 		object.Status.Addresses = append(object.Status.Addresses, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: address})
 	}

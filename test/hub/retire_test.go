@@ -96,6 +96,60 @@ func TestReclaimDrainsFirstAndTheHostCanJoinAgain(t *testing.T) {
 	}
 }
 
+func TestADrainOutlastsAnOutageAndAPodThatIsRefused(t *testing.T) {
+	s, n := joinedNode(t)
+	release := n.guardedPod()
+	// The API server evicts no pod that has two budgets. The second pod is listed after that one.
+	pods, budgets := n.admin.CoreV1().Pods(s.namespace), n.admin.PolicyV1().PodDisruptionBudgets(s.namespace)
+	must.Get(budgets.Create(t.Context(), &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: "all"}, Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}}}, metav1.CreateOptions{}))(t)
+	spec := must.Get(pods.Get(t.Context(), "database", metav1.GetOptions{}))(t).Spec
+	must.Get(pods.Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: spec}, metav1.CreateOptions{}))(t)
+	n.edit("spec: {clusterDeploymentName: null}")
+	n.says(v1beta1.ConditionBound, "1 pod left", "database (not evicted", "more than one PodDisruptionBudget")
+
+	access := s.loseAccess()
+	n.says(v1beta1.ConditionBound, "is being drained", "has no kubeconfig")
+	n.register(corev1.ConditionFalse, "boot")
+	must.Succeed(t, s.Create(t.Context(), access))
+	n.says(v1beta1.ConditionBound, "is being drained", "not ready")
+	n.register(corev1.ConditionTrue, "boot")
+	must.Succeed(t, budgets.Delete(t.Context(), "all", metav1.DeleteOptions{}))
+	release()
+	n.reaches(v1beta1.StateReclaimingRebooting)
+}
+
+func TestANodeThatIsLetGoKeepsNoReclaimPod(t *testing.T) {
+	for _, kind := range []string{"cluster", "Agent"} {
+		t.Run(kind, func(t *testing.T) {
+			s, n := joinedNode(t)
+			n.edit("spec: {clusterDeploymentName: null}")
+			eventually(t, "there is a pod", func() bool { return n.reclaimPod() != nil })
+			var going client.Object = await(s, "edge", func(*hivev1.ClusterDeployment) bool { return true })
+			if kind == "Agent" {
+				going = n.agent()
+				n.edit("metadata: {annotations: {%s: 'true'}}", v1beta1.SkipSpokeCleanupAnnotation)
+			}
+			s.remove(going)
+			if s.awaitGone(going); n.reclaimPod() != nil || n.object() == nil {
+				t.Error("the pod remains, or the Node does not")
+			}
+		})
+	}
+}
+
+func TestAClusterThatWaitsForAHostNamesIt(t *testing.T) {
+	s, n := joinedNode(t)
+	n.edit("spec: {clusterDeploymentName: {name: mistyped}}")
+	n.says(v1beta1.ConditionSpecSynced, "False", "mistyped")
+	deployment := await(s, "edge", func(*hivev1.ClusterDeployment) bool { return true })
+	s.remove(deployment)
+	await(s, "edge", func(i *hiveext.AgentClusterInstall) bool {
+		return strings.Contains(i.Status.DebugInfo.StateInfo, n.name)
+	})
+	n.edit("spec: {clusterDeploymentName: null}")
+	s.awaitGone(deployment)
+}
+
 func TestFailedReclaimNamesTheCauseAndLeavesNoPod(t *testing.T) {
 	_, n := joinedNode(t)
 	n.edit("spec: {clusterDeploymentName: null}")

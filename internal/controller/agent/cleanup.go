@@ -17,6 +17,7 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/spoke"
 )
 
 // payOwed removes from clusters what the stored record says is left there.
@@ -47,7 +48,7 @@ func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Clean
 	cluster, _ := c.Targets.Clusters.Find(kube.ParseKey(owed.Cluster))
 	// A cluster that is let go keeps its Nodes, and a token there expires by itself.
 	if cluster.Leaving() || !c.Targets.Admits(cluster.Deployment, h.Agent.Namespace) {
-		return nil
+		return c.callOffReclaim(ctx, h, owed)
 	}
 	if owed.Node != "" && slices.ContainsFunc(c.rivals(h, owed.Cluster, owed.Node), hoststore.MayBeInstalled) {
 		return nil // The Node is another host's by now.
@@ -67,9 +68,25 @@ func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Clean
 	case owed.ReclaimOf != "":
 		return connection.RemoveReclaimPod(ctx, owed.ReclaimOf)
 	case owed.Node != "":
-		return connection.RemoveNode(ctx, owed.Node, h.Record.LeftAt(owed))
+		return connection.RemoveNode(ctx, owed.Node, h.Record.LeftAt(owed), h.Record.Disowns)
 	}
 	return connection.DeleteToken(ctx, owed.TokenOf)
+}
+
+// callOffReclaim keeps a pod from rebooting a node that the hub lets go of. A cluster that fails is not waited for.
+func (c *Controller) callOffReclaim(ctx context.Context, h *hoststore.Host, owed host.Cleanup) error {
+	deployment := c.Targets.Clusters.Deployments.Get(kube.ParseKey(owed.Cluster))
+	if owed.ReclaimOf == "" || deployment == nil || !c.Targets.Admits(deployment, h.Agent.Namespace) {
+		return nil
+	}
+	connection, err := c.Targets.Spokes.For(ctx, deployment)
+	if err == nil {
+		err = connection.RemoveReclaimPod(ctx, owed.ReclaimOf)
+	}
+	if errors.Is(err, spoke.ErrBusy) || errors.Is(err, spoke.ErrConnecting) {
+		return err
+	}
+	return nil
 }
 
 // machineOf returns the Agent's BareMetalHost, or nil.
@@ -92,6 +109,11 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 	h, err := hoststore.Read(agent)
 	c.dropSlots(h.Key())
 	if skipsCleanup(agent) || errors.Is(err, hoststore.ErrNoRecord) {
+		for _, owed := range h.Record.Farewell() {
+			if passing := c.callOffReclaim(ctx, h, owed); passing != nil {
+				return passing
+			}
+		}
 		return nil
 	}
 	// The machine must be off before its Node goes, or its kubelet would bring that back.

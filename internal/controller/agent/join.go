@@ -65,7 +65,7 @@ func (c *Controller) observe(ctx context.Context, p *pass, h *hoststore.Host, se
 	}
 	seen.NodeExists, seen.NodeReady = install.Node != nil, install.Node != nil && spoke.Ready(install.Node)
 	if seen.NodeExists {
-		seen.BootID = install.Node.Status.NodeInfo.BootID
+		seen.BootID, seen.Identity = install.Node.Status.NodeInfo.BootID, host.IdentityOf(install.Node)
 	}
 	if seen.NodeExists && !seen.NodeReady {
 		seen.Obstacle = "the Node is not Ready; if that lasts, check its network plugin"
@@ -101,7 +101,13 @@ func (c *Controller) observe(ctx context.Context, p *pass, h *hoststore.Host, se
 	if labels := attempt.Plan.Wishes.NodeLabels; seen.NodeReady && !hasLabels(install.Node, labels) {
 		err = errors.Join(err, connection.LabelNode(ctx, install.NodeName, labels))
 	}
-	if install.TokenID != "" && install.Node == nil {
+	switch {
+	case !h.Agent.Spec.Approved && !seen.NodeReady:
+		seen.Obstacle = "the host is no longer approved, so the hub does nothing for its join; approve it again"
+	case install.TokenID == "" || install.Node != nil:
+	case time.Since(attempt.ClaimedAt) > extendFor:
+		seen.Obstacle = "its join token is over a day old, and has expired or soon will; run \"kubeadm join\" on it with a token of yours, or unbind it and install it again"
+	default:
 		err = errors.Join(err, c.extendToken(ctx, p, h, connection))
 	}
 	return err
@@ -129,9 +135,6 @@ func (c *Controller) extendToken(ctx context.Context, p *pass, h *hoststore.Host
 	last := attempt.ClaimedAt
 	if at, ok := c.extended.Load(h.Key()); ok && at.(time.Time).After(last) {
 		last = at.(time.Time)
-	}
-	if time.Since(attempt.ClaimedAt) > extendFor || !h.Agent.Spec.Approved {
-		return nil
 	}
 	if left := extendEvery - time.Since(last); left > 0 {
 		p.RecheckIn(left)

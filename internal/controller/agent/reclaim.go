@@ -3,16 +3,13 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/spoke"
-	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -35,7 +32,7 @@ func (c *Controller) reclaim(ctx context.Context, p *pass, h *hoststore.Host, en
 	err := c.stepReclaim(ctx, h, env)
 	switch class, _ := kube.ClassOf(err); {
 	case err == nil:
-	case class == kube.ClassInvalid || !h.Record.Reclaim.Launched && class == kube.ClassWaiting && worthTelling(p, err) != "":
+	case class == kube.ClassInvalid || !h.Record.Reclaim.Draining && !h.Record.Reclaim.Launched && class == kube.ClassWaiting && worthTelling(p, err) != "":
 		h.Record = h.Record.ReclaimFailed(err.Error())
 	case !errors.Is(err, spoke.ErrBusy):
 		h.Record = h.Record.Reclaiming(false, err.Error())
@@ -58,8 +55,11 @@ func (c *Controller) stepReclaim(ctx context.Context, h *hoststore.Host, env *v1
 		return err
 	}
 	// A restored record may be older than the Node that has the name now.
-	if node := view.Node(reclaim.Node); node != nil && connection.JoinedAfter(node, reclaim.Began) {
+	node := view.Node(reclaim.Node)
+	if node != nil && connection.JoinedAfter(node, reclaim.Began) {
 		return kube.Invalid("the Node %s joined after the host was unbound", reclaim.Node)
+	} else if node != nil && h.Record.Disowns(node) {
+		return kube.Invalid("the Node %s is now another machine's", reclaim.Node)
 	}
 	plan := func() (wire.Reclaim, error) { return c.Images.Reclaim(env, h.Record.Boot.HostImage) }
 	if reclaim.Launched {
@@ -74,18 +74,17 @@ func (c *Controller) stepReclaim(ctx context.Context, h *hoststore.Host, env *v1
 	if _, err := plan(); err != nil {
 		return kube.Invalid("%w", err)
 	}
-	if node := view.Node(reclaim.Node); node == nil || !spoke.Ready(node) {
+	if node != nil && !spoke.Ready(node) && reclaim.Draining {
+		return kube.Waiting(0, "the Node is not ready")
+	} else if node == nil || !spoke.Ready(node) {
 		return kube.Invalid("the Node %s is missing or not ready", reclaim.Node)
 	}
 	if slices.ContainsFunc(c.rivals(h, reclaim.Cluster, reclaim.Node), hoststore.MayBeInstalled) {
 		return kube.Invalid("another host has been installed as the Node %s", reclaim.Node)
 	}
-	remaining, err := connection.Drain(ctx, reclaim.Node)
-	if info := ""; err == nil {
-		if len(remaining) > 0 {
-			info = fmt.Sprintf("%s left: %s", usertext.Count(len(remaining), "pod"), strings.Join(remaining[:min(len(remaining), 3)], ", "))
-		}
-		h.Record = h.Record.Reclaiming(len(remaining) == 0, info)
+	remaining, err := connection.Drain(ctx, reclaim.Node, h.Record.Disowns)
+	if err == nil {
+		h.Record = h.Record.Drained(remaining)
 	}
 	return err
 }

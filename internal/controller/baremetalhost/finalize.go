@@ -126,7 +126,7 @@ func (c *Controller) drain(ctx context.Context, m *machine, h *hoststore.Host) e
 	var remaining []string
 	connection, err := c.Targets.Spokes.For(ctx, cluster.Deployment)
 	if err == nil {
-		remaining, err = connection.Drain(ctx, h.Record.Attempt.Plan.NodeName)
+		remaining, err = connection.Drain(ctx, h.Record.Attempt.Plan.NodeName, h.Record.Disowns)
 		err = client.IgnoreNotFound(err)
 	}
 	limit, noLimit := time.ParseDuration(m.Annotations[metal3.DrainTimeoutAnnotation])

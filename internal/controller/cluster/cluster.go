@@ -124,7 +124,10 @@ func (c *Controller) finalizeInstall(ctx context.Context, p *kube.Pass[*hiveext.
 		failure = errors.Join(failure, client.IgnoreNotFound(c.letGo(ctx, agent, deployment)))
 	}
 	if failure == nil && len(agents) > 0 {
-		return kube.Waiting(time.Second, "%s still bound", usertext.Count(len(agents), "host"))
+		first := slices.MinFunc(agents, func(a, b *v1beta1.Agent) int { return cmp.Compare(a.Name, b.Name) })
+		p.Object.Status.DebugInfo.StateInfo = fmt.Sprintf("The cluster is being deleted, and waits for %s to leave it. If that lasts, see \"rackwake why %s -n %s\".",
+			usertext.Count(len(agents), "host"), first.Name, first.Namespace)
+		return kube.Waiting(time.Second, "its hosts are leaving")
 	}
 	return failure
 }
