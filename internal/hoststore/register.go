@@ -195,6 +195,7 @@ func (h *Host) enrol(a *Arrival) {
 		agent.Labels[v1alpha1.SimulatedLabel] = "true"
 	}
 	delete(agent.Annotations, v1alpha1.InstallProfileAnnotation)
+	delete(agent.Annotations, v1alpha1.InstalledNetworkAnnotation)
 	inherited := map[string]string{}
 	for _, name := range usertext.List(env.Annotations[v1beta1.PropagateNodeLabelsAnnotation]) {
 		if value, ok := env.Labels[name]; ok {

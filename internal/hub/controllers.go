@@ -49,13 +49,7 @@ func controllers() []controllerEntry {
 				Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets,
 				Images: h.images, Machines: h.machines, Links: h.links, Keys: h.keys, DisabledChecks: h.DisabledChecks, AgentImage: h.AgentImage, Pause: h.pause,
 			}
-			c.Installs.Limit, c.Reclaims.Limit = h.MaxInstalls, h.MaxReclaims
-			c.Unapplied = func(host *hoststore.Host) string {
-				if h.steering == nil {
-					return ""
-				}
-				return h.steering.Unapplied(host)
-			}
+			c.Installs.Limit, c.Reclaims.Limit, c.Unapplied = h.MaxInstalls, h.MaxReclaims, h.unapplied
 			return c.Setup(h.mgr)
 		}},
 		{"clusterdeployment", assistedLease, func(_ context.Context, h *hub) error {
@@ -76,7 +70,7 @@ func controllers() []controllerEntry {
 		}},
 		{overcloud.Name, directorLease, func(ctx context.Context, h *hub) error { return overcloud.Setup(ctx, h.mgr) }},
 		{baremetalset.Name, directorLease, func(ctx context.Context, h *hub) error {
-			return (&baremetalset.Controller{Inputs: h.targets.Inputs, Machines: h.machines, Pause: h.pause}).Setup(ctx, h.mgr)
+			return (&baremetalset.Controller{Inputs: h.targets.Inputs, Machines: h.machines, Pause: h.pause, Unapplied: h.unapplied}).Setup(ctx, h.mgr)
 		}},
 		{configgenerator.Name, directorLease, func(ctx context.Context, h *hub) error {
 			return configgenerator.Setup(ctx, h.mgr, h.live, h.OpenStack, h.DataDir, h.Log)
@@ -85,6 +79,14 @@ func controllers() []controllerEntry {
 			return hyperconverged.Setup(h.mgr, hyperconverged.Options{Settings: h.Virtualization, Clusters: h.targets.Spokes, Metrics: metrics.Registry})
 		}},
 	}
+}
+
+// unapplied allows for a hub that runs no controller of BareMetalHosts.
+func (h *hub) unapplied(host *hoststore.Host) string {
+	if h.steering == nil {
+		return ""
+	}
+	return h.steering.Unapplied(host)
 }
 
 // ControllerNames lists what --controllers accepts.

@@ -25,6 +25,7 @@ func (r *round) grow(ctx context.Context) error {
 			next := h.Agent.DeepCopy()
 			next.Labels = labels.Merge(next.Labels, overcloud.OwnerLabels(r.set))
 			next.Labels[ospv1.HostnameLabel] = vacant[i]
+			delete(next.Annotations, v1alpha1.InstalledNetworkAnnotation) // It would pass for a binding that was undone by hand.
 			if err := r.change(ctx, h, next); err != nil {
 				return err
 			}
@@ -83,6 +84,10 @@ func (r *round) refusal(h *hoststore.Host, unreadable error) string {
 		return "marked for deletion"
 	case unreadable != nil || h.Record.Busy() || h.Record.AwaitsDiscovery || agent.Status.DebugInfo.State != v1beta1.StateKnownUnbound:
 		return "not ready in discovery"
+	case host.HoldsAnInstall(agent, h.Record, &h.Inventory):
+		return "with an earlier install that is not released"
+	case r.Unapplied(h) != "":
+		return "waiting for a BareMetalHost's settings"
 	}
 	return hardwareFlaw(&r.set.Spec, h)
 }
@@ -115,7 +120,12 @@ func (r *round) rebound(name string) *v1beta1.Agent {
 	}
 	text, _ := json.Marshal(network) // Plain data always marshals.
 	next := h.Agent.DeepCopy()
-	if disk := diskFor(r.set.Spec.HardwareReqs.DiskReqs, h); disk != nil && !r.binds(h) && host.WishesOf(next).Disk == "" {
+	if !r.binds(h) && host.WishesOf(next).Disk == "" {
+		disk := diskFor(r.set.Spec.HardwareReqs.DiskReqs, h)
+		if disk == nil {
+			r.note(problem(ospv1.StateWaiting, ospv1.ReasonInstalling, "%s (the Agent %s) has no disk that fits now, or one that cannot be read; repair it, or name its disk", name, h.Agent.Name))
+			return nil
+		}
 		next.Spec.InstallationDiskID = disk.ID
 	}
 	next.Spec.Hostname = name

@@ -19,6 +19,7 @@ import (
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/brakes"
+	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
 )
 
@@ -30,6 +31,8 @@ type Controller struct {
 	Inputs   *kube.Inputs
 	Machines *kube.Index[*metal3.BareMetalHost]
 	Pause    *brakes.Pause
+	// Unapplied says why a host must wait for its BareMetalHost, which may have other plans for it, or "".
+	Unapplied func(*hoststore.Host) string
 
 	client client.Client
 	live   client.Reader
@@ -48,7 +51,7 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) error {
 		return kube.Requests(sets.Find(object.GetNamespace()))
 	})
 	b := builder.ControllerManagedBy(mgr).Named(Name).For(&ospv1.OpenStackBaremetalSet{})
-	for _, kind := range append(kube.OvercloudKinds(), &v1beta1.Agent{}, &v1alpha1.InstallProfile{}, &corev1.Secret{}) {
+	for _, kind := range append(kube.OvercloudKinds(), &v1beta1.Agent{}, &metal3.BareMetalHost{}, &v1alpha1.InstallProfile{}, &corev1.Secret{}) {
 		b = b.Watches(kind, neighbours)
 	}
 	// There is one worker, so that sets do not race for hosts.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/host"
@@ -84,11 +86,24 @@ func (r *round) progress(leavers, installing []string) *overcloud.Problem {
 	case have < wanted:
 		return problem(ospv1.StateInsufficient, ospv1.ReasonInsufficientHosts, "the set has %d of its %s; %s", have, usertext.Count(wanted, "host"), r.refused())
 	case len(installing) > 0:
-		return problem(ospv1.StateProvisioning, ospv1.ReasonInstalling, "waiting for %s to be installed and call home", overcloud.Few(installing))
+		return problem(ospv1.StateProvisioning, ospv1.ReasonInstalling, "waiting for %s to be installed and call home%s", overcloud.Few(installing), r.holdUp(installing))
 	case wanted == 0:
 		return problem(ospv1.StateEmpty, ospv1.ReasonNoHostsRequested, "no hosts are asked for")
 	}
 	return problem(ospv1.StateProvisioned, ospv1.ReasonProvisioned, "every host is installed and has called home")
+}
+
+// holdUp tells of the first host whose install cannot start.
+func (r *round) holdUp(installing []string) string {
+	for _, name := range installing {
+		agent := r.members[name].Agent
+		shown, synced := agent.Status.DebugInfo, v1beta1.FindCondition(agent.Status.Conditions, v1beta1.ConditionSpecSynced)
+		if shown.State == v1beta1.StateInsufficient || shown.State == v1beta1.StateDisconnected ||
+			shown.State == v1beta1.StateKnown && (!agent.Spec.Approved || synced != nil && synced.Status == metav1.ConditionFalse) {
+			return fmt.Sprintf("; %s (the Agent %s): %s", name, agent.Name, usertext.Printable(shown.StateInfo, 1000))
+		}
+	}
+	return ""
 }
 
 func (r *round) refused() string {
