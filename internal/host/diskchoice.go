@@ -104,16 +104,19 @@ func (s disks) unnamed(l leads) (*wire.Disk, *Fault) {
 	return best, nil
 }
 
-// ailing reports whether a disk is unfit for another cause than a profile's need of room. One that has failed may show no size.
+// ailing reports whether a disk is unfit for another cause than a profile's need of room. One that has failed may show little or no size.
 func ailing(size int64, reasons []string) bool {
-	return size == 0 || slices.ContainsFunc(reasons, func(reason string) bool { return !strings.HasPrefix(reason, tooSmallText) })
+	return slices.ContainsFunc(reasons, func(reason string) bool {
+		return size < DefaultRequirements.DiskBytes || !strings.HasPrefix(reason, tooSmallText)
+	})
 }
 
-// AwaitsItsDisk reports whether an install that needs no further consent has lost the disk that its Agent names.
-func AwaitsItsDisk(agent *v1beta1.Agent, record Record) bool {
+// KeepsItsDisk reports whether no rule may name another disk, since the install needs no further consent. Only one that lacks room gives way.
+func KeepsItsDisk(agent *v1beta1.Agent, record Record) bool {
 	l := leadsOf(agent, record)
 	return l.authorised && l.wish != "" && !slices.ContainsFunc(agent.Status.Inventory.Disks, func(shown v1beta1.HostDisk) bool {
-		return shown.ID == l.wish && !ailing(shown.SizeBytes, shown.InstallationEligibility.NotEligibleReasons)
+		fitness := shown.InstallationEligibility
+		return shown.ID == l.wish && !fitness.Eligible && !ailing(shown.SizeBytes, fitness.NotEligibleReasons)
 	})
 }
 

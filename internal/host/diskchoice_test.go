@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/wire"
@@ -84,7 +86,7 @@ func TestTroubleWithAnInstalledDiskCostsNoOtherItsData(t *testing.T) {
 	for says, trouble := range map[string]func(*world){
 		"cannot be read": stopsAnswering,
 		"is gone":        func(w *world) { w.Inventory.Disks = w.Inventory.Disks[1:] },
-		"is too small":   func(w *world) { w.Inventory.Disks[0] = testDisk("sda", "small", 0) },
+		"is too small":   func(w *world) { w.Inventory.Disks[0] = testDisk("sda", "small", 8e6) },
 		"is read-only":   func(w *world) { w.Inventory.Disks[0].ReadOnly, w.Inventory.Disks[0].Receipt = true, nil },
 	} {
 		w := newWorld(t).with(installed).bind().approve().is("insufficient").with(trouble).offers("").says(says)
@@ -114,8 +116,8 @@ func TestTheHubChoosesNothingBesideADiskThatCannotBeRead(t *testing.T) {
 func TestTheChoiceMovesBeforeApprovalAndForRoom(t *testing.T) {
 	newWorld(t).bind().with(func(w *world) { w.Inventory.Disks = w.Inventory.Disks[1:] }).approve().offers(largeDisk)
 	newWorld(t).approve().with(func(w *world) {
-		w.Agent.Spec.ClusterDeploymentName, w.Inventory.Disks[0].SizeBytes = &v1beta1.ClusterReference{Name: "edge"}, 1e6
-	}).offers(largeDisk)
+		w.Target.Profile.Spec.Requirements.Disk = new(resource.MustParse("500G"))
+	}).bind().offers(largeDisk)
 }
 
 func TestADiskThatChangedUnderItsIDNeedsAConsentOfItsOwn(t *testing.T) {

@@ -19,6 +19,9 @@ const (
 	maxCSRs = 16
 )
 
+// OldTokenText begins the obstacle of a join whose token is no longer extended.
+const OldTokenText = "its join token is over a day old"
+
 // NodeIdentity is what a kubelet says of its system and of its board.
 type NodeIdentity struct {
 	MachineID  string `json:"machineID"`

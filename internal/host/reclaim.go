@@ -17,7 +17,7 @@ type Reclaim struct {
 	Cluster string    `json:"cluster"`
 	Node    string    `json:"node"`
 	Began   time.Time `json:"began"`
-	// Draining is set once workloads have been asked to leave. A cluster that is away for a while then ends nothing.
+	// Draining is set once the Node is cordoned. A cluster that is away for a while then ends nothing.
 	Draining bool `json:"draining,omitempty"`
 	// Launched is set before the pod is made, so that the pod is never left without an owner.
 	Launched bool `json:"launched,omitempty"`
@@ -52,7 +52,12 @@ func (r Record) Drained(remaining []string) Record {
 	if len(remaining) > 0 {
 		info = fmt.Sprintf("%s left: %s", usertext.Count(len(remaining), "pod"), strings.Join(remaining[:min(len(remaining), 3)], ", "))
 	}
-	r = r.Reclaiming(len(remaining) == 0, info)
+	return r.Reclaiming(len(remaining) == 0, info)
+}
+
+// Cordoned returns the record of a reclaim whose drain has begun.
+func (r Record) Cordoned() Record {
+	r = r.Clone()
 	r.Reclaim.Draining = true
 	return r
 }

@@ -3,16 +3,24 @@ package manifest
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
+	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// Unmerged spells out a YAML document's merge keys, since a strict reader takes
-// a key that overrides a merged one for a repeat. Any other text stays as it is.
+// Unmerged spells out a YAML document's merge keys if a key overrides a merged
+// one, which a strict reader takes for a repeat. Any other text stays as it is.
 func Unmerged(document []byte) []byte {
+	if !bytes.Contains(document, []byte("<<")) {
+		return document
+	}
+	if _, err := kubeyaml.YAMLToJSONStrict(document); err == nil {
+		return document
+	}
 	var root yaml.Node
 	// Decoding refuses true repeats, and aliases that loop or multiply.
-	if !bytes.Contains(document, []byte("<<")) || yaml.Unmarshal(document, &root) != nil || root.Decode(new(any)) != nil || !unmerge(&root) {
+	if yaml.Unmarshal(document, &root) != nil || root.Decode(new(any)) != nil || !unmerge(&root) {
 		return document
 	}
 	if spelt, err := yaml.Marshal(&root); err == nil {
@@ -23,6 +31,12 @@ func Unmerged(document []byte) []byte {
 
 // unmerge goes in the document's order, so what an alias names is done already.
 func unmerge(node *yaml.Node) (changed bool) {
+	// The encoder would add a line to some folded text, and make a string of an empty value.
+	if node.Kind == yaml.ScalarNode && strings.Contains(node.Value, "\n") {
+		node.Style = yaml.DoubleQuotedStyle
+	} else if node.Tag == "!!null" {
+		node.Value = "null"
+	}
 	for _, child := range node.Content {
 		changed = unmerge(child) || changed
 	}

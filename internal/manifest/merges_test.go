@@ -8,12 +8,14 @@ import (
 
 func TestAKeyMayOverrideAMergedOneButNotRepeatItself(t *testing.T) {
 	for text, want := range map[string]string{
-		"a: &a {k: 1, v: yes}\nb: {<<: *a, k: 2}":                       `{"a":{"k":1,"v":true},"b":{"k":2,"v":true}}`,
-		"a: &a {k: 1}\nb: {k: 2, <<: *a}":                               `{"a":{"k":1},"b":{"k":2}}`,
-		"a: &a {k: 1}\nb: &b {<<: *a, k: '2', v: 3}\nc: {<<: [*b, *a]}": `{"a":{"k":1},"b":{"k":"2","v":3},"c":{"k":"2","v":3}}`,
-		"a: |\n  cat <<EOF\n":                                           `{"a":"cat \u003c\u003cEOF\n"}`,
-		"a: &a {k: 1}\nb: {<<: *a, k: 2, k: 3}":                         "",
-		"a: &a {<<: *a}":                                                "",
+		"a: &a {k: 1, v: yes}\nb: {<<: *a, k: 2}":                        `{"a":{"k":1,"v":true},"b":{"k":2,"v":true}}`,
+		"a: &a {k: 1}\nb: {k: 2, <<: *a}":                                `{"a":{"k":1},"b":{"k":2}}`,
+		"a: &a {k: 1}\nb: &b {<<: *a, k: '2', v: 3}\nc: {<<: [*b, *a]}":  `{"a":{"k":1},"b":{"k":"2","v":3},"c":{"k":"2","v":3}}`,
+		"a: |\n  cat <<EOF\n":                                            `{"a":"cat \u003c\u003cEOF\n"}`,
+		"a: &a {k: 1}\nb: {<<: *a, k: 2, k: 3}":                          "",
+		"a: {<<: &d {k: 1}}\nb: *d":                                      `{"a":{"k":1},"b":{"k":1}}`,
+		"a: &a {k: 1, v: }\nb: {<<: *a, k: 2}\nc: >\n  x\n   y\n\n  z\n": `{"a":{"k":1,"v":null},"b":{"k":2,"v":null},"c":"x\n y\n\nz\n"}`,
+		"a: &a {<<: *a}":                                                 "",
 	} {
 		if got, err := yaml.YAMLToJSONStrict(Unmerged([]byte(text))); string(got) != want {
 			t.Errorf("%q gives %s and %v", text, got, err)

@@ -156,9 +156,9 @@ func TestHintsWaitForAMultipathDeviceThatCannotBeRead(t *testing.T) {
 func TestHintsReplaceTheDiskOfAnApprovedAndBoundHostOnlyForRoom(t *testing.T) {
 	machine := &metal3.BareMetalHost{Spec: metal3.BareMetalHostSpec{RootDeviceHints: &metal3.RootDeviceHints{Rotational: new(false)}}}
 	fit := func(id string) v1beta1.HostDisk {
-		return v1beta1.HostDisk{ID: id, SizeBytes: 1e9, InstallationEligibility: v1beta1.HostInstallationEligibility{Eligible: true}}
+		return v1beta1.HostDisk{ID: id, SizeBytes: 100e9, InstallationEligibility: v1beta1.HostInstallationEligibility{Eligible: true}}
 	}
-	tooSmall := v1beta1.HostInstallationEligibility{NotEligibleReasons: []string{"it is too small: it has 1 GB and 2 GB are needed"}}
+	tooSmall := v1beta1.HostInstallationEligibility{NotEligibleReasons: []string{"it is too small: it has 10 GB and 20 GB are needed"}}
 	bound := host.Record{Binding: host.Binding{Standalone: true}}
 	for name, c := range map[string]struct {
 		record host.Record
@@ -166,8 +166,8 @@ func TestHintsReplaceTheDiskOfAnApprovedAndBoundHostOnlyForRoom(t *testing.T) {
 		want   string
 	}{
 		"gone":          {bound, v1beta1.HostDisk{}, "a"},
-		"without size":  {bound, v1beta1.HostDisk{ID: "a", InstallationEligibility: tooSmall}, "a"},
-		"too small":     {bound, v1beta1.HostDisk{ID: "a", SizeBytes: 1e9, InstallationEligibility: tooSmall}, "b"},
+		"shrunken":      {bound, v1beta1.HostDisk{ID: "a", SizeBytes: 8e6, InstallationEligibility: tooSmall}, "a"},
+		"too small":     {bound, v1beta1.HostDisk{ID: "a", SizeBytes: 10e9, InstallationEligibility: tooSmall}, "b"},
 		"gone, unbound": {host.Record{}, v1beta1.HostDisk{}, "b"},
 	} {
 		agent := &v1beta1.Agent{Spec: v1beta1.AgentSpec{Approved: true}}
@@ -177,6 +177,10 @@ func TestHintsReplaceTheDiskOfAnApprovedAndBoundHostOnlyForRoom(t *testing.T) {
 		}
 		if agent.Spec.InstallationDiskID != c.want {
 			t.Errorf("%s: they chose %s", name, agent.Spec.InstallationDiskID)
+		}
+		agent.Status.Inventory.Disks, agent.Spec.InstallationDiskID = []v1beta1.HostDisk{fit("b"), fit("spare")}, "spare"
+		if SteerDisk(machine, agent, bound); agent.Spec.InstallationDiskID != "spare" {
+			t.Errorf("%s: they overruled the user with %s", name, agent.Spec.InstallationDiskID)
 		}
 	}
 }

@@ -99,8 +99,8 @@ func SteerDisk(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.
 	}
 	hints, spec := machine.Spec.RootDeviceHints, &agent.Spec
 	text, _ := json.Marshal(hints) // Strings and numbers always marshal.
-	// Once a disk has been offered, only new hints choose another: names swap between boots. Nor does one take the place of a disk that fails.
-	if record.Attempt == nil && !host.AwaitsItsDisk(agent, record) || agent.Annotations[hintsAnnotation] != digest(string(text)) || spec.InstallationDiskID == NoDiskMatches {
+	// Once a disk has been offered, only new hints choose another: names swap between boots.
+	if record.Attempt == nil && !host.KeepsItsDisk(agent, record) || agent.Annotations[hintsAnnotation] != digest(string(text)) || spec.InstallationDiskID == NoDiskMatches {
 		spec.InstallationDiskID, spec.InstallationDiskPath = DiskByHints(hints, agent.Status.Inventory.Disks), ""
 		metav1.SetMetaDataAnnotation(&agent.ObjectMeta, hintsAnnotation, digest(string(text)))
 	}

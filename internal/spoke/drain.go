@@ -15,18 +15,23 @@ import (
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
+// ErrDisowned means that a Node has the host's name and is not the host's.
+var ErrDisowned = errors.New("the Node is now another machine's")
+
 // Drain cordons a Node and asks its pods to leave, within their disruption
 // budgets. It returns those that remain, with the reason where there is one.
-// A Node that the host disowns has none of the host's pods.
-func (c *Cluster) Drain(ctx context.Context, node string, disowns func(*corev1.Node) bool) (remaining []string, err error) {
+func (c *Cluster) Drain(ctx context.Context, node string, disowns func(*corev1.Node) bool) (remaining []string, cordoned bool, err error) {
 	err = c.Call(ctx, func(ctx context.Context) error {
 		core := c.Typed.CoreV1()
-		if found, err := core.Nodes().Get(ctx, node, metav1.GetOptions{}); err != nil || disowns(found) {
+		if found, err := core.Nodes().Get(ctx, node, metav1.GetOptions{}); err != nil {
 			return err
+		} else if disowns(found) {
+			return ErrDisowned
 		}
 		if _, err := core.Nodes().Patch(ctx, node, types.MergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{}); err != nil {
 			return err
 		}
+		cordoned = true
 		pods, err := core.Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
 		if err != nil {
 			return err
@@ -55,7 +60,7 @@ func (c *Cluster) Drain(ctx context.Context, node string, disowns func(*corev1.N
 		}
 		return nil
 	})
-	return remaining, err
+	return remaining, cordoned, err
 }
 
 // refusalOf says why the cluster keeps one pod, which must not keep the others. For any other outcome it is "".

@@ -174,10 +174,12 @@ func TestAJoinThatTheHubNoLongerHelpsSaysWhy(t *testing.T) {
 	n.reachesStage(wire.StageRebooting)
 	n.edit("spec: {approved: false}")
 	n.says(v1beta1.ConditionInstalled, "no longer approved")
+	s.prints(0, "why "+n.name, "rackwake approve")
 	record := n.record()
 	record.Attempt.ClaimedAt = record.Attempt.ClaimedAt.Add(-25 * time.Hour)
 	n.edit("{metadata: {annotations: {%s: %q}}, spec: {approved: true}}", v1alpha1.RecordAnnotation, must.Get(record.Encode())(t))
 	n.says(v1beta1.ConditionInstalled, "join token is over a day old")
+	s.prints(0, "why "+n.name, "kubeadm token create")
 }
 
 func TestNameThatIsTakenBlocksTheInstall(t *testing.T) {

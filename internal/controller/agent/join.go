@@ -106,7 +106,9 @@ func (c *Controller) observe(ctx context.Context, p *pass, h *hoststore.Host, se
 		seen.Obstacle = "the host is no longer approved, so the hub does nothing for its join; approve it again"
 	case install.TokenID == "" || install.Node != nil:
 	case time.Since(attempt.ClaimedAt) > extendFor:
-		seen.Obstacle = "its join token is over a day old, and has expired or soon will; run \"kubeadm join\" on it with a token of yours, or unbind it and install it again"
+		if seen.Obstacle == "" && len(attempt.CSRs)+len(seen.Approved) == 0 {
+			seen.Obstacle = host.OldTokenText + ", and has expired or soon will; run \"kubeadm join\" on it with a token of yours, or unbind it and install it again"
+		}
 	default:
 		err = errors.Join(err, c.extendToken(ctx, p, h, connection))
 	}

@@ -32,7 +32,7 @@ func (c *Controller) reclaim(ctx context.Context, p *pass, h *hoststore.Host, en
 	err := c.stepReclaim(ctx, h, env)
 	switch class, _ := kube.ClassOf(err); {
 	case err == nil:
-	case class == kube.ClassInvalid || !h.Record.Reclaim.Draining && !h.Record.Reclaim.Launched && class == kube.ClassWaiting && worthTelling(p, err) != "":
+	case class == kube.ClassInvalid || errors.Is(err, spoke.ErrDisowned) || !h.Record.Reclaim.Draining && !h.Record.Reclaim.Launched && class == kube.ClassWaiting && worthTelling(p, err) != "":
 		h.Record = h.Record.ReclaimFailed(err.Error())
 	case !errors.Is(err, spoke.ErrBusy):
 		h.Record = h.Record.Reclaiming(false, err.Error())
@@ -59,7 +59,7 @@ func (c *Controller) stepReclaim(ctx context.Context, h *hoststore.Host, env *v1
 	if node != nil && connection.JoinedAfter(node, reclaim.Began) {
 		return kube.Invalid("the Node %s joined after the host was unbound", reclaim.Node)
 	} else if node != nil && h.Record.Disowns(node) {
-		return kube.Invalid("the Node %s is now another machine's", reclaim.Node)
+		return spoke.ErrDisowned
 	}
 	plan := func() (wire.Reclaim, error) { return c.Images.Reclaim(env, h.Record.Boot.HostImage) }
 	if reclaim.Launched {
@@ -82,7 +82,10 @@ func (c *Controller) stepReclaim(ctx context.Context, h *hoststore.Host, env *v1
 	if slices.ContainsFunc(c.rivals(h, reclaim.Cluster, reclaim.Node), hoststore.MayBeInstalled) {
 		return kube.Invalid("another host has been installed as the Node %s", reclaim.Node)
 	}
-	remaining, err := connection.Drain(ctx, reclaim.Node, h.Record.Disowns)
+	remaining, cordoned, err := connection.Drain(ctx, reclaim.Node, h.Record.Disowns)
+	if cordoned {
+		h.Record = h.Record.Cordoned()
+	}
 	if err == nil {
 		h.Record = h.Record.Drained(remaining)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/rack"
+	"github.com/rackwake/rackwake/internal/spoke"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
@@ -126,8 +127,10 @@ func (c *Controller) drain(ctx context.Context, m *machine, h *hoststore.Host) e
 	var remaining []string
 	connection, err := c.Targets.Spokes.For(ctx, cluster.Deployment)
 	if err == nil {
-		remaining, err = connection.Drain(ctx, h.Record.Attempt.Plan.NodeName, h.Record.Disowns)
-		err = client.IgnoreNotFound(err)
+		remaining, _, err = connection.Drain(ctx, h.Record.Attempt.Plan.NodeName, h.Record.Disowns)
+		if err = client.IgnoreNotFound(err); errors.Is(err, spoke.ErrDisowned) {
+			err = nil
+		}
 	}
 	limit, noLimit := time.ParseDuration(m.Annotations[metal3.DrainTimeoutAnnotation])
 	switch state = draining; {
