@@ -50,7 +50,7 @@ func (p *Plan) disk(profile *v1alpha1.InstallProfileSpec) (disk *wire.Disk, err 
 		if disk, err = p.host.FindDisk(p.change.Disk); err != nil {
 			return nil, err
 		}
-		if hinted || p.host.machineHidden && rack.WasHinted(p.agent) {
+		if (hinted || p.host.machineHidden && rack.WasHinted(p.agent)) && !rack.HintsAreStuck(p.host.Agent, p.host.Record) {
 			return nil, fmt.Errorf("the BareMetalHost %s chooses the disk; edit its spec.rootDeviceHints", p.agent.Labels[v1beta1.BareMetalHostLabel])
 		}
 		p.agent.Spec.InstallationDiskID, p.agent.Spec.InstallationDiskPath = disk.ID, ""
@@ -58,7 +58,7 @@ func (p *Plan) disk(profile *v1alpha1.InstallProfileSpec) (disk *wire.Disk, err 
 	switch {
 	case profile == nil || p.host.Record.Committed():
 		return disk, nil
-	case hinted:
+	case hinted && p.change.Disk == "":
 		return p.hintedDisk(*profile), nil
 	case disk == nil:
 		return nil, nil

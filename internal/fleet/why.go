@@ -93,7 +93,7 @@ func (h *Host) Why() Explanation {
 		return blocked("The hub has lost contact with it.", info, h.powerCycle()...)
 	case erased != nil && erased.Reason == v1alpha1.ReasonErasing:
 		return Explanation{Summary: "Its disks are being erased, or are about to be.", Evidence: []string{erased.Message}}
-	case h.Record.Phase() == host.PhaseWritten && h.Record.Binding.Cluster != "" && !agent.Spec.Approved:
+	case h.Record.Underway() && strings.Contains(info[0], host.UnapprovedText):
 		return blocked("Its approval was withdrawn before it had joined.", info, h.rackwake("approve", ""))
 	case h.Record.Underway() && strings.Contains(info[0], host.OldTokenText):
 		return blocked("It did not join in time.", info, "kubeadm token create --print-join-command    # on that cluster, and run its output on the host")

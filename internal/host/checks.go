@@ -284,10 +284,12 @@ func checkReceipts(s *subject) (string, string) {
 	return pass("No disk holds an install that is still in force.")
 }
 
-// HoldsAnInstall reports whether a receipt would hold the host up once it is bound.
-func HoldsAnInstall(agent *v1beta1.Agent, record Record, inventory *wire.Inventory) bool {
-	status, _ := checkReceipts(&subject{inventory: inventory, released: released(agent, record)})
-	return status != checkSuccess
+// EarlierInstall tells of a receipt that would hold the host up once it is bound, or is "".
+func EarlierInstall(agent *v1beta1.Agent, record Record, inventory *wire.Inventory) string {
+	if status, message := checkReceipts(&subject{inventory: inventory, released: released(agent, record)}); status != checkSuccess {
+		return message
+	}
+	return ""
 }
 
 func checkIdentity(s *subject) (string, string) {

@@ -111,12 +111,10 @@ func ailing(size int64, reasons []string) bool {
 	})
 }
 
-// KeepsItsDisk reports whether no rule may name another disk, since the install needs no further consent. Only one that lacks room gives way.
-func KeepsItsDisk(agent *v1beta1.Agent, record Record) bool {
-	l := leadsOf(agent, record)
-	return l.authorised && l.wish != "" && !slices.ContainsFunc(agent.Status.Inventory.Disks, func(shown v1beta1.HostDisk) bool {
-		fitness := shown.InstallationEligibility
-		return shown.ID == l.wish && !fitness.Eligible && !ailing(shown.SizeBytes, fitness.NotEligibleReasons)
+// HasLostDisk reports whether a disk is gone or ailing on a host whose install needs no further consent.
+func HasLostDisk(agent *v1beta1.Agent, record Record, id string) bool {
+	return leadsOf(agent, record).authorised && !slices.ContainsFunc(agent.Status.Inventory.Disks, func(shown v1beta1.HostDisk) bool {
+		return shown.ID == id && !ailing(shown.SizeBytes, shown.InstallationEligibility.NotEligibleReasons)
 	})
 }
 

@@ -89,7 +89,7 @@ func TestTroubleWithAnInstalledDiskCostsNoOtherItsData(t *testing.T) {
 		"is too small":   func(w *world) { w.Inventory.Disks[0] = testDisk("sda", "small", 8e6) },
 		"is read-only":   func(w *world) { w.Inventory.Disks[0].ReadOnly, w.Inventory.Disks[0].Receipt = true, nil },
 	} {
-		w := newWorld(t).with(installed).bind().approve().is("insufficient").with(trouble).offers("").says(says)
+		w := newWorld(t).with(installed).says("release-attempt=earlier").bind().approve().is("insufficient").with(trouble).offers("").says(says)
 		w.with(func(w *world) { w.Agent.Status = v1beta1.AgentStatus{} }).reboot().offers("")
 		if w.with(installed).is("insufficient"); w.Agent.Status.InstallationDiskID != smallDisk {
 			t.Errorf("once it no longer %s, the choice is %q", says, w.Agent.Status.InstallationDiskID)

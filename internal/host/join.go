@@ -19,8 +19,8 @@ const (
 	maxCSRs = 16
 )
 
-// OldTokenText begins the obstacle of a join whose token is no longer extended.
-const OldTokenText = "its join token is over a day old"
+// These begin the obstacles of a join that the hub has stopped helping.
+const OldTokenText, UnapprovedText = "its join token is over a day old", "the host is no longer approved"
 
 // NodeIdentity is what a kubelet says of its system and of its board.
 type NodeIdentity struct {

@@ -101,6 +101,9 @@ func (d *decision) nextStep() string {
 	default:
 		step = cmp.Or(d.InstallHeld, d.Target.Waiting, "The host waits for a disk, or for its Ignition endpoint, to become usable.")
 	}
+	if earlier := EarlierInstall(d.Agent, d.Record, &d.Inventory); earlier != "" {
+		step += " " + earlier
+	}
 	if d.disk == nil {
 		return step
 	}

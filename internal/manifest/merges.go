@@ -37,8 +37,14 @@ func unmerge(node *yaml.Node) (changed bool) {
 	} else if node.Tag == "!!null" {
 		node.Value = "null"
 	}
-	for _, child := range node.Content {
-		changed = unmerge(child) || changed
+	// Aliases are spelt out too, since their anchors may go with a merge key.
+	node.Anchor = ""
+	for i, child := range node.Content {
+		if child.Alias != nil {
+			node.Content[i] = child.Alias
+		} else if unmerge(child) {
+			changed = true
+		}
 	}
 	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 		if node.Content[i].Tag != "!!merge" {
@@ -58,9 +64,6 @@ func unmerge(node *yaml.Node) (changed bool) {
 }
 
 func inherit(mapping, source *yaml.Node) {
-	if source.Alias != nil {
-		source = source.Alias
-	}
 	own := map[string]bool{}
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		own[pair[0].Value] = true

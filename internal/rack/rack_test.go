@@ -171,6 +171,7 @@ func TestHintsReplaceTheDiskOfAnApprovedAndBoundHostOnlyForRoom(t *testing.T) {
 		"gone, unbound": {host.Record{}, v1beta1.HostDisk{}, "b"},
 	} {
 		agent := &v1beta1.Agent{Spec: v1beta1.AgentSpec{Approved: true}}
+		agent.Status.DebugInfo.State = v1beta1.StateKnown
 		for _, first := range []v1beta1.HostDisk{fit("a"), c.first} {
 			agent.Status.Inventory.Disks = []v1beta1.HostDisk{first, fit("b")}
 			SteerDisk(machine, agent, c.record)
@@ -178,9 +179,9 @@ func TestHintsReplaceTheDiskOfAnApprovedAndBoundHostOnlyForRoom(t *testing.T) {
 		if agent.Spec.InstallationDiskID != c.want {
 			t.Errorf("%s: they chose %s", name, agent.Spec.InstallationDiskID)
 		}
-		agent.Status.Inventory.Disks, agent.Spec.InstallationDiskID = []v1beta1.HostDisk{fit("b"), fit("spare")}, "spare"
-		if SteerDisk(machine, agent, bound); agent.Spec.InstallationDiskID != "spare" {
-			t.Errorf("%s: they overruled the user with %s", name, agent.Spec.InstallationDiskID)
+		agent.Spec.InstallationDiskID = "spare"
+		if SteerDisk(machine, agent, c.record); (agent.Spec.InstallationDiskID == "spare") != (c.want == "a") {
+			t.Errorf("%s: after an edit by hand, the disk is %s", name, agent.Spec.InstallationDiskID)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package rack
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -29,6 +30,9 @@ func withPrefix(annotations map[string]string, prefix string) map[string]string 
 	}
 	return found
 }
+
+// hintedDiskAnnotation tells the disk that hints chose from one that a person named.
+const hintedDiskAnnotation = "rackwake.dev/hinted-disk"
 
 // Steer applies a BareMetalHost to its Agent, in memory. The approval is in
 // the same change as the disk and the name, so no install sees half of them.
@@ -93,6 +97,7 @@ func Steer(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Reco
 func SteerDisk(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Record) {
 	if !HasHints(machine) {
 		delete(agent.Annotations, hintsAnnotation)
+		delete(agent.Annotations, hintedDiskAnnotation)
 	}
 	if !HasHints(machine) || record.Committed() {
 		return
@@ -100,10 +105,18 @@ func SteerDisk(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.
 	hints, spec := machine.Spec.RootDeviceHints, &agent.Spec
 	text, _ := json.Marshal(hints) // Strings and numbers always marshal.
 	// Once a disk has been offered, only new hints choose another: names swap between boots.
-	if record.Attempt == nil && !host.KeepsItsDisk(agent, record) || agent.Annotations[hintsAnnotation] != digest(string(text)) || spec.InstallationDiskID == NoDiskMatches {
+	kept := record.Attempt != nil || HintsAreStuck(agent, record)
+	if !kept || agent.Annotations[hintsAnnotation] != digest(string(text)) || spec.InstallationDiskID == NoDiskMatches {
 		spec.InstallationDiskID, spec.InstallationDiskPath = DiskByHints(hints, agent.Status.Inventory.Disks), ""
 		metav1.SetMetaDataAnnotation(&agent.ObjectMeta, hintsAnnotation, digest(string(text)))
+		agent.Annotations[hintedDiskAnnotation] = spec.InstallationDiskID
 	}
+}
+
+// HintsAreStuck reports whether the disk that hints chose has failed, and they may choose no other. The user then may.
+func HintsAreStuck(agent *v1beta1.Agent, record host.Record) bool {
+	hinted := cmp.Or(agent.Annotations[hintedDiskAnnotation], agent.Spec.InstallationDiskID, NoDiskMatches)
+	return hinted != NoDiskMatches && agent.Status.DebugInfo.State != "" && host.HasLostDisk(agent, record, hinted)
 }
 
 // WasHinted reports whether hints choose an Agent's disk.

@@ -13,6 +13,7 @@ import (
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/agenttest"
+	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
@@ -136,6 +137,27 @@ func TestAHostWhoseBindingWaitsIsNotErased(t *testing.T) {
 	s.prints(1, "erase --disk sdb --yes "+m.name, "unbind it first")
 	if m.record().Erasure != nil {
 		t.Errorf("it has the erasure %+v", m.record().Erasure)
+	}
+}
+
+func TestADiskMayBeNamedOnceTheHintedOneHasFailed(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	s.hintSecondDisk(0, "")
+	inventory := sim.Inventory(s.namespace, 0)
+	p := s.speaker(s.bootConfig(s.infraEnv("lab", "").Status.BootArtifacts.DiscoveryIgnitionURL), inventory)
+	m := must.Get(p.register())(t)
+	m.await(func(a *v1beta1.Agent) bool { return a.Status.InstallationDiskID == inventory.Disks[1].ID })
+	m.install("os")
+	p.offer()
+	install := "install " + m.name + " --profile os --yes --disk sda"
+	s.prints(1, install, "chooses the disk")
+	inventory.Disks[1].DriveType = wire.DriveUnknown
+	must.Succeed(t, p.PutInventory(t.Context(), p.host, inventory))
+	m.says(v1beta1.ConditionSpecSynced, "it cannot be read")
+	s.prints(0, install, "ERASES", "/dev/sda")
+	if offered := p.offer().Disk.ID; offered != inventory.Disks[0].ID {
+		t.Errorf("the offer is for %s", offered)
 	}
 }
 

@@ -103,7 +103,7 @@ func (c *Controller) observe(ctx context.Context, p *pass, h *hoststore.Host, se
 	}
 	switch {
 	case !h.Agent.Spec.Approved && !seen.NodeReady:
-		seen.Obstacle = "the host is no longer approved, so the hub does nothing for its join; approve it again"
+		seen.Obstacle = host.UnapprovedText + ", so the hub does nothing for its join; approve it again"
 	case install.TokenID == "" || install.Node != nil:
 	case time.Since(attempt.ClaimedAt) > extendFor:
 		if seen.Obstacle == "" && len(attempt.CSRs)+len(seen.Approved) == 0 {

@@ -1,6 +1,7 @@
 package baremetalset
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -84,7 +85,8 @@ func (r *round) refusal(h *hoststore.Host, unreadable error) string {
 		return "marked for deletion"
 	case unreadable != nil || h.Record.Busy() || h.Record.AwaitsDiscovery || agent.Status.DebugInfo.State != v1beta1.StateKnownUnbound:
 		return "not ready in discovery"
-	case host.HoldsAnInstall(agent, h.Record, &h.Inventory):
+	case host.EarlierInstall(agent, h.Record, &h.Inventory) != "":
+		r.unreleased = min(cmp.Or(r.unreleased, agent.Name), agent.Name)
 		return "with an earlier install that is not released"
 	case r.Unapplied(h) != "":
 		return "waiting for a BareMetalHost's settings"

@@ -114,5 +114,9 @@ func (r *round) refused() string {
 	for _, cause := range slices.Sorted(maps.Keys(r.refusals)) {
 		causes = append(causes, fmt.Sprintf("%d %s", r.refusals[cause], cause))
 	}
-	return "the namespace's other Agents: " + strings.Join(causes, ", ")
+	text := "the namespace's other Agents: " + strings.Join(causes, ", ")
+	if r.unreleased != "" {
+		text += fmt.Sprintf("; for a release, see \"rackwake why %s -n %s\"", r.unreleased, r.set.Namespace)
+	}
+	return text
 }

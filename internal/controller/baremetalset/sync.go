@@ -45,6 +45,8 @@ type round struct {
 	obstacle *overcloud.Problem
 	// refusals counts the Agents that the set could not take, by cause.
 	refusals map[string]int
+	// unreleased is the first Agent that was refused for a receipt.
+	unreleased string
 }
 
 func (c *Controller) sync(ctx context.Context, p *pass) error {
