@@ -9,68 +9,84 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// Unmerged spells out a YAML document's merge keys if a key overrides a merged
-// one, which a strict reader takes for a repeat. Any other text stays as it is.
+// Aliases may loop or multiply. A document that passes these limits is left to its reader to refuse.
+const maxSpeltBytes, maxSpeltDepth, nodeBytes = 32 << 20, 200, 160
+
+// Unmerged spells out a YAML document's merge keys and aliases if a key overrides a
+// merged one, which a strict reader takes for a repeat. Any other text stays as it is.
 func Unmerged(document []byte) []byte {
 	if !bytes.Contains(document, []byte("<<")) {
 		return document
 	}
-	if _, err := kubeyaml.YAMLToJSONStrict(document); err == nil {
-		return document
-	}
 	var root yaml.Node
-	// Decoding refuses true repeats, and aliases that loop or multiply.
-	if yaml.Unmarshal(document, &root) != nil || root.Decode(new(any)) != nil || !unmerge(&root) {
+	if _, err := kubeyaml.YAMLToJSONStrict(document); err == nil || yaml.Unmarshal(document, &root) != nil {
 		return document
 	}
-	if spelt, err := yaml.Marshal(&root); err == nil {
-		return spelt
+	var s speller
+	if whole := s.spell(&root, 0); s.merged && !s.failed {
+		// A document with another flaw keeps the line numbers of its error.
+		if text, err := yaml.Marshal(whole); err == nil {
+			if _, err := kubeyaml.YAMLToJSONStrict(text); err == nil {
+				return text
+			}
+		}
 	}
 	return document
 }
 
-// unmerge goes in the document's order, so what an alias names is done already.
-func unmerge(node *yaml.Node) (changed bool) {
-	// The encoder would add a line to some folded text, and make a string of an empty value.
-	if node.Kind == yaml.ScalarNode && strings.Contains(node.Value, "\n") {
-		node.Style = yaml.DoubleQuotedStyle
-	} else if node.Tag == "!!null" {
-		node.Value = "null"
-	}
-	// Aliases are spelt out too, since their anchors may go with a merge key.
-	node.Anchor = ""
-	for i, child := range node.Content {
-		if child.Alias != nil {
-			node.Content[i] = child.Alias
-		} else if unmerge(child) {
-			changed = true
-		}
-	}
-	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
-		if node.Content[i].Tag != "!!merge" {
-			continue
-		}
-		sources := []*yaml.Node{node.Content[i+1]}
-		if sources[0].Kind == yaml.SequenceNode {
-			sources = sources[0].Content
-		}
-		node.Content = slices.Delete(node.Content, i, i+2)
-		for _, source := range sources {
-			inherit(node, source)
-		}
-		return true
-	}
-	return changed
+type speller struct {
+	bytes          int
+	merged, failed bool
 }
 
-func inherit(mapping, source *yaml.Node) {
-	own := map[string]bool{}
+// spell returns a copy that has no alias and no merge key.
+func (s *speller) spell(node *yaml.Node, depth int) *yaml.Node {
+	if node.Alias != nil {
+		node = node.Alias
+	}
+	out := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value}
+	s.bytes += nodeBytes + len(node.Value)
+	if s.failed = s.failed || s.bytes > maxSpeltBytes || depth > maxSpeltDepth; s.failed {
+		return out
+	}
+	// The encoder would add a line to some folded text, and make a string of an empty value.
+	if strings.Contains(out.Value, "\n") {
+		out.Style = yaml.DoubleQuotedStyle
+	} else if out.Tag == "!!null" {
+		out.Value = "null"
+	}
+	for _, child := range node.Content {
+		out.Content = append(out.Content, s.spell(child, depth+1))
+	}
+	for i := 0; out.Kind == yaml.MappingNode && i < len(out.Content); i += 2 {
+		if out.Content[i].Tag == "!!merge" {
+			sources := out.Content[i+1]
+			out.Content = slices.Delete(out.Content, i, i+2)
+			s.merge(out, sources)
+			break
+		}
+	}
+	return out
+}
+
+// merge adds the keys that a mapping lacks, from one mapping or a list of them.
+func (s *speller) merge(mapping, from *yaml.Node) {
+	sources, own := []*yaml.Node{from}, map[string]bool{}
+	if s.merged = true; from.Kind == yaml.SequenceNode {
+		sources = from.Content
+	}
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		own[pair[0].Value] = true
 	}
-	for pair := range slices.Chunk(source.Content, 2) {
-		if !own[pair[0].Value] {
-			mapping.Content = append(mapping.Content, pair...)
+	for _, source := range sources {
+		if source.Kind != yaml.MappingNode {
+			s.failed = true
+			return
+		}
+		for pair := range slices.Chunk(source.Content, 2) {
+			if !own[pair[0].Value] {
+				own[pair[0].Value], mapping.Content = true, append(mapping.Content, pair...)
+			}
 		}
 	}
 }

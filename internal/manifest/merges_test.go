@@ -16,6 +16,9 @@ func TestAKeyMayOverrideAMergedOneButNotRepeatItself(t *testing.T) {
 		"a: {<<: &d {k: 1}}\nb: *d":                                      `{"a":{"k":1},"b":{"k":1}}`,
 		"a: &a {k: 1, v: }\nb: {<<: *a, k: 2}\nc: >\n  x\n   y\n\n  z\n": `{"a":{"k":1,"v":null},"b":{"k":2,"v":null},"c":"x\n y\n\nz\n"}`,
 		"a: {<<: &d {k: 1}, k: 2}\nb: *d":                                `{"a":{"k":2},"b":{"k":1}}`,
+		"a: {true: 1, <<: {True: &x [*x]}}":                              "",
+		"a: {k: 1, <<: [[x]]}":                                           "",
+		"a: &a {k: 1, k: 2}\nb: {<<: *a, k: 3}":                          "",
 		"a: &a {<<: *a}":                                                 "",
 	} {
 		if got, err := yaml.YAMLToJSONStrict(Unmerged([]byte(text))); string(got) != want {
