@@ -50,10 +50,10 @@ func (p *Plan) disk(profile *v1alpha1.InstallProfileSpec) (disk *wire.Disk, err 
 		if disk, err = p.host.FindDisk(p.change.Disk); err != nil {
 			return nil, err
 		}
-		if (hinted || p.host.machineHidden && rack.WasHinted(p.agent)) && !rack.HintsAreStuck(p.host.Agent, p.host.Record) {
+		p.agent.Spec.InstallationDiskID, p.agent.Spec.InstallationDiskPath = disk.ID, ""
+		if (hinted || p.host.machineHidden && rack.WasHinted(p.agent)) && !p.overrulesHints() {
 			return nil, fmt.Errorf("the BareMetalHost %s chooses the disk; edit its spec.rootDeviceHints", p.agent.Labels[v1beta1.BareMetalHostLabel])
 		}
-		p.agent.Spec.InstallationDiskID, p.agent.Spec.InstallationDiskPath = disk.ID, ""
 	}
 	switch {
 	case profile == nil || p.host.Record.Committed():
@@ -68,6 +68,17 @@ func (p *Plan) disk(profile *v1alpha1.InstallProfileSpec) (disk *wire.Disk, err 
 		return nil, fmt.Errorf("%s: %s", p.host.Title(), strings.Replace(fault.Message, "set spec.installation_disk_id to", "name", 1))
 	}
 	return cmp.Or(fitting, disk), nil
+}
+
+// overrulesHints makes the Agent's disk stand against hints whose own has failed. New hints, which may be unseen, would undo that.
+func (p *Plan) overrulesHints() bool {
+	if p.machine == nil || p.host.Record.Committed() || !rack.HintsAreStuck(p.host.Agent, p.host.Record) {
+		return false
+	}
+	rack.OverruleHints(p.agent)
+	steered := p.agent.DeepCopy()
+	rack.SteerDisk(p.machine, steered, p.host.Record)
+	return steered.Spec.InstallationDiskID == p.agent.Spec.InstallationDiskID
 }
 
 // hintedDisk returns the one that the hints choose, or nil. They choose anew once the profile's size applies, whatever is pinned.

@@ -186,6 +186,33 @@ func TestHintsReplaceTheDiskOfAnApprovedAndBoundHostOnlyForRoom(t *testing.T) {
 	}
 }
 
+func TestADiskNamedInPlaceOfAFailedOneStandsUntilTheHintsChange(t *testing.T) {
+	for _, olderHub := range []bool{false, true} {
+		machine := &metal3.BareMetalHost{Spec: metal3.BareMetalHostSpec{RootDeviceHints: &metal3.RootDeviceHints{Rotational: new(false)}}}
+		agent := &v1beta1.Agent{Spec: v1beta1.AgentSpec{Approved: true}}
+		agent.Status.DebugInfo.State = v1beta1.StateKnown
+		steer := func(ids ...string) string {
+			agent.Status.Inventory.Disks = nil
+			for _, id := range ids {
+				agent.Status.Inventory.Disks = append(agent.Status.Inventory.Disks, v1beta1.HostDisk{ID: id, Serial: id, InstallationEligibility: v1beta1.HostInstallationEligibility{Eligible: true}})
+			}
+			SteerDisk(machine, agent, host.Record{Binding: host.Binding{Standalone: true}})
+			return agent.Spec.InstallationDiskID + " "
+		}
+		chosen := steer("a", "data", "spare")
+		if olderHub {
+			delete(agent.Annotations, hintedDiskAnnotation)
+		}
+		chosen += steer("data", "spare")
+		agent.Spec.InstallationDiskID = "spare"
+		chosen += steer("data", "spare") + steer("a", "data", "spare")
+		machine.Spec.RootDeviceHints.SerialNumber = "a"
+		if chosen += steer("a", "data", "spare"); chosen != "a a spare spare a " {
+			t.Errorf("the disks were %s(from an older hub: %t)", chosen, olderHub)
+		}
+	}
+}
+
 func TestAnnotationsSteerTheAgent(t *testing.T) {
 	machine := &metal3.BareMetalHost{ObjectMeta: metav1.ObjectMeta{Name: "m", Annotations: map[string]string{
 		metal3.HostnameAnnotation: "h", metal3.RoleAnnotation: "master", metal3.PoolAnnotation: "p", metal3.InstallerArgsAnnotation: "[]", metal3.IgnitionAnnotation: "{}",

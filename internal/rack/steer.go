@@ -104,6 +104,12 @@ func SteerDisk(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.
 	}
 	hints, spec := machine.Spec.RootDeviceHints, &agent.Spec
 	text, _ := json.Marshal(hints) // Strings and numbers always marshal.
+	if WasHinted(agent) && agent.Annotations[hintedDiskAnnotation] == "" {
+		agent.Annotations[hintedDiskAnnotation] = spec.InstallationDiskID // An older hub noted none.
+	}
+	if HintsAreStuck(agent, record) && spec.InstallationDiskID != "" && spec.InstallationDiskID != agent.Annotations[hintedDiskAnnotation] {
+		OverruleHints(agent)
+	}
 	// Once a disk has been offered, only new hints choose another: names swap between boots.
 	kept := record.Attempt != nil || HintsAreStuck(agent, record)
 	if !kept || agent.Annotations[hintsAnnotation] != digest(string(text)) || spec.InstallationDiskID == NoDiskMatches {
@@ -117,6 +123,11 @@ func SteerDisk(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.
 func HintsAreStuck(agent *v1beta1.Agent, record host.Record) bool {
 	hinted := cmp.Or(agent.Annotations[hintedDiskAnnotation], agent.Spec.InstallationDiskID, NoDiskMatches)
 	return hinted != NoDiskMatches && agent.Status.DebugInfo.State != "" && host.HasLostDisk(agent, record, hinted)
+}
+
+// OverruleHints keeps stuck hints so, even if their disk comes back: the user has been shown another.
+func OverruleHints(agent *v1beta1.Agent) {
+	metav1.SetMetaDataAnnotation(&agent.ObjectMeta, hintedDiskAnnotation, "overruled")
 }
 
 // WasHinted reports whether hints choose an Agent's disk.
