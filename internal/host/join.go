@@ -20,7 +20,10 @@ const (
 )
 
 // These begin the obstacles of a join that the hub has stopped helping.
-const OldTokenText, UnapprovedText = "its join token is over a day old", "the host is no longer approved"
+const (
+	OldTokenText   = "its join token is over a day old"
+	UnapprovedText = "the host is no longer approved"
+)
 
 // NodeIdentity is what a kubelet says of its system and of its board.
 type NodeIdentity struct {
