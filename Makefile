@@ -38,7 +38,7 @@ test-go: needs-test ## Run the tests that install no guest
 
 # The short form of "race". The named tests run whole hubs, through the brakes, the keys and two replicas.
 test-race: needs-test ## Run a quick choice of tests under the race detector
-	$(STRICT) $(RACE) ./internal/agent/... ./internal/serve/... ./internal/blob
+	$(STRICT) $(RACE) ./internal/agent/... ./internal/serve/... ./internal/blob ./internal/timeline
 	$(STRICT) $(RACE) -count 1 -run 'OnlySoManyInstalls|PauseHolds|ReplicasShare|LeaderHears|RotationCuts' ./test/hub ./test/operations
 
 test-vm: needs-test image guests ## Run the tests that boot and install guests
