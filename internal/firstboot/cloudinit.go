@@ -11,8 +11,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/rackwake/rackwake/internal/manifest"
 	"github.com/rackwake/rackwake/internal/netconfig"
 	"github.com/rackwake/rackwake/internal/usertext"
@@ -49,7 +47,11 @@ func CleanUserData(raw []byte) ([]byte, error) {
 		return bytes.TrimLeft(data, " \t\n"), nil
 	}
 	var config map[string]any
-	if err := yaml.UnmarshalStrict(manifest.Unmerged(data), &config); err != nil {
+	converted, err := manifest.ToJSON(data)
+	if err == nil {
+		err = json.Unmarshal(converted, &config)
+	}
+	if err != nil {
 		var line int
 		if at := bytes.Index([]byte(err.Error()), []byte("line ")); at >= 0 {
 			_, _ = fmt.Sscanf(err.Error()[at:], "line %d", &line) // Without a number, the general message follows.

@@ -19,8 +19,7 @@ type leads struct {
 	wish, previousID string
 	attempt          *Attempt
 	// released is what the user has released.
-	released []string
-	// authorised is set if the disk would be written with no further question.
+	released   []string
 	authorised bool
 }
 
@@ -28,11 +27,16 @@ func chosenBefore(agent *v1beta1.Agent, record Record) string {
 	return cmp.Or(agent.Status.InstallationDiskID, record.KeptDisk)
 }
 
+// authorised reports whether a disk would be written with no further question.
+func authorised(agent *v1beta1.Agent, record Record) bool {
+	return agent.Spec.Approved && record.Binding.Bound()
+}
+
 func leadsOf(agent *v1beta1.Agent, record Record) leads {
 	return leads{
 		wish: WishesOf(agent).Disk, previousID: chosenBefore(agent, record), attempt: record.Attempt,
 		released:   releasedByUser(agent),
-		authorised: agent.Spec.Approved && record.Binding.Bound(),
+		authorised: authorised(agent, record),
 	}
 }
 
@@ -113,7 +117,7 @@ func ailing(size int64, reasons []string) bool {
 
 // HasLostDisk reports whether a disk is gone or ailing on a host whose install needs no further consent.
 func HasLostDisk(agent *v1beta1.Agent, record Record, id string) bool {
-	return leadsOf(agent, record).authorised && !slices.ContainsFunc(agent.Status.Inventory.Disks, func(shown v1beta1.HostDisk) bool {
+	return authorised(agent, record) && !slices.ContainsFunc(agent.Status.Inventory.Disks, func(shown v1beta1.HostDisk) bool {
 		return shown.ID == id && !ailing(shown.SizeBytes, shown.InstallationEligibility.NotEligibleReasons)
 	})
 }

@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 	kubejson "sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
 
 	"github.com/rackwake/rackwake/internal/usertext"
 )
@@ -35,7 +34,7 @@ func Each(data []byte, visit Visitor) error {
 			return nil
 		}
 		if err == nil {
-			document, err = yaml.YAMLToJSONStrict(Unmerged(document))
+			document, err = ToJSON(document)
 		}
 		if err == nil {
 			err = open(document, true, visit)

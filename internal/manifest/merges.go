@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -9,29 +8,37 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// Aliases may loop or multiply. A document that passes these limits is left to its reader to refuse.
+// Aliases may loop or multiply. A document that passes these limits keeps its error.
 const maxSpeltBytes, maxSpeltDepth, nodeBytes = 32 << 20, 200, 160
 
-// Unmerged spells out a YAML document's merge keys and aliases if a key overrides a
-// merged one, which a strict reader takes for a repeat. Any other text stays as it is.
-func Unmerged(document []byte) []byte {
-	if !bytes.Contains(document, []byte("<<")) {
-		return document
+// ToJSON converts a YAML document, and refuses a repeated key. The strict reader takes a key
+// that overrides a merged one for a repeat, so it gets a second try with the merges spelt out.
+func ToJSON(document []byte) ([]byte, error) {
+	converted, err := kubeyaml.YAMLToJSONStrict(document)
+	if err == nil {
+		return converted, nil
 	}
-	var root yaml.Node
-	if _, err := kubeyaml.YAMLToJSONStrict(document); err == nil || yaml.Unmarshal(document, &root) != nil {
-		return document
-	}
-	var s speller
-	if whole := s.spell(&root, 0); s.merged && !s.failed {
-		// A document with another flaw keeps the line numbers of its error.
-		if text, err := yaml.Marshal(whole); err == nil {
-			if _, err := kubeyaml.YAMLToJSONStrict(text); err == nil {
-				return text
-			}
+	if spelt, ok := unmerged(document); ok {
+		if converted, again := kubeyaml.YAMLToJSONStrict(spelt); again == nil {
+			return converted, nil
 		}
 	}
-	return document
+	return nil, err // Only the first has the line numbers of the user's text.
+}
+
+// unmerged is false for a document that has no merge key, or cannot be spelt out.
+func unmerged(document []byte) ([]byte, bool) {
+	var root yaml.Node
+	if yaml.Unmarshal(document, &root) != nil {
+		return nil, false
+	}
+	var s speller
+	whole := s.spell(&root, 0)
+	if !s.merged || s.failed {
+		return nil, false
+	}
+	spelt, err := yaml.Marshal(whole)
+	return spelt, err == nil
 }
 
 type speller struct {

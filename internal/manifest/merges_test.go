@@ -1,10 +1,6 @@
 package manifest
 
-import (
-	"testing"
-
-	"sigs.k8s.io/yaml"
-)
+import "testing"
 
 func TestAKeyMayOverrideAMergedOneButNotRepeatItself(t *testing.T) {
 	for text, want := range map[string]string{
@@ -21,7 +17,7 @@ func TestAKeyMayOverrideAMergedOneButNotRepeatItself(t *testing.T) {
 		"a: &a {k: 1, k: 2}\nb: {<<: *a, k: 3}":                          "",
 		"a: &a {<<: *a}":                                                 "",
 	} {
-		if got, err := yaml.YAMLToJSONStrict(Unmerged([]byte(text))); string(got) != want {
+		if got, err := ToJSON([]byte(text)); string(got) != want {
 			t.Errorf("%q gives %s and %v", text, got, err)
 		}
 	}

@@ -21,6 +21,9 @@ import (
 // hintsAnnotation is a digest of the hints that chose an Agent's disk.
 const hintsAnnotation = "rackwake.dev/hints"
 
+// hintedDiskAnnotation tells the disk that hints chose from one that a person named.
+const hintedDiskAnnotation = "rackwake.dev/hinted-disk"
+
 func withPrefix(annotations map[string]string, prefix string) map[string]string {
 	found := map[string]string{}
 	for name, value := range annotations {
@@ -30,9 +33,6 @@ func withPrefix(annotations map[string]string, prefix string) map[string]string 
 	}
 	return found
 }
-
-// hintedDiskAnnotation tells the disk that hints chose from one that a person named.
-const hintedDiskAnnotation = "rackwake.dev/hinted-disk"
 
 // Steer applies a BareMetalHost to its Agent, in memory. The approval is in
 // the same change as the disk and the name, so no install sees half of them.
@@ -107,11 +107,12 @@ func SteerDisk(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.
 	if WasHinted(agent) && agent.Annotations[hintedDiskAnnotation] == "" {
 		agent.Annotations[hintedDiskAnnotation] = spec.InstallationDiskID // An older hub noted none.
 	}
-	if HintsAreStuck(agent, record) && spec.InstallationDiskID != "" && spec.InstallationDiskID != agent.Annotations[hintedDiskAnnotation] {
+	stuck := HintsAreStuck(agent, record)
+	if stuck && spec.InstallationDiskID != "" && spec.InstallationDiskID != agent.Annotations[hintedDiskAnnotation] {
 		OverruleHints(agent)
 	}
 	// Once a disk has been offered, only new hints choose another: names swap between boots.
-	kept := record.Attempt != nil || HintsAreStuck(agent, record)
+	kept := record.Attempt != nil || stuck
 	if !kept || agent.Annotations[hintsAnnotation] != digest(string(text)) || spec.InstallationDiskID == NoDiskMatches {
 		spec.InstallationDiskID, spec.InstallationDiskPath = DiskByHints(hints, agent.Status.Inventory.Disks), ""
 		metav1.SetMetaDataAnnotation(&agent.ObjectMeta, hintsAnnotation, digest(string(text)))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
-	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/must"
 )
 
@@ -39,13 +38,8 @@ func TestAnotherMachineUnderTheNodesNameIsNeitherReclaimedNorRemoved(t *testing.
 }
 
 func TestAnotherMachineUnderTheNodesNameIsNotDrained(t *testing.T) {
-	s, c := newSite(t), realCluster(t)
-	s.importCluster(c)
-	v := s.server(0, bmctest.Quirks{})
-	s.importSite([]*server{v}, "--cluster", "edge")
-	n := v.run().asNode(c)
-	n.nodeName = v.name
-	agent := n.firstToken().join()
+	s, v, n := joinedServer(t)
+	agent := n.agent()
 	n.shows(anotherMachine)
 	s.edit(v.says(), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
 	s.remove(v.says())

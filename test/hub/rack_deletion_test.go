@@ -90,7 +90,9 @@ func TestDeletingANamesakeLeavesTheImageOfTheMachinesOwner(t *testing.T) {
 	}
 }
 
-func TestDeletedHostIsDrainedPoweredOffAndRemoved(t *testing.T) {
+// joinedServer is joinedNode for a host with a BMC.
+func joinedServer(t *testing.T) (*site, *server, *node) {
+	t.Helper()
 	s, c := newSite(t), realCluster(t)
 	s.importCluster(c)
 	v := s.server(0, bmctest.Quirks{})
@@ -98,6 +100,11 @@ func TestDeletedHostIsDrainedPoweredOffAndRemoved(t *testing.T) {
 	n := v.run().asNode(c)
 	n.nodeName = v.name
 	n.firstToken().join()
+	return s, v, n
+}
+
+func TestDeletedHostIsDrainedPoweredOffAndRemoved(t *testing.T) {
+	s, v, n := joinedServer(t)
 	n.guardedPod()
 	agent := n.agent()
 	s.edit(v.says(), "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
