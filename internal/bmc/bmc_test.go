@@ -1,6 +1,7 @@
 package bmc_test
 
 import (
+	"context"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
@@ -14,7 +15,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
@@ -121,6 +124,59 @@ func TestAResetThatWasNeverSentMayBeTriedAgain(t *testing.T) {
 	if err := machine.Set(bmc.Reset); !bmc.Declined(err) || !errors.As(err, &bmc.Unreachable{}) {
 		t.Errorf("a BMC that is down gives %v", err)
 	}
+}
+
+func TestAResetWhoseHandshakeFailsMayBeTriedAgain(t *testing.T) {
+	var drops atomic.Bool
+	server := httptest.NewUnstartedServer(bmctest.Start(t, bmctest.Hardware{}, bmctest.Quirks{}).Config.Handler)
+	server.TLS = &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+		if drops.Load() {
+			return nil, hello.Conn.Close()
+		}
+		return nil, nil
+	}}
+	server.StartTLS()
+	defer server.Close()
+	machine := must.Get(open(t, "redfish+"+server.URL, bmctest.Password))(t)
+	if drops.Store(true); !bmc.Declined(machine.Set(bmc.On)) {
+		t.Error("the reset may have worked")
+	}
+}
+
+func TestAResetThatLostItsAnswerMayHaveWorked(t *testing.T) {
+	machine, server := behind(t, bmctest.Quirks{}, func(x exchange) string {
+		answer := x.usual()
+		if x.is("POST", "/power") {
+			panic(http.ErrAbortHandler)
+		}
+		return answer
+	})
+	if err := machine.Set(bmc.On); err == nil || bmc.Declined(err) || !server.Seen().On {
+		t.Errorf("%v, and the BMC saw %+v", err, server.Seen())
+	}
+}
+
+func TestChangesFollowARedirectToHTTPS(t *testing.T) {
+	for _, status := range []int{http.StatusMovedPermanently, http.StatusFound, http.StatusPermanentRedirect} {
+		server := bmctest.Start(t, bmctest.Hardware{}, bmctest.Quirks{})
+		plain := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, server.URL+r.URL.Path, status)
+		}))
+		t.Cleanup(plain.Close)
+		machine := must.Get(open(t, "redfish-virtualmedia+"+plain.URL, bmctest.Password))(t)
+		must.Succeed(t, machine.Insert("http://a/new.iso"), machine.BootOnce(bmc.CD, ""), machine.Set(bmc.On))
+		if seen := server.Seen(); !seen.Inserted || !slices.Equal(seen.Boots, []string{"Cd"}) {
+			t.Errorf("after %d the BMC saw %+v", status, seen)
+		}
+	}
+}
+
+func TestTheCauseOfAVisitsEndIsTold(t *testing.T) {
+	server := bmctest.Start(t, bmctest.Hardware{}, bmctest.Quirks{Hangs: true})
+	ctx, cancel := context.WithTimeoutCause(t.Context(), 200*time.Millisecond, errors.New("it is too slow"))
+	defer cancel()
+	_, err := bmc.Open(ctx, bmc.Access{Address: must.Get(bmc.ParseAddress(server.Address("redfish")))(t), Insecure: true})
+	must.Contain(t, fmt.Sprint(err), "it is too slow")
 }
 
 func TestABMCWithOnlyRSAKeyExchangeIsReached(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"regexp"
 	"strings"
@@ -36,7 +37,7 @@ type link struct {
 // client uses basic authentication, so it holds none of a BMC's few sessions.
 type client struct {
 	api       *gofish.APIClient
-	transport *http.Transport
+	transport *guarded
 	access    Access
 }
 
@@ -44,6 +45,8 @@ type client struct {
 type guarded struct {
 	*http.Transport
 	refused bool
+	// changeSent is set once the last change has had a connection.
+	changeSent bool
 }
 
 func (g *guarded) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -51,16 +54,33 @@ func (g *guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, ErrCredentials
 	}
 	// A handshake is slow on a BMC, so reads share a connection. A change cannot be sent again, so it risks no stale one.
-	request = request.Clone(request.Context())
-	if request.Close = request.Method != http.MethodGet; request.Close {
+	ctx, changes := request.Context(), request.Method != http.MethodGet
+	if changes {
 		g.CloseIdleConnections()
+		g.changeSent = false
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { g.changeSent = true }})
 	}
+	request = request.Clone(ctx)
+	request.Close = changes
 	response, err := g.Transport.RoundTrip(request)
-	if err == nil {
-		g.refused = response.StatusCode == http.StatusUnauthorized && request.Header.Get("Authorization") != ""
-		response.Body = http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	g.refused = response.StatusCode == http.StatusUnauthorized && request.Header.Get("Authorization") != ""
+	response.Body = http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
+	// Go would follow with a read, which looks like success.
+	if changes && hasMoved(response) {
+		response.StatusCode = http.StatusTemporaryRedirect
+	}
+	return response, nil
+}
+
+// hasMoved reports a redirect to the same resource, as from HTTP to HTTPS.
+func hasMoved(response *http.Response) bool {
+	to, err := response.Location()
+	from, status := response.Request.URL, response.StatusCode
+	return err == nil && (status == http.StatusMovedPermanently || status == http.StatusFound) &&
+		to.Hostname() == from.Hostname() && strings.TrimSuffix(to.Path, "/") == strings.TrimSuffix(from.Path, "/")
 }
 
 // cipherSuites adds RSA key exchange, which is all that some BMCs have. Go still prefers the others.
@@ -74,11 +94,11 @@ func cipherSuites() (ids []uint16) {
 func connect(ctx context.Context, access Access) (*client, error) {
 	config := &tls.Config{InsecureSkipVerify: access.Insecure, CipherSuites: cipherSuites()} //nolint:gosec // The host's spec asks for it.
 	// A compressed answer gets a weak ETag, which the BMC then refuses.
-	c := &client{access: access, transport: &http.Transport{TLSClientConfig: config, DisableCompression: true}}
+	c := &client{access: access, transport: &guarded{Transport: &http.Transport{TLSClientConfig: config, DisableCompression: true}}}
 	var err error
 	c.api, err = gofish.ConnectContext(ctx, gofish.ClientConfig{
 		Endpoint: access.Host, Username: access.Username, Password: access.Password, BasicAuth: true,
-		HTTPClient: &http.Client{Transport: &guarded{Transport: c.transport}, Timeout: Timeout},
+		HTTPClient: &http.Client{Transport: c.transport, Timeout: Timeout},
 	})
 	if err != nil {
 		c.transport.CloseIdleConnections()
@@ -179,10 +199,11 @@ func finish(response *http.Response, err error) error {
 
 func (c *client) post(action, path, body string) error {
 	if !strings.HasPrefix(path, "/") {
-		return fmt.Errorf("the BMC %s offers no way to %s", c.access.Host, action)
+		return noEffect{fmt.Errorf("the BMC %s offers no way to %s", c.access.Host, action)}
 	}
+	c.transport.changeSent = false
 	failure := finish(c.api.Post(path, json.RawMessage(body)))
-	if network, ok := errors.AsType[*net.OpError](failure); ok && network.Op == "dial" {
+	if failure != nil && !c.transport.changeSent {
 		return noEffect{c.explain(action, failure)}
 	}
 	return c.explain(action, failure)
