@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +18,6 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/envimage"
-	"github.com/rackwake/rackwake/internal/manifest"
 	"github.com/rackwake/rackwake/internal/site"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
@@ -149,7 +146,7 @@ func (s *siteImport) run(command *cobra.Command, args []string) (err error) {
 		}
 	}
 	s.site.Namespace = cmp.Or(s.site.Namespace, namespace)
-	given, err := s.givenAddresses(ctx, c)
+	given, cards, err := s.readEarlier(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -165,7 +162,7 @@ func (s *siteImport) run(command *cobra.Command, args []string) (err error) {
 		return err
 	}
 	if len(mistakes) == 0 && s.discover {
-		mistakes = discoverMACs(ctx, hosts, s.site, s.insecure)
+		mistakes = discoverMACs(ctx, hosts, s.site, cards, s.insecure)
 	}
 	if len(mistakes) > 0 {
 		return mistakes
@@ -195,31 +192,4 @@ func (s *siteImport) run(command *cobra.Command, args []string) (err error) {
 	}
 	say(command, "Applied %s. Follow the progress with: rackwake hosts -n %s -w", usertext.Count(len(hosts), "host"), s.site.Namespace)
 	return nil
-}
-
-func (s *siteImport) givenAddresses(ctx context.Context, c client.Client) (map[string]netip.Addr, error) {
-	var existing v1beta1.NMStateConfigList
-	if c != nil {
-		if err := c.List(ctx, &existing, client.InNamespace(s.site.Namespace)); err != nil {
-			return nil, fmt.Errorf("cannot read the addresses that are in use: %w", err)
-		}
-	}
-	s.networks = slices.Clone(existing.Items)
-	if s.previous == "" {
-		return site.AddressesOf(existing.Items), nil
-	}
-	text, err := os.ReadFile(s.previous)
-	if err == nil {
-		err = manifest.Each(text, func(header metav1.TypeMeta, object []byte) error {
-			if header.Kind != "NMStateConfig" {
-				return nil
-			}
-			existing.Items = slices.Insert(existing.Items, 0, v1beta1.NMStateConfig{})
-			return yaml.Unmarshal(object, &existing.Items[0])
-		})
-	}
-	if err != nil {
-		return nil, fmt.Errorf("--previous: %w", err)
-	}
-	return site.AddressesOf(existing.Items), nil
 }

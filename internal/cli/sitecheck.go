@@ -59,18 +59,11 @@ func probeAll(ctx context.Context, hosts []site.Host, insecure bool, wanted func
 	return probes
 }
 
-func discoverMACs(ctx context.Context, hosts []site.Host, s site.Site, insecure bool) (mistakes site.Mistakes) {
+func discoverMACs(ctx context.Context, hosts []site.Host, s site.Site, inUse site.Cards, insecure bool) (mistakes site.Mistakes) {
 	lacks := func(h site.Host) bool { return h.MAC == "" || s.NeedsMACs(h) != "" }
 	for i, p := range probeAll(ctx, hosts, insecure, lacks) {
 		h := &hosts[i]
-		for _, mac := range p.MACs {
-			if h.MAC == "" && mac != h.MAC2 {
-				h.MAC = mac
-			} else if h.MAC2 == "" && mac != h.MAC {
-				h.MAC2 = mac
-			}
-		}
-		if p.err != nil {
+		if inUse.Fill(h, p.MACs); p.err != nil {
 			mistakes.Add(h.Row, "bmc", "%s", forSheet(p.err))
 		} else if column := s.NeedsMACs(*h); column != "" {
 			mistakes.Add(h.Row, column, "the BMC lists %s, which is too few; fill it in", usertext.Count(len(p.MACs), "card"))

@@ -2,7 +2,6 @@ package site
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
-	"github.com/rackwake/rackwake/internal/discovery"
 )
 
 // Site is what all hosts of a spreadsheet share.
@@ -99,21 +97,4 @@ func (s Site) networkOf(h Host) (*v1beta1.NMStateConfig, error) {
 		config.Spec.Interfaces = append(config.Spec.Interfaces, v1beta1.NamedInterface{Name: card.Name, MACAddress: card.MAC})
 	}
 	return config, err
-}
-
-// AddressesOf returns the first static address of each config that has one, by name.
-func AddressesOf(configs []v1beta1.NMStateConfig) map[string]netip.Addr {
-	addresses := map[string]netip.Addr{}
-	for _, config := range configs {
-		network, err := discovery.NetworkOf(&config)
-		if err != nil {
-			continue // No host has what cannot be applied.
-		}
-		for _, each := range slices.Backward(network.Interfaces) {
-			if all := slices.Concat(each.IPv4.Addresses, each.IPv6.Addresses); len(all) > 0 {
-				addresses[config.Name] = all[0].Addr()
-			}
-		}
-	}
-	return addresses
 }

@@ -8,8 +8,8 @@ import (
 	"hash/fnv"
 	"net"
 	"net/netip"
+	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -95,7 +95,7 @@ func (p pool) home(name string) uint64 {
 // Assign gives each host an address: that of its row, else the one that it
 // already has, else the first free one from its home. Given maps the names of
 // existing hosts, also those not in the spreadsheet, to their addresses.
-func (t Template) Assign(hosts []Host, given map[string]netip.Addr) error {
+func (t Template) Assign(hosts []Host, given Addresses) error {
 	var mistakes Mistakes
 	if t.Range == "" {
 		if t.Gateway != "" {
@@ -104,8 +104,8 @@ func (t Template) Assign(hosts []Host, given map[string]netip.Addr) error {
 		for _, h := range hosts {
 			if h.IP.IsValid() {
 				mistakes.Add(h.Row, "ip", "an address needs its subnet; give --range and --gateway")
-			} else if given[h.Name].IsValid() && !t.IsZero() {
-				mistakes.Add(h.Row, "ip", "the host has %s, and would lose it; give --range and --gateway again, or for DHCP delete its NMStateConfig", given[h.Name])
+			} else if given.first(h.Name).IsValid() && !t.IsZero() {
+				mistakes.Add(h.Row, "ip", "the host has %s, and would lose it; give --range and --gateway again, or for DHCP delete its NMStateConfig", given.first(h.Name))
 			}
 		}
 		return mistakes.Err()
@@ -117,24 +117,14 @@ func (t Template) Assign(hosts []Host, given map[string]netip.Addr) error {
 	if gateway, err := netip.ParseAddr(t.Gateway); err != nil || !p.subnet.Contains(gateway) && !gateway.IsLinkLocalUnicast() {
 		return fmt.Errorf("the gateway %q is not an address in %s; give one", t.Gateway, p.subnet)
 	}
-	holder := map[netip.Addr]string{}
-	for _, text := range append([]string{t.Gateway}, t.DNS...) {
-		if address, err := netip.ParseAddr(text); err == nil {
-			holder[address] = "the gateway or a DNS server"
-		}
-	}
-	for name, address := range given {
-		if !slices.ContainsFunc(hosts, func(h Host) bool { return h.Name == name && h.IP.IsValid() }) {
-			holder[address] = name
-		}
-	}
+	holder := t.holders(hosts, given)
 	for i := range hosts {
 		switch h := &hosts[i]; {
 		case !h.IP.IsValid():
-			if address := given[h.Name]; address.IsValid() && !p.usable(address) {
+			if address := given.first(h.Name); address.IsValid() && !p.usable(address) {
 				mistakes.Add(h.Row, "ip", "the host has %s, which is outside %s; to move it, put its new address here", address, p.subnet)
 			}
-			h.IP = given[h.Name]
+			h.IP = given.first(h.Name)
 		case !p.usable(h.IP):
 			mistakes.Add(h.Row, "ip", "%s is not a host's address in %s", h.IP, p.subnet)
 		case !p.hasPrefix(h.Prefix):
@@ -157,6 +147,33 @@ func (t Template) Assign(hosts []Host, given map[string]netip.Addr) error {
 		}
 	}
 	return mistakes.Err()
+}
+
+// holders names whoever has each address that no row may take.
+func (t Template) holders(hosts []Host, given Addresses) map[netip.Addr]string {
+	holder, moving := map[netip.Addr]string{}, map[string]bool{}
+	hold := func(text, name string) {
+		if address, err := netip.ParseAddr(text); err == nil {
+			holder[address] = name
+		}
+	}
+	for _, h := range hosts {
+		if place, err := url.Parse(h.BMC); err == nil {
+			hold(place.Hostname(), "the BMC of "+h.Name)
+		}
+		moving[h.Name] = h.IP.IsValid()
+	}
+	for _, text := range append([]string{t.Gateway}, t.DNS...) {
+		hold(text, "the gateway or a DNS server")
+	}
+	for name, addresses := range given {
+		for _, address := range addresses {
+			if !moving[name] {
+				holder[address] = name
+			}
+		}
+	}
+	return holder
 }
 
 // object is a piece of an nmstate document, whose schema is not ours.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/must"
 )
 
@@ -60,8 +61,11 @@ func TestEveryMistakeIsToldWithRowAndColumn(t *testing.T) {
 	}
 }
 
-func assign(template Template, given map[string]netip.Addr, names ...string) (map[string]netip.Addr, error) {
-	hosts, addresses := make([]Host, len(names)), map[string]netip.Addr{}
+func assign(template Template, earlier map[string]netip.Addr, names ...string) (map[string]netip.Addr, error) {
+	hosts, addresses, given := make([]Host, len(names)), map[string]netip.Addr{}, Addresses{}
+	for name, address := range earlier {
+		given[name] = []netip.Addr{address}
+	}
 	for i := range names {
 		hosts[i].Name = names[i]
 	}
@@ -91,6 +95,15 @@ func TestAddedRowsMoveNoAddress(t *testing.T) {
 	if six, err := assign(Template{Range: "2001:db8::/64", Gateway: "2001:db8::1"}, nil, "n-16"); six["n-16"].String() != "2001:db8::10" {
 		t.Error(six, err)
 	}
+}
+
+func TestNoRowGetsTheAddressOfABMCOrAnotherHostsSecond(t *testing.T) {
+	var config v1beta1.NMStateConfig
+	config.Name, config.Spec.Interfaces = "old", []v1beta1.NamedInterface{{Name: "eth0", MACAddress: "02:00:00:00:00:01"}}
+	config.Spec.Config.Raw = []byte(`{"interfaces":[{"name":"eth0","type":"ethernet","ipv4":{"enabled":true,"address":[{"ip":"10.9.0.2","prefix-length":24},{"ip":"10.1.0.102","prefix-length":24}]}}]}`)
+	hosts := must.Get(Read([]byte("name,bmc,ip\nn-101,10.1.0.101,\nn-7,ipmi://10.1.0.103:623,10.1.0.103\n"), defaults))(t)
+	err := Template{Range: "10.1.0.0/24", Gateway: "10.1.0.1"}.Assign(hosts, AddressesOf([]v1beta1.NMStateConfig{config}))
+	must.Contain(t, fmt.Sprint(hosts[0].IP, err), "10.1.0.104 ", "1 mistake", "row 3, column ip: 10.1.0.103 belongs to the BMC of n-7")
 }
 
 func FuzzRead(f *testing.F) {
