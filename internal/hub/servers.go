@@ -27,7 +27,10 @@ import (
 const lobbySeats, lobbyGrace = 1024, 5 * time.Second
 
 func (h *hub) addServers(life context.Context) error {
-	files := &images.Server{Address: h.listeners.Address, Keys: h.keys, Owners: h.owners, Overlays: h.images.Overlays, Bases: h.images.Bases, Hosts: h.hosts, Served: h.bytesServed, Log: h.Log}
+	files := &images.Server{
+		Address: h.listeners.Address, Keys: h.keys, Owners: h.owners, Overlays: h.images.Overlays, Bases: h.images.Bases,
+		Hosts: h.hosts, Machines: h.machines, Served: h.bytesServed, Log: h.Log,
+	}
 	protocol := &agentapi.Server{
 		Hosts: h.hosts, Keys: h.keys, Owners: h.owners, Targets: h.targets, Timelines: h.timelines, Live: h.live, Log: h.Log,
 		Stopping: life, Pause: h.pause, Isolated: h.replica.Isolated, Refused: h.refused,

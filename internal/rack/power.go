@@ -20,6 +20,8 @@ type Facts struct {
 	OwnMedia bool
 	// Host is the record of the machine's Agent, or nil if it has none.
 	Host *host.Record
+	// HostMarks are that Agent's, if it stays the machine's whatever the BMC says.
+	HostMarks []string
 	// Contact is unknown, and not lost, for a while after the hub starts.
 	Contact host.Contact
 	// CutOff is set for a host that ran discovery until its key was retired, which explains its silence.

@@ -186,6 +186,21 @@ func TestHintsReplaceTheDiskOfAnApprovedAndBoundHostOnlyForRoom(t *testing.T) {
 	}
 }
 
+func TestAnApprovalThatIsGivenAgainMovesNoInstallOffAFailedDisk(t *testing.T) {
+	machine := &metal3.BareMetalHost{Spec: metal3.BareMetalHostSpec{RootDeviceHints: &metal3.RootDeviceHints{Rotational: new(false)}}}
+	record, agent := host.Record{Binding: host.Binding{Standalone: true}, Boot: host.Boot{HostImage: "own"}}, &v1beta1.Agent{}
+	agent.Status.DebugInfo.State = v1beta1.StateKnown
+	for _, ids := range [][]string{{"a", "data"}, {"data"}} {
+		agent.Spec.Approved, agent.Status.Inventory.Disks = false, nil
+		for _, id := range ids {
+			agent.Status.Inventory.Disks = append(agent.Status.Inventory.Disks, v1beta1.HostDisk{ID: id, InstallationEligibility: v1beta1.HostInstallationEligibility{Eligible: true}})
+		}
+		if err := Steer(machine, agent, record, nil); err != nil || !agent.Spec.Approved || agent.Spec.InstallationDiskID != "a" {
+			t.Errorf("%v give %+v, %v", ids, agent.Spec, err)
+		}
+	}
+}
+
 func TestADiskNamedInPlaceOfAFailedOneStandsUntilTheHintsChange(t *testing.T) {
 	for _, olderHub := range []bool{false, true} {
 		machine := &metal3.BareMetalHost{Spec: metal3.BareMetalHostSpec{RootDeviceHints: &metal3.RootDeviceHints{Rotational: new(false)}}}
@@ -259,6 +274,46 @@ func TestBMCOfAnotherMachineIsNotUsed(t *testing.T) {
 		if record, err := f.Identified(other); !strings.Contains(fmt.Sprint(err), says) || (record.Booted == "") != (err == nil) {
 			t.Errorf("%q gives %+v, %v", serial, record, err)
 		}
+	}
+}
+
+func TestABMCMustNotContradictTheHostsAgent(t *testing.T) {
+	own, other := bmc.Identity{Serials: []string{"SN-001"}}, bmc.Identity{Serials: []string{"SN-002"}}
+	spelled, withCards := bmc.Identity{Serials: []string{"FRU-77"}}, bmc.Identity{MACs: []string{"02:00:00:00:00:02"}}
+	for name, c := range map[string]struct {
+		earlier, found bmc.Identity
+		stated         string
+		refused        bool
+	}{
+		"renumbered":                    {earlier: own, found: own},
+		"a neighbour's":                 {earlier: own, found: other, refused: true},
+		"vouched for":                   {earlier: own, found: other, stated: "SN-002"},
+		"says nothing":                  {earlier: own},
+		"first, and of its own marks":   {found: spelled},
+		"renumbered, of its own marks":  {earlier: spelled, found: spelled},
+		"a neighbour of such a BMC":     {earlier: spelled, found: other, refused: true},
+		"first, and lists other cards":  {found: withCards, refused: true},
+		"corrected after a wrong first": {earlier: other, found: own},
+	} {
+		f := Facts{Machine: &metal3.BareMetalHost{}, Record: Record{Identity: c.earlier}, Host: &host.Record{}, HostMarks: []string{"02:00:00:00:00:01", "serial:sn-001"}}
+		f.Machine.Annotations = map[string]string{"rackwake.dev/serial": c.stated}
+		if _, err := f.Identified(c.found); (err != nil) != c.refused {
+			t.Errorf("%s gives %v", name, err)
+		}
+	}
+}
+
+func TestAHostThatWasLeftRunningLeavesItsDiskOnlyAfterAReset(t *testing.T) {
+	left := host.Record{AwaitsDiscovery: true, LeftRunning: true, Released: []string{"a"}}
+	machine := &metal3.BareMetalHost{Spec: metal3.BareMetalHostSpec{Online: true}}
+	machine.Labels = map[string]string{v1beta1.InfraEnvLabel: "lab"}
+	machine.Annotations = map[string]string{metal3.RebootAnnotation: ""}
+	if !StaysOnDisk(left, nil) || !StaysOnDisk(left, machine) {
+		t.Error("it gets discovery unasked")
+	}
+	_, reset := Decide(Facts{Machine: machine, Record: Record{Version: recordVersion, Installed: "a"}, Host: &left, ImageURL: "http://a/b.iso"})
+	if machine.Annotations["rackwake.dev/bmc-record"] = reset.Encode(); StaysOnDisk(left, machine) {
+		t.Error("it stays on its disk after the reset")
 	}
 }
 

@@ -91,12 +91,24 @@ func (f Facts) Identified(found bmc.Identity) (Record, error) {
 		return record, err
 	case f.State.On && mac != "" && len(found.MACs) > 0 && !slices.Contains(found.MACs, mac) && !confirmed && f.Host == nil:
 		return record, fmt.Errorf("the BMC's machine is running, and it does not list the card %s; correct spec.bmc.address, or if it is right, power the machine off or put its serial number in the annotation %s", mac, v1alpha1.SerialAnnotation)
+	case !confirmed && f.contradictsHost(found):
+		return record, fmt.Errorf("the BMC's machine has no card, serial number or UUID of this host's Agent; correct spec.bmc.address, or if it is right, put the serial number that the BMC reports in the annotation %s", v1alpha1.SerialAnnotation)
 	}
 	if !reflect.DeepEqual(record.Identity, found) {
 		record.Booted, record.BootedFor = "", ""
 	}
 	record.Identity, record.IdentityOf = found, f.Machine.Spec.BMC.Address
 	return record, nil
+}
+
+// contradictsHost needs more than a lack of shared marks: a BMC that lists no card may spell the rest its own way.
+func (f Facts) contradictsHost(found bmc.Identity) bool {
+	marks, earlier := IdentityMarks(found), IdentityMarks(f.Record.Identity)
+	share := func(a, b []string) bool {
+		return slices.ContainsFunc(a, func(mark string) bool { return slices.Contains(b, mark) })
+	}
+	return len(f.HostMarks) > 0 && len(marks) > 0 && !share(marks, f.HostMarks) &&
+		(share(earlier, f.HostMarks) || !share(marks, earlier) && (len(earlier) > 0 || len(found.MACs) > 0))
 }
 
 // CheckSerial compares a machine's annotation with what a BMC reports. If either is absent, nothing is confirmed or refused.
@@ -109,8 +121,15 @@ func CheckSerial(machine *metal3.BareMetalHost, found []string) (confirmed bool,
 	return confirmed, err
 }
 
-// SentBack reports whether the machine has been reset into discovery since its Agent was unbound.
-func (r Record) SentBack(agent host.Record) bool { return r.BootedFor == unbinding(agent) }
+// StaysOnDisk reports whether a host that asks the network is to boot its disk. Its machine may be nil.
+// One that its cluster's deletion left running does, until it has been reset into discovery.
+func StaysOnDisk(agent host.Record, machine *metal3.BareMetalHost) bool {
+	if agent.LeftRunning && machine != nil {
+		record, _ := RecordOf(machine) // An unreadable one shows no reset.
+		return record.BootedFor != unbinding(agent)
+	}
+	return agent.BootsFromDisk()
+}
 
 func unbinding(agent host.Record) string { return digest(strings.Join(agent.Released, ",")) }
 

@@ -88,8 +88,9 @@ func Steer(machine *metal3.BareMetalHost, agent *v1beta1.Agent, record host.Reco
 	if nodeLabels := withPrefix(notes, metal3.NodeLabelAnnotationPrefix); len(nodeLabels) > 0 {
 		spec.NodeLabels = nodeLabels
 	}
-	SteerDisk(machine, agent, record)
+	// The approval comes first, since the hints of an approved host may not pass over a disk that has failed.
 	spec.Approved = spec.Approved || record.MayApproveByRule(env) && (record.Boot.HostImage != "" || !hasImageMounted(machine))
+	SteerDisk(machine, agent, record)
 	return nil
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/host"
 	"github.com/rackwake/rackwake/internal/must"
+	"github.com/rackwake/rackwake/internal/wire"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -57,6 +58,11 @@ func TestAMistypedBMCAddressDoesNotHandAnInstalledHostsBindingOn(t *testing.T) {
 	bystander.reaches(v1beta1.StateKnownUnbound)
 	mistyped.name = v.name
 	s.importSite([]*server{mistyped})
+	refused := v.says("no card, serial number or UUID of this host's Agent")
+	if mistyped.Seen().On {
+		t.Fatal("the machine at the mistyped address was started")
+	}
+	s.edit(refused, "metadata: {annotations: {%s: %q}}", v1alpha1.SerialAnnotation, bystander.inventory.SystemVendor.SerialNumber)
 	await(s, v.name, func(m *bareMetalHost) bool {
 		return strings.Contains(m.Annotations[v1alpha1.BMCRecordAnnotation], bystander.inventory.SystemVendor.SerialNumber)
 	})
@@ -65,6 +71,29 @@ func TestAMistypedBMCAddressDoesNotHandAnInstalledHostsBindingOn(t *testing.T) {
 	installed.await(func(a *v1beta1.Agent) bool { return a.Labels["seen"] == "yes" })
 	if agent := bystander.agent(); agent.Spec.Approved || host.ProfileOf(agent) != "" {
 		t.Errorf("the machine at the mistyped address has %+v", agent.Spec)
+	}
+}
+
+func TestAnAgentLeftInAnotherNamespaceDoesNotExposeAnInstalledMachine(t *testing.T) {
+	s := newSite(t)
+	lab, stray := siteOn(t, s.Hub), siteOn(t, s.Hub)
+	v := s.server(0, bmctest.Quirks{})
+	trial := lab.boot(lab.infraEnv("trial", ""), 0, func(inventory *wire.Inventory) { *inventory = sim.Inventory(s.namespace, 0) })
+	trial.reaches(v1beta1.StateKnownUnbound)
+	trial.powerOff()
+	s.profile("os", "None", "")
+	s.importSite([]*server{v}, "--profile", "os")
+	v.run().firstBoot()
+
+	namesake := &server{BMC: v.BMC, site: stray, name: v.name}
+	stray.importSite([]*server{namesake})
+	namesake.says("in use under another BareMetalHost")
+	// One that is to be off needs no image, and so would act on its first visit.
+	stray.add(fmt.Sprintf(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: dark, labels: {%s: site}},
+		spec: {online: false, bmc: {address: %q, credentialsName: %s-bmc, disableCertificateVerification: true}}}`, v1beta1.InfraEnvLabel, v.Address("redfish"), v.name))
+	(&server{site: stray, name: "dark"}).says("in use under another BareMetalHost")
+	if v.hasBooted("Cd"); v.Seen().LastReset != "On" {
+		t.Errorf("the BMC saw %+v", v.Seen())
 	}
 }
 

@@ -24,6 +24,8 @@ type contact struct {
 	reached, proven bool
 	// turn is when the host may start, and askedOff when its system was asked to stop.
 	turn, askedOff time.Time
+	// offHeard is set once the BMC has taken that request.
+	offHeard bool
 	// cutOffBoot was in contact when its key was found retired. leftBoot is one that the machine may no longer run.
 	cutOffBoot, leftBoot string
 }
@@ -84,15 +86,18 @@ func (seen *contact) conclude(failure error) {
 	seen.next, seen.turn = time.Now().Add(seen.retry), time.Time{}
 }
 
-func (seen *contact) turnOff(connection bmc.Machine, how bmc.Power) error {
-	seen.next = time.Now().Add(settleTime)
-	switch {
-	case seen.askedOff.IsZero():
+// turnOff gives a system its time from when the BMC takes the request. A BMC that never does gets as long.
+func (seen *contact) turnOff(connection bmc.Machine, how bmc.Power) (err error) {
+	if seen.next = time.Now().Add(settleTime); seen.askedOff.IsZero() {
 		seen.askedOff = time.Now()
-	case how == bmc.Shutdown && time.Since(seen.askedOff) < shutdownPatience:
-		return nil
-	default:
-		how = bmc.Off
 	}
-	return connection.Set(how)
+	if how == bmc.Shutdown && !seen.offHeard {
+		if err = connection.Set(how); err == nil {
+			seen.askedOff, seen.offHeard = time.Now(), true
+		}
+	}
+	if how == bmc.Shutdown && time.Since(seen.askedOff) < shutdownPatience {
+		return err
+	}
+	return connection.Set(bmc.Off)
 }

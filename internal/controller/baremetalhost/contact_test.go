@@ -2,6 +2,7 @@ package baremetalhost
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -39,6 +40,43 @@ func TestAStuckImageDelaysOnlyTheNextEject(t *testing.T) {
 	stuck, down := contact{failure: stuckImage{errors.New("no")}}, contact{failure: errors.New("no")}
 	if stuck.allows(eject) || !stuck.allows(reset) || down.allows(reset) {
 		t.Errorf("with a stuck image, eject: %v and reset: %v; with a BMC that is down, reset: %v", stuck.allows(eject), stuck.allows(reset), down.allows(reset))
+	}
+}
+
+// powerButton notes each change of power, and fails a shutdown while it has a failure.
+type powerButton struct {
+	bmc.Machine
+	failure error
+	asked   []bmc.Power
+}
+
+func (p *powerButton) Set(power bmc.Power) error {
+	if p.asked = append(p.asked, power); power == bmc.Shutdown {
+		return p.failure
+	}
+	return nil
+}
+
+func TestThePowerIsCutOnlyAfterTheSystemHadItsTime(t *testing.T) {
+	busy, soft, hard := errors.New("busy"), bmc.Shutdown, bmc.Off
+	type visit struct {
+		minutesLater time.Duration
+		failure      error
+		asks         []bmc.Power
+	}
+	for name, visits := range map[string][]visit{
+		"taken at once": {{0, nil, []bmc.Power{soft}}, {2, nil, nil}, {2, nil, []bmc.Power{hard}}},
+		"taken late":    {{0, busy, []bmc.Power{soft}}, {4, nil, []bmc.Power{soft}}, {2, nil, nil}, {2, nil, []bmc.Power{hard}}},
+		"never taken":   {{0, busy, []bmc.Power{soft}}, {2, busy, []bmc.Power{soft}}, {2, busy, []bmc.Power{soft, hard}}},
+	} {
+		var seen contact
+		for i, v := range visits {
+			button := &powerButton{failure: v.failure}
+			seen.askedOff = seen.askedOff.Add(-v.minutesLater * time.Minute)
+			if err := seen.turnOff(button, soft); !slices.Equal(button.asked, v.asks) || (err != nil) != (v.failure != nil && len(v.asks) == 1) {
+				t.Errorf("%s, visit %d asks %v, and gives %v", name, i, button.asked, err)
+			}
+		}
 	}
 }
 

@@ -120,13 +120,18 @@ func (c *Controller) heldByAnother(m *machine, record rack.Record) error {
 		marks = append(marks, rack.MarksOf(m)...)
 	}
 	for _, mark := range marks {
-		if agents := rack.WithoutCopies(c.Hosts.WithMark(mark)); len(agents) == 1 {
-			theirs, unreadable := hoststore.RecordOf(agents[0])
-			owner := c.machines.Get(client.ObjectKey{Namespace: agents[0].Namespace, Name: agents[0].Labels[v1beta1.BareMetalHostLabel]})
-			if unreadable != nil || theirs.Committed() || theirs.Busy() || theirs.AwaitsDiscovery || owner != nil && owner.UID != m.UID {
-				return kube.Waiting(time.Minute, "this machine (%s) is in use under another BareMetalHost or namespace, so it is left alone; delete this object, or first that one and its Agent", mark)
-			}
+		agents := rack.WithoutCopies(c.Hosts.WithMark(mark))
+		// A machine has one name in every namespace. A mark that several machines report is a placeholder.
+		shared := slices.ContainsFunc(agents, func(a *v1beta1.Agent) bool { return a.Name != agents[0].Name })
+		if (!shared || strings.EqualFold(mark, m.Spec.BootMACAddress)) && slices.ContainsFunc(agents, func(a *v1beta1.Agent) bool { return c.isInUse(a, m) }) {
+			return kube.Waiting(time.Minute, "this machine (%s) is in use under another BareMetalHost or namespace, so it is left alone; delete this object, or first that one and its Agent", mark)
 		}
 	}
 	return nil
+}
+
+func (c *Controller) isInUse(agent *v1beta1.Agent, wantedBy *machine) bool {
+	theirs, unreadable := hoststore.RecordOf(agent)
+	owner := c.machines.Get(client.ObjectKey{Namespace: agent.Namespace, Name: agent.Labels[v1beta1.BareMetalHostLabel]})
+	return unreadable != nil || theirs.Committed() || theirs.Busy() || theirs.AwaitsDiscovery || owner != nil && owner.UID != wantedBy.UID
 }

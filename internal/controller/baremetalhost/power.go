@@ -30,7 +30,8 @@ const (
 	firstRetry, longestRetry = 5 * time.Second, 10 * time.Minute
 	// shutdownPatience is how long an operating system has before its power is cut.
 	shutdownPatience = 3 * time.Minute
-	visitTimeout     = 2 * time.Minute
+	// visitTimeout has room for thirty slow requests, as a start takes on a BMC with ten drives.
+	visitTimeout = 5 * time.Minute
 	// secondChance is longer than the usual window in which a BMC counts failed logins.
 	secondChance = 5 * time.Minute
 )
@@ -71,6 +72,8 @@ func (c *Controller) contactOf(m *machine, access bmc.Access) *contact {
 }
 
 var errRefused = kube.Invalid("%w, and is not asked again so that the account is not locked; correct the Secret, or set the annotation %s to try once more", bmc.ErrCredentials, v1alpha1.RetryBMCAnnotation)
+
+var errSlow = errors.New("it is too slow: all the requests of one step may take five minutes")
 
 // drive brings the machine to what the facts ask. It returns what a host that has not been started waits for.
 func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (waitsFor string, err error) {
@@ -140,14 +143,16 @@ func (c *Controller) drive(ctx context.Context, p *pass, facts *rack.Facts) (wai
 // visit reads the BMC, and takes the step that its fresh state calls for. The
 // BMC's own failure is left in seen; the error is the API server's.
 func (c *Controller) visit(ctx context.Context, p *pass, facts *rack.Facts, access bmc.Access, seen *contact) error {
-	visit, cancel := context.WithTimeout(ctx, visitTimeout)
+	visit, cancel := context.WithTimeoutCause(ctx, visitTimeout, errSlow)
 	defer cancel()
 	seen.next = time.Now().Add(wait.Jitter(pollInterval, 0.2))
 	connection, failure := bmc.Open(visit, access)
 	var err error
 	if failure == nil {
 		defer connection.Close()
-		if failure = c.read(connection, facts, seen); failure == nil {
+		// A machine that was only just identified may be another object's, which the next pass finds out.
+		known := facts.Record.IdentityOf == facts.Machine.Spec.BMC.Address
+		if failure = c.read(connection, facts, seen); failure == nil && known {
 			failure, err = c.act(ctx, p, connection, facts, seen)
 		}
 	}
@@ -164,7 +169,7 @@ func (c *Controller) read(connection bmc.Machine, facts *rack.Facts, seen *conta
 	}
 	facts.State, facts.OwnMedia = state, c.ownsMedia(facts.Machine, state)
 	if seen.state, seen.reached = state, true; !state.On || facts.Machine.Spec.Online && time.Since(seen.askedOff) > 2*shutdownPatience {
-		seen.askedOff = time.Time{}
+		seen.askedOff, seen.offHeard = time.Time{}, false
 	}
 	if facts.Record.IdentityOf == facts.Machine.Spec.BMC.Address {
 		return nil

@@ -58,6 +58,9 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	if facts.Record = record; h != nil {
 		facts.Host = &h.Record
 		facts.Contact, _ = c.Hosts.Contact(h, time.Now()) // The BMC's poll brings the next look.
+		if m.Spec.BootMACAddress != "" || h.Record.Committed() {
+			facts.HostMarks = host.Marks(&h.Inventory)
+		}
 	}
 	facts.Record = facts.Noted()
 	var waitsFor string

@@ -13,14 +13,19 @@ import (
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/bases"
 	"github.com/rackwake/rackwake/internal/discovery"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/iso"
 	"github.com/rackwake/rackwake/internal/keyring"
+	"github.com/rackwake/rackwake/internal/kube"
 	"github.com/rackwake/rackwake/internal/overlay"
+	"github.com/rackwake/rackwake/internal/rack"
 	"github.com/rackwake/rackwake/internal/token"
 )
 
@@ -32,6 +37,7 @@ type Server struct {
 	Overlays *overlay.Store
 	Bases    *bases.Catalog
 	Hosts    *hoststore.Store
+	Machines *kube.Index[*metal3.BareMetalHost]
 	// Served counts bytes.
 	Served prometheus.Counter
 	Log    *slog.Logger
@@ -123,7 +129,8 @@ func (s *Server) checkBootOrder(owner overlay.Owner, text string) error {
 		return errBadMAC
 	}
 	for _, agent := range s.Hosts.WithMAC(mac.String()) {
-		if record, err := hoststore.RecordOf(agent); err == nil && agent.Namespace == owner.Namespace() && record.BootsFromDisk() {
+		machine := s.Machines.Get(client.ObjectKey{Namespace: agent.Namespace, Name: agent.Labels[v1beta1.BareMetalHostLabel]})
+		if record, unreadable := hoststore.RecordOf(agent); agent.Namespace == owner.Namespace() && (unreadable != nil || rack.StaysOnDisk(record, machine)) {
 			return errInstalled
 		}
 	}
@@ -159,7 +166,9 @@ func (s *Server) serveISO(w http.ResponseWriter, r *http.Request, image *overlay
 
 func (s *Server) servePublic(w http.ResponseWriter, r *http.Request) error {
 	digest, file := r.PathValue("digest"), r.PathValue("file")
-	if _, err := s.Bases.Blobs.Path(digest); err != nil {
+	if _, err := s.Bases.Blobs.Path(digest); err != nil && s.Bases.Digests()[digest] {
+		return err
+	} else if err != nil {
 		return errUnknown
 	}
 	_, notISO := s.Bases.Layout(digest)
