@@ -7,6 +7,7 @@ import (
 	"debug/buildinfo"
 	"debug/elf"
 	"fmt"
+	"log/slog"
 	"maps"
 	"os"
 	"slices"
@@ -31,18 +32,19 @@ type Catalog struct {
 	layouts sync.Map
 
 	life      context.Context
+	log       *slog.Logger
 	mu        sync.Mutex
 	downloads map[string]*download
 	listeners []func(name string)
 }
 
 // NewCatalog starts a download for each BaseImage that the cache shows.
-func NewCatalog(life context.Context, informers cache.Informers, blobs *blob.Store) (*Catalog, error) {
+func NewCatalog(life context.Context, informers cache.Informers, blobs *blob.Store, log *slog.Logger) (*Catalog, error) {
 	images, err := kube.NewIndex(life, informers, &v1alpha1.BaseImage{}, "bases", nil)
 	if err != nil {
 		return nil, err
 	}
-	c := &Catalog{Blobs: blobs, images: images, builtIn: map[string]string{}, agents: map[string]string{}, life: life, downloads: map[string]*download{}}
+	c := &Catalog{Blobs: blobs, images: images, builtIn: map[string]string{}, agents: map[string]string{}, life: life, log: log, downloads: map[string]*download{}}
 	return c, images.OnChange(c.follow)
 }
 

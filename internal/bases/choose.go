@@ -2,6 +2,7 @@ package bases
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,10 +32,14 @@ type Wish struct {
 }
 
 // Arriving is a base that this replica is downloading, by the digest of its ISO or kernel.
-type Arriving struct{ Digest string }
+type Arriving struct {
+	Digest string
+	// setback is why the last try failed, if it did.
+	setback string
+}
 
 // Error leaves the progress out, which would cause a write per owner.
-func (Arriving) Error() string { return "it is being downloaded" }
+func (a Arriving) Error() string { return cmp.Or(a.setback, "it is being downloaded") }
 
 func architectureOf(image *v1alpha1.BaseImage) string { return arch.Canonical(image.Spec.Architecture) }
 
@@ -59,14 +64,7 @@ func (c *Catalog) Choose(wish Wish) (*discovery.Base, error) {
 		}
 	}
 	if image != nil {
-		base, state := c.Open(image)
-		if state.Reason == ReasonDownloading {
-			return nil, kube.Waiting(0, "the BaseImage %s is not ready: %w", image.Name, Arriving{filesOf(image)[0].SHA256})
-		}
-		if base == nil {
-			return nil, kube.Waiting(0, "the BaseImage %s is not ready: %s", image.Name, state.Message)
-		}
-		return base, nil
+		return c.ready(image)
 	}
 	digest := c.builtIn[wanted]
 	if digest == "" {
@@ -74,6 +72,20 @@ func (c *Catalog) Choose(wish Wish) (*discovery.Base, error) {
 	}
 	layout, err := c.Layout(digest)
 	return &discovery.Base{Source: discovery.Source{ISO: digest}, Layout: layout}, err
+}
+
+func (c *Catalog) ready(image *v1alpha1.BaseImage) (*discovery.Base, error) {
+	base, state := c.Open(image)
+	why := errors.New(state.Message)
+	switch {
+	case base != nil:
+		return base, nil
+	case state.Reason == ReasonDownloading:
+		why = Arriving{Digest: filesOf(image)[0].SHA256}
+	case state.Reason == ReasonDownloadFailed && c.isHopeful(image.Name):
+		why = Arriving{filesOf(image)[0].SHA256, state.Message}
+	}
+	return nil, kube.Waiting(0, "the BaseImage %s is not ready: %w", image.Name, why)
 }
 
 // byVersion takes the exact version, else the entry for X.Y, else the highest X.Y.z.

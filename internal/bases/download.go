@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
@@ -22,7 +23,7 @@ const (
 	ReasonInvalid        = "Invalid"
 )
 
-const progressInterval = 5 * time.Second
+const progressInterval, longestPause = 5 * time.Second, 5 * time.Minute
 
 // State is how far this replica is with a BaseImage.
 type State struct{ Reason, Message string }
@@ -38,6 +39,8 @@ type download struct {
 	state  State
 	// settled is set once it has ended or failed, and stays so through later tries.
 	settled bool
+	// hopeful is set while its failures in a row are few enough to be a passing fault.
+	hopeful atomic.Bool
 }
 
 func filesOf(image *v1alpha1.BaseImage) (files []namedFile) {
@@ -112,7 +115,7 @@ func (c *Catalog) fetch(ctx context.Context, name string, d *download) {
 		}
 	}
 	for _, file := range d.files {
-		for pause := time.Second; ; pause = min(2*pause, 5*time.Minute) {
+		for pause := time.Second; ; pause = min(2*pause, longestPause) {
 			reported := time.Now()
 			err := c.Blobs.Download(ctx, file.URL, file.SHA256, func(done, total int64) {
 				if time.Since(reported) >= progressInterval {
@@ -121,11 +124,17 @@ func (c *Catalog) fetch(ctx context.Context, name string, d *download) {
 				}
 			})
 			if err == nil {
+				d.hopeful.Store(false)
 				break
 			}
 			if errors.Is(err, blob.ErrWrongDigest) {
 				pause = time.Hour // Each try costs the whole file.
 			}
+			// A BaseImage shows only the leader's download.
+			if ctx.Err() == nil {
+				c.log.Warn("this replica cannot download a BaseImage", "name", name, "field", file.field, "error", err)
+			}
+			d.hopeful.Store(pause < longestPause)
 			report(State{ReasonDownloadFailed, fmt.Sprintf("%s: %v", file.field, err)})
 			select {
 			case <-ctx.Done():
@@ -135,6 +144,13 @@ func (c *Catalog) fetch(ctx context.Context, name string, d *download) {
 		}
 	}
 	report(State{})
+}
+
+func (c *Catalog) isHopeful(name string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	d := c.downloads[name]
+	return d != nil && d.hopeful.Load()
 }
 
 func progress(field string, done, total int64) string {

@@ -108,7 +108,7 @@ func (h *hub) openBases(ctx context.Context) (*bases.Catalog, error) {
 		return nil, err
 	}
 	blobs.Limit = imagesShare(h.DataSizeLimit.Value())
-	catalog, err := bases.NewCatalog(ctx, h.mgr.GetCache(), blobs)
+	catalog, err := bases.NewCatalog(ctx, h.mgr.GetCache(), blobs, h.Log)
 	if err != nil {
 		return nil, err
 	}

@@ -200,7 +200,10 @@ func TestAnInfraEnvKeepsItsURLWhileANewLeaderFetchesItsBase(t *testing.T) {
 	again, serveAgain := context.WithCancel(t.Context())
 	defer serveAgain()
 	file := agenttest.ServeWith(t, base, func(w http.ResponseWriter, r *http.Request) {
-		if requests.Add(1) > 1 {
+		if n := requests.Add(1); n == 2 || n == 3 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		} else if n > 1 {
 			<-again.Done()
 		}
 		agenttest.Handler(base)(w, r)
@@ -211,7 +214,10 @@ func TestAnInfraEnvKeepsItsURLWhileANewLeaderFetchesItsBase(t *testing.T) {
 	must.Succeed(t, s.Stop())
 	must.Succeed(t, os.Remove(filepath.Join(s.Dir, "data", "images", file.SHA256)), s.Resume(t.Context()))
 	s.edit(revoked, "metadata: {annotations: {%s: after-the-leak}}", v1alpha1.IDAnnotation)
-	s.imageSays("revoked", "False", "being downloaded")
+	s.imageSays("revoked", "False", "is not ready")
+	eventually(t, "the download is tried again", func() bool { return requests.Load() > 3 })
+	s.answers(kept.Status.BootArtifacts.Kernel, http.StatusServiceUnavailable)
+	must.Contain(t, s.Process.LogTail(), "this replica cannot download a BaseImage")
 	serveAgain()
 	s.imageSays("revoked", "True")
 	s.answers(kept.Status.ISODownloadURL, http.StatusPartialContent)

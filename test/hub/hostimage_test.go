@@ -20,6 +20,7 @@ import (
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/iso/isotest"
 	"github.com/rackwake/rackwake/internal/must"
+	"github.com/rackwake/rackwake/internal/overlay"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -199,6 +200,23 @@ func TestHostImageEnrolsOneMachineWithItsOwnNetwork(t *testing.T) {
 		_, err := s.speaker(m.config, m.inventory).register()
 		return strings.Contains(fmt.Sprint(err), "no longer valid")
 	})
+}
+
+func TestAHostsImageExpiresWhileItsInfraEnvHasNone(t *testing.T) {
+	s := newSite(t)
+	env := s.infraEnv("lab", "")
+	url := s.ownImage("node").Status.ISODownloadURL
+	expiring := func() (count int) {
+		var secrets corev1.SecretList
+		must.Succeed(t, s.List(t.Context(), &secrets, client.InNamespace(s.namespace), client.HasLabels{overlay.PlaceLabel}))
+		return len(slices.DeleteFunc(secrets.Items, func(secret corev1.Secret) bool { return secret.Annotations["rackwake.dev/replaced"] == "" }))
+	}
+	s.edit(env, "metadata: {annotations: {rackwake.dev/base-image: absent}}")
+	eventually(t, "the InfraEnv's image and the host's expire", func() bool { return expiring() == 2 })
+	s.answers(url, http.StatusPartialContent)
+	s.edit(env, "metadata: {annotations: {rackwake.dev/base-image: null}}")
+	await(s, "node", func(i *hostImage) bool { return i.Status.ImageURL == url })
+	eventually(t, "neither expires", func() bool { return expiring() == 0 })
 }
 
 func TestRevokingAnInfraEnvRevokesItsHostsImages(t *testing.T) {

@@ -171,7 +171,7 @@ func (c *cutWriter) Write(p []byte) (int, error) {
 func TestBrokenDownloadResumes(t *testing.T) {
 	raw := agenttest.Image(t, 512)
 	file := zstded(t, raw)
-	for _, fault := range []string{"reset", "stall", "no ranges", "503"} {
+	for _, fault := range []string{"reset", "stall", "no ranges", "503", "404"} {
 		t.Run(fault, func(t *testing.T) {
 			var requests, ranged atomic.Int32
 			image := agenttest.ServeWith(t, file, func(w http.ResponseWriter, r *http.Request) {
@@ -188,6 +188,9 @@ func TestBrokenDownloadResumes(t *testing.T) {
 				case n == 2 && fault == "503":
 					w.WriteHeader(http.StatusServiceUnavailable)
 					return
+				case n == 2 && fault == "404":
+					http.NotFound(w, r)
+					return
 				case fault == "no ranges":
 					r.Header.Del("Range")
 				}
@@ -200,6 +203,22 @@ func TestBrokenDownloadResumes(t *testing.T) {
 				t.Error("the rest was not asked for by range")
 			}
 		})
+	}
+}
+
+func TestABusyServerIsWaitedFor(t *testing.T) {
+	raw := agenttest.Image(t, 512)
+	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+		var requests atomic.Int32
+		target := usedDisk(diskSize, 512)
+		must.Succeed(t, installOn(t, target, agenttest.ServeWith(t, raw, func(w http.ResponseWriter, r *http.Request) {
+			if requests.Add(1) <= 4 {
+				w.WriteHeader(status)
+				return
+			}
+			agenttest.Handler(raw)(w, r)
+		})))
+		checkInstalled(t, target, raw)
 	}
 }
 

@@ -50,8 +50,10 @@ type download struct {
 	end int64
 	// size is that of the whole file, or -1.
 	size int64
-	// proven is set if the URL has served a range before. A refusal may then be one mirror's, and is tried again.
+	// proven is set if the URL has served bytes before. A refusal may then be one mirror's, and is tried again.
 	proven bool
+	// busy is set once a server has asked for patience, as when a whole rack comes at once.
+	busy bool
 
 	contacted bool
 	body      io.ReadCloser
@@ -65,7 +67,7 @@ func (d *download) Read(p []byte) (int, error) {
 	began := time.Now()
 	for try := 1; ; try++ {
 		n, err := d.readOnce(p)
-		d.offset += int64(n)
+		d.offset, d.proven = d.offset+int64(n), d.proven || n > 0
 		if atEnd(err) && d.offset < d.expectedEnd() {
 			err = io.ErrUnexpectedEOF
 		}
@@ -81,7 +83,7 @@ func (d *download) Read(p []byte) (int, error) {
 			return n, nil
 		case d.ctx.Err() != nil:
 			return 0, d.ctx.Err()
-		case errors.As(err, new(finalError)) && !d.proven, !d.contacted && try == firstContactTries, time.Since(began) > d.source.Patience:
+		case errors.As(err, new(finalError)) && !d.proven, !d.contacted && !d.busy && try == firstContactTries, time.Since(began) > d.source.Patience:
 			return 0, d.failure(err)
 		}
 		if err := backoff.Sleep(d.ctx, delays.Next()); err != nil {
@@ -151,6 +153,7 @@ func (d *download) connect() error {
 		d.contacted, d.size = true, resp.ContentLength
 		return d.skipToOffset()
 	case code >= 500, code == http.StatusTooManyRequests, code == http.StatusRequestTimeout:
+		d.busy = d.busy || code == http.StatusTooManyRequests || code == http.StatusServiceUnavailable
 		return statusError(code)
 	default:
 		return finalError{statusError(code)}

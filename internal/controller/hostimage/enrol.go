@@ -16,6 +16,7 @@ import (
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/arch"
 	"github.com/rackwake/rackwake/internal/overlay"
+	"github.com/rackwake/rackwake/internal/token"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
@@ -48,6 +49,13 @@ func (c *Controller) fromInfraEnv(ctx context.Context, p *pass, request *Request
 	}
 	created := v1beta1.FindCondition(env.Status.Conditions, v1beta1.ConditionImageCreated)
 	switch {
+	case created != nil && created.Status == metav1.ConditionFalse && i.Annotations[v1alpha1.IDAnnotation] != "":
+		// Its images expire as the InfraEnv's do, or their base could keep the next one from fitting.
+		next, err := c.Images.Overlays.Prune(ctx, i, token.Claims{}, time.Now())
+		if p.RecheckIn(next); err != nil {
+			return false, err
+		}
+		fallthrough
 	case created != nil && created.Status != metav1.ConditionTrue:
 		return refuse(created.Reason == v1beta1.ReasonImageCreationError, created.Reason, "the InfraEnv %s: %s", name, created.Message)
 	case env.Status.CreatedTime == nil:
