@@ -143,6 +143,9 @@ func (g *generation) fromManifests(command *cobra.Command, templates string) (*g
 	if sources.Passwords, err = g.readPasswords(manifests); err != nil {
 		return nil, err
 	}
+	if missing := overcloud.MissingPasswords(sources.Passwords); len(missing) > 0 {
+		command.PrintErrf("Warning: the Secret %s lacks %s, so the templates' defaults are used where there are any. Take the Secret from the hub, which completes it, or give --passwords.\n", ospv1.PasswordsSecret, overcloud.Few(missing))
+	}
 	return requestOf(command, sources)
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -82,6 +84,44 @@ func TestHostKeysAreChecked(t *testing.T) {
 	refused(t, err, "is not the one in git_known_hosts")
 	_, err = first.List(t.Context())
 	refused(t, err, "is not the one in git_known_hosts")
+}
+
+func TestTheFirstKeyOfAServerWithACertificateWorksAgain(t *testing.T) {
+	server := gittest.New(t)
+	server.CertifyHostKey()
+	remote := server.SSH()
+	remote.KnownHosts = ""
+	first := must.Get(gitrepo.Open(remote, false))(t)
+	must.Get(first.List(t.Context()))(t)
+	remote.KnownHosts = first.FirstHostKey()
+	must.Get(must.Get(gitrepo.Open(remote, false))(t).List(t.Context()))(t)
+}
+
+func TestAWorkTreeIsRefusedUnlessItHoldsVersions(t *testing.T) {
+	server, clone := gittest.New(t), t.TempDir()
+	server.Git("clone", ".", clone)
+	_, err := gitrepo.Open(gitrepo.Remote{URL: clone}, true)
+	refused(t, err, "is a work tree")
+	must.Succeed(t, os.MkdirAll(filepath.Join(clone, "refs", "heads"), 0o700))
+	must.Get(gitrepo.Open(gitrepo.Remote{URL: clone}, true))(t)
+}
+
+func TestTheSameTroubleReadsTheSame(t *testing.T) {
+	listener := must.Get(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
+	defer func() { _ = listener.Close() }()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_, _ = conn.Read(make([]byte, 1))
+			_ = conn.(*net.TCPConn).SetLinger(0)
+			_ = conn.Close()
+		}
+	}()
+	repository := must.Get(gitrepo.Open(gitrepo.Remote{URL: "https://" + listener.Addr().String() + "/a.git"}, false))(t)
+	_, first := repository.List(t.Context())
+	_, second := repository.List(t.Context())
+	if refused(t, first, "connection reset"); fmt.Sprint(first) != fmt.Sprint(second) {
+		t.Errorf("%v, and then %v", first, second)
+	}
 }
 
 func TestASecretSavedOnWindowsWorks(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -81,12 +82,21 @@ func Open(remote Remote, allowLocal bool) (*Repository, error) {
 			err = errors.New(URLKey + " is neither a URL nor an absolute path")
 		} else if !allowLocal {
 			err = errors.New(URLKey + " is a local path, which needs the flag --allow-local-git")
+		} else if isWorkTree(endpoint.Path) {
+			err = errors.New(URLKey + ` is a work tree; name a repository that "git init --bare" made`)
 		}
 	default:
 		err = fmt.Errorf("%s has the scheme %q; use ssh or https, since the files hold passwords", URLKey, endpoint.Protocol)
 	}
 	endpoint.Password = ""
 	return r, err
+}
+
+// isWorkTree finds a folder in which the library would keep versions where git never looks. One that has some stays usable.
+func isWorkTree(path string) bool {
+	_, noGit := os.Stat(filepath.Join(path, ".git"))
+	_, noVersions := os.Stat(filepath.Join(path, "refs", "heads"))
+	return noGit == nil && noVersions != nil
 }
 
 // ID identifies the repository, whoever signs in to it.
@@ -106,7 +116,7 @@ func (r *Repository) explain(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
-	text := err.Error()
+	text := usertext.Steady(err.Error())
 	if r.token != "" {
 		text = strings.ReplaceAll(text, r.token, "***")
 	}

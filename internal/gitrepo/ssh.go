@@ -42,6 +42,10 @@ func (h *hostKeys) check(host string, address net.Addr, key ssh.PublicKey) error
 			return err
 		}
 	}
+	// A certificate on a plain line would never match, and is renewed besides.
+	if certificate, is := key.(*ssh.Certificate); is {
+		key = certificate.Key
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.first == nil {

@@ -33,6 +33,9 @@ func FindPython(ctx context.Context, named string) (Python, error) {
 	}
 	for _, candidate := range candidates {
 		path, err := exec.LookPath(candidate)
+		if err == nil {
+			path, err = filepath.Abs(path) // It runs in other folders.
+		}
 		if err != nil && named != "" {
 			return "", fmt.Errorf("there is no Heat for %s, which cannot be run (%w); %s", named, err, advice)
 		} else if err != nil {

@@ -79,17 +79,22 @@ func LostPasswords(plane *ospv1.OpenStackControlPlane, text []byte) *Problem {
 	if !slices.Contains(Records(plane), PasswordsRecord) {
 		return nil
 	}
-	var known map[string]yaml.Node
-	_, parameters, err := readPasswords(text)
-	if readable := err == nil && parameters.Decode(&known) == nil; !readable {
-		return nil
-	}
-	lost := slices.DeleteFunc(sortedKeys(passwordMakers(nil)), func(name string) bool { _, has := known[name]; return has })
+	lost := MissingPasswords(text)
 	if len(lost) == 0 {
 		return nil
 	}
 	return waiting(ospv1.ReasonRecordMissing, "%s no longer has %s; put them back from a backup or the last version, or to have new ones remove the annotation %s from %s",
 		PasswordsRecord, Few(lost), ospv1.RecordsAnnotation, ID(plane))
+}
+
+// MissingPasswords returns none for a file that cannot be read.
+func MissingPasswords(text []byte) []string {
+	var known map[string]yaml.Node
+	_, parameters, err := readPasswords(text)
+	if readable := err == nil && parameters.Decode(&known) == nil; !readable {
+		return nil
+	}
+	return slices.DeleteFunc(sortedKeys(passwordMakers(nil)), func(name string) bool { _, has := known[name]; return has })
 }
 
 // MisplacedPasswords returns a key of the Secret that seems to hold what belongs under the right one, or "".

@@ -3,6 +3,7 @@
 package runinputs
 
 import (
+	"crypto/x509"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -105,7 +106,12 @@ func (s *Sources) Request() (*generate.Request, []string, error) {
 func (s *Sources) Remote() gitrepo.Remote {
 	remote, certificates := gitrepo.FromSecret(s.Git), filesOf(s.CA)
 	for _, name := range certificates.Names() {
-		remote.CA += string(usertext.Clean(certificates[name])) + "\n"
+		// A request travels as JSON, which would change any byte that is not UTF-8, and so its hash.
+		text := strings.ToValidUTF8(string(usertext.Clean(certificates[name])), "\uFFFD")
+		if binary, err := x509.ParseCertificates(certificates[name]); err == nil {
+			text = usertext.EncodeCertificates(binary...)
+		}
+		remote.CA += text + "\n"
 	}
 	return remote
 }

@@ -79,7 +79,7 @@ func (b *bundler) environment(name string) error {
 		return fmt.Errorf("%s is not a Heat environment, which has sections such as parameter_defaults", name)
 	}
 	// Heat refuses a section with nothing but comments in it, and an empty document beside the real one.
-	lines := splitLines(string(data))
+	lines, seen := splitLines(string(data)), map[string]bool{}
 	for i := 0; i < len(top.Content); i += 2 {
 		key, value := top.Content[i], top.Content[i+1]
 		if !slices.Contains([]string{"parameters", "parameter_defaults", "resource_registry", "parameter_merge_strategies", "encrypted_param_names", "event_sinks"}, key.Value) {
@@ -87,7 +87,10 @@ func (b *bundler) environment(name string) error {
 		}
 		if isNull(value) && top.Style != yaml.FlowStyle {
 			lines[key.Line-1] = "#" + lines[key.Line-1]
+		} else if seen[key.Value] {
+			return fmt.Errorf("%s, line %d repeats the section %s, and Heat would drop the first; join them, or give each its own file", name, key.Line, key.Value)
 		}
+		seen[key.Value] = seen[key.Value] || !isNull(value)
 	}
 	return b.follow(name, documentMark.ReplaceAllString(strings.Join(lines, ""), ""), registryReferences(Field(top, "resource_registry"), 0))
 }

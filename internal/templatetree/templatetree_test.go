@@ -148,9 +148,10 @@ func TestBundleRefusesWhatHeatWouldDownloadOrMisread(t *testing.T) {
 		"resource_registry: {OS::A: ../a.yaml}":                   "outside the template tree",
 		"resource_registry: {OS::A: /etc/a.yaml}":                 "outside the template tree",
 		"resource_registry: {OS::A: absent.yaml}":                 "is not in the template tree",
-		"NtpServer: a":                     "go under parameter_defaults",
-		"a: [":                             "e.yaml is not valid YAML",
-		"parameters: {}\n---\nparameters:": "second YAML document",
+		"NtpServer: a": "go under parameter_defaults",
+		"a: [":         "e.yaml is not valid YAML",
+		"parameters: {a: 1}\nparameters:\nparameters: {b: 1}": "line 3 repeats the section parameters",
+		"parameters: {}\n---\nparameters:":                    "second YAML document",
 	} {
 		_, err := treeOf("overcloud.yaml", "{}", "e.yaml", environment, "nested.yaml", "get_file: https://127.0.0.1:1/x").Bundle("overcloud.yaml", []string{"e.yaml"})
 		refused(t, err, cause)

@@ -4,6 +4,7 @@ package usertext
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,6 +46,11 @@ func Printable(text string, limit int) string {
 	}
 	return strings.TrimSpace(text[:limit])
 }
+
+var localEnd = regexp.MustCompile(`\b(tcp|udp) \S+:\d+->`)
+
+// Steady drops the local port from an error's text, so that the same trouble reads the same.
+func Steady(text string) string { return localEnd.ReplaceAllString(text, "$1 ") }
 
 // List splits a comma-separated value, dropping blanks.
 func List(text string) []string {

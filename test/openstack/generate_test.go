@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/internal/generate"
 	"github.com/rackwake/rackwake/internal/gitrepo"
 	"github.com/rackwake/rackwake/internal/gitrepo/gittest"
@@ -61,12 +62,16 @@ func TestGenerateNeedsNoCluster(t *testing.T) {
 		}
 	}
 
+	short := manifests + "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: tripleo-passwords}, stringData: {" + ospv1.PasswordsKey + ": 'parameter_defaults: {AdminPassword: chosen}'}}"
+	warned, _ := alone(t, dir, short, "--passwords=", "--openstack-templates", smallTree)
+	must.Contain(t, warned, "Warning: the Secret tripleo-passwords lacks AdminToken")
+
 	// This interpreter also has a stand-in for TripleO's library.
 	venv := filepath.Join(dir, "venv")
 	must.Succeed(t, exec.CommandContext(t.Context(), string(needHeat(t)), "-m", "venv", "--without-pip", "--system-site-packages", venv).Run())
 	library := templatetree.Tree{"__init__.py": nil, "templates/deployments.yaml": []byte("tasks"), "templates/heat-config.j2": []byte("template")}
 	must.Succeed(t, library.Write(filepath.Join(must.Get(filepath.Glob(venv + "/lib/*/site-packages"))(t)[0], "tripleo_common")))
-	args := []string{"--openstack-templates", smallTree, "--allow-local-git", "--openstack-python", venv + "/bin/python"}
+	args := []string{"--openstack-templates", smallTree, "--allow-local-git", "--openstack-python", must.Get(filepath.Rel(must.Get(os.Getwd())(t), venv))(t) + "/bin/python"}
 	hash := regexp.MustCompile(`Made the version (\w+)`).FindStringSubmatch(must.Get(alone(t, dir, manifests, args...))(t))[1]
 	if got := git.Git("show", hash+":tripleo-ansible/deployments.yaml", hash+":tripleo-ansible/templates/heat-config.j2"); got != "taskstemplate" {
 		t.Errorf("the library's files are %q", got)

@@ -3,11 +3,15 @@ package openstack_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +21,7 @@ import (
 	"github.com/rackwake/rackwake/internal/gitrepo/gittest"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/overcloud"
+	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/test/rig"
 )
 
@@ -323,6 +328,24 @@ func TestABranchThatCannotBeReadHoldsUpNoRun(t *testing.T) {
 	w.add(generatorManifests("", ""))
 	w.finishes("")
 	w.reaches("Finished/JobFinished", "the branch bulky is not mirrored: version.json is larger")
+}
+
+func TestAGitServerWhoseErrorsVaryIsNotHammered(t *testing.T) {
+	w := newWorkshop(t)
+	var calls atomic.Int32
+	server := httptest.NewTLSServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) {
+		http.Error(reply, fmt.Sprint("no access; request ", calls.Add(1)), http.StatusForbidden)
+	}))
+	defer server.Close()
+	w.add(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: trusted}, data: {ca.pem: %q}}", usertext.EncodeCertificates(server.Certificate())))
+	w.edit(&ospv1.OpenStackControlPlane{ObjectMeta: w.meta("overcloud")}, "spec: {caConfigMap: trusted}")
+	w.edit(&corev1.Secret{ObjectMeta: w.meta("git")}, "stringData: {git_url: "+server.URL+"/a.git}")
+	w.add(generatorManifests("", ""))
+	w.reaches("Error/GitSyncError", "no access; request")
+	before := calls.Load()
+	if time.Sleep(3 * time.Second); calls.Load() > before+3 {
+		t.Errorf("the server had %d more calls", calls.Load()-before)
+	}
 }
 
 func TestAGeneratorWaitsForPasswordsThatWereLost(t *testing.T) {

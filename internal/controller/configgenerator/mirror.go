@@ -25,12 +25,19 @@ const (
 	listTimeout    = 30 * time.Second
 	mirrorTimeout  = 5 * time.Minute
 	badBranchPause = 5 * time.Minute
+	// echoTime outlasts the pass that the writing of a failure brings. If its text varies, that pass would bring the next.
+	echoTime = 2 * time.Second
 )
 
 // mirror makes the ConfigVersions match the repository, and reports whether the wanted version is among them.
 func (r *reconciler) mirror(ctx context.Context, g *generator, w *work) (bool, *state) {
+	last, key := &r.memoryOf(g).unmirrored, w.key+w.gitSecret.ResourceVersion
+	if last.key == key && time.Now().Before(last.until) {
+		return false, &last.state
+	}
 	failed := func(err error) (bool, *state) {
-		return false, at(ospv1.StateError, ospv1.ReasonGitSyncError, "%v", err)
+		*last = failure{key: key, state: *at(ospv1.StateError, ospv1.ReasonGitSyncError, "%v", err), until: time.Now().Add(echoTime)}
+		return false, &last.state
 	}
 	// Versions are listed first, so that one which another generator adds meanwhile is not taken for gone.
 	stored := &metav1.PartialObjectMetadataList{}

@@ -66,7 +66,8 @@ type reconciler struct {
 
 // memory is what a restart may forget. Only a generator's own pass touches it.
 type memory struct {
-	failure failure
+	// failure is the last run's, and unmirrored the last mirror's.
+	failure, unmirrored failure
 	// foreign has each branch that is not a version, so that it is not fetched again.
 	foreign map[string]foreignBranch
 }

@@ -4,6 +4,7 @@ package gittest
 import (
 	"bytes"
 	"crypto/ed25519"
+	"crypto/rand"
 	"encoding/pem"
 	"errors"
 	"io"
@@ -31,6 +32,8 @@ type Server struct {
 	t       *testing.T
 	program string
 	hostKey atomic.Pointer[ssh.Signer]
+	// certified, if set, is offered beside it.
+	certified atomic.Pointer[ssh.Signer]
 }
 
 // New makes an empty repository.
@@ -90,6 +93,17 @@ func (s *Server) ReplaceHostKey() {
 	s.hostKey.Store(&key)
 }
 
+// CertifyHostKey makes the server also offer a certificate of its key.
+func (s *Server) CertifyHostKey() {
+	authority, _ := s.newKey()
+	key := *s.hostKey.Load()
+	certificate := &ssh.Certificate{Key: key.PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{"127.0.0.1"}, ValidBefore: ssh.CertTimeInfinity}
+	s.check(certificate.SignCert(rand.Reader, authority))
+	certified, err := ssh.NewCertSigner(certificate, key)
+	s.check(err)
+	s.certified.Store(&certified)
+}
+
 // SSH serves the repository to one new key.
 func (s *Server) SSH() gitrepo.Remote {
 	s.t.Helper()
@@ -115,6 +129,9 @@ func (s *Server) serveSSH(conn net.Conn, allowed ssh.PublicKey) {
 		return &ssh.Permissions{}, nil
 	}}
 	config.AddHostKey(*s.hostKey.Load())
+	if certified := s.certified.Load(); certified != nil {
+		config.AddHostKey(*certified)
+	}
 	_, channels, requests, err := ssh.NewServerConn(conn, config)
 	if err != nil {
 		return
