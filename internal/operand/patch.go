@@ -73,6 +73,17 @@ func checkPatch(patch jsonpatch.Patch) error {
 // emptySections are always in the specs that upstream patches, so its users' patches do not add them.
 var emptySections = map[*Kind][]string{KubeVirt: {"customizeComponents"}, CDI: {"customizeComponents", "infra", "workload"}}
 
+// KeepEmptySections copies those that a live operand has: its own operator writes them back with each status.
+func KeepEmptySections(kind *Kind, next, live *unstructured.Unstructured) {
+	to, _ := next.Object["spec"].(map[string]any)
+	from, _ := live.Object["spec"].(map[string]any)
+	for _, section := range emptySections[kind] {
+		if fields, is := from[section].(map[string]any); is && len(fields) == 0 && to != nil && to[section] == nil {
+			to[section] = map[string]any{}
+		}
+	}
+}
+
 func applyPatch(kind *Kind, patch jsonpatch.Patch, object *unstructured.Unstructured) error {
 	spec, _ := object.Object["spec"].(map[string]any) // Every kind with a patch annotation has one.
 	for _, section := range emptySections[kind] {

@@ -72,6 +72,8 @@ type Operand struct {
 	// Unset lists annotations that we set in other configurations, and so must remove.
 	Unset   []string
 	Patched bool
+	// Unpatched is the spec before the patch, if there is one.
+	Unpatched map[string]any
 }
 
 // Plan is what a stack should consist of.
@@ -136,6 +138,7 @@ func (r renderer) operand(place Place, component string, content paths) (Operand
 	object.SetGroupVersionKind(place.Resource().GroupVersion().WithKind(place.Kind.Name))
 	operand := Operand{Place: place, Object: object, Patched: len(r.patches[place.Kind]) > 0}
 	if operand.Patched {
+		operand.Unpatched, _, _ = unstructured.NestedMap(object.Object, "spec") // Every kind with a patch annotation has one.
 		if err := applyPatch(place.Kind, r.patches[place.Kind], object); err != nil {
 			return Operand{}, BadPatch(place.Kind, err)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -108,6 +109,26 @@ func TestEveryOperandIsRepairedAndMadeAgain(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestAnOperatorsEmptySectionsStayAndAFightIsSlowed(t *testing.T) {
+	h := running(t).settle("", "")
+	h.awaitQuiet()
+	h.patch(cdi, "spec: {infra: {}, workload: {}}")
+	if writes := writesIn(h.awaitWork(cdi)); slices.ContainsFunc(writes, func(w string) bool { return strings.Contains(w, cdi.Name) }) {
+		t.Errorf("empty sections caused %q", writes)
+	}
+	eventually(t, func() error {
+		for range 25 {
+			h.patch(kubeVirt, "metadata: {labels: {app.kubernetes.io/version: other}}")
+			time.Sleep(20 * time.Millisecond)
+		}
+		if conditions := fmt.Sprint(h.await("hco", "ReconcileComplete", "").Status.Conditions); !strings.Contains(conditions, "something keeps editing "+kubeVirt.String()) {
+			return fmt.Errorf("the conditions are %s", conditions)
+		}
+		return nil
+	})
+	h.await("hco", "ReconcileComplete", "True")
 }
 
 func TestOperandsFollowTheSpecAndTheNodes(t *testing.T) {
@@ -227,6 +248,11 @@ func TestPruningAndDefaultsCauseNoWrites(t *testing.T) {
 	h.await("hco", "ReconcileComplete", "False/ReconcileFailed: Error while reconciling: write KubeVirt", "cpuModel")
 	h.await("hco", "Available", "Unknown/StatusUnknown")
 	h.awaitField(cdi, "spec.config.scratchSpaceStorageClass", "scratch")
+
+	t.Log("Nor does it under a good patch.")
+	h.edit("hco", `{spec: {scratchSpaceStorageClass: patched},
+  metadata: {annotations: {kubevirt.kubevirt.io/jsonpatch: '[{"op": "add", "path": "/spec/imageTag", "value": "good"}]'}}}`)
+	h.awaitField(cdi, "spec.config.scratchSpaceStorageClass", "patched")
 
 	t.Log("A patch that the server refuses stops them all.")
 	before := h.versions(current...)

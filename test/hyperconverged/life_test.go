@@ -100,6 +100,23 @@ func TestWorkloadsBlockTheUninstall(t *testing.T) {
 	h.awaitGone("hco")
 }
 
+func TestABlockedDeletionCanBeTakenBack(t *testing.T) {
+	h := running(t).settle("", "")
+	h.serve(operand.Place{Kind: &operand.Kind{Name: "VirtualMachine", Plural: "virtualmachines", Group: "kubevirt.io"}, Version: "v1", Namespace: namespace})
+	h.create("{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {namespace: default, name: db}}")
+	before := h.get(kubeVirt)
+	h.remove("hco")
+	h.await("hco", "ReconcileComplete", "False/UninstallBlocked", hcov1.KeepOperandsAnnotation)
+	h.edit("hco", "metadata: {annotations: {"+hcov1.KeepOperandsAnnotation+": 'true'}}")
+	h.awaitGone("hco")
+	if kept := h.get(kubeVirt); len(before.GetOwnerReferences()) != 1 || len(kept.GetOwnerReferences()) != 0 {
+		t.Errorf("the owners went from %v to %v", before.GetOwnerReferences(), kept.GetOwnerReferences())
+	}
+	if adopted := h.settle("", "").get(kubeVirt); adopted.GetUID() != before.GetUID() || len(adopted.GetOwnerReferences()) != 1 {
+		t.Errorf("the new object has %v", adopted.Object["metadata"])
+	}
+}
+
 func TestSecondObjectWaitsItsTurn(t *testing.T) {
 	h := running(t).settle("", "")
 	before := h.versions(current...)

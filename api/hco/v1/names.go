@@ -12,6 +12,8 @@ const (
 	ClusterAnnotation = "rackwake.dev/cluster"
 	// NamespaceAnnotation names the operands' namespace, where it differs from the object's own.
 	NamespaceAnnotation = "rackwake.dev/namespace"
+	// KeepOperandsAnnotation, set to "true", makes the object's deletion leave the stack running.
+	KeepOperandsAnnotation = "rackwake.dev/keep-operands"
 	// OVSAnnotation, set to "true", deploys Open vSwitch.
 	OVSAnnotation = "deployOVS"
 	// TuningAnnotation holds {"qps": N, "burst": N} for the tuning policy "annotation".

@@ -3,6 +3,7 @@ package hyperconverged
 import (
 	"context"
 
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -22,6 +23,18 @@ type memory struct {
 	cluster *spoke.Cluster
 	// warned holds the last pass's warnings, so that each is raised once.
 	warned map[string]bool
+	// undoing paces the repairs of each operand.
+	undoing map[string]*rate.Limiter
+}
+
+// freeRepairs is more than a person makes edits. Past them, another controller is answering each repair.
+const freeRepairs = 20
+
+func (m *memory) mayUndo(place string) bool {
+	if m.undoing[place] == nil {
+		m.undoing[place] = rate.NewLimiter(rate.Every(refusalRetry), freeRepairs)
+	}
+	return m.undoing[place].Allow()
 }
 
 func (m *memory) disconnect() {
@@ -35,7 +48,7 @@ func (r *reconciler) memoryOf(key client.ObjectKey) *memory {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.memories[key] == nil {
-		r.memories[key] = &memory{}
+		r.memories[key] = &memory{undoing: map[string]*rate.Limiter{}}
 	}
 	return r.memories[key]
 }

@@ -76,7 +76,7 @@ func Preview(ctx context.Context, hub *rest.Config, manifest *operand.Manifest, 
 		// A dry run fails in a namespace that is yet to be made.
 		canTry := wanted.Namespace == "" || cluster.Namespaces[wanted.Namespace]
 		wanted.Patched = wanted.Patched && canTry
-		if changes[i], err = target.Compare(ctx, wanted, live[i], stack.Owner(object, wanted.Place)); changes[i].RefusesPatch(err) {
+		if changes[i], err = target.Compare(ctx, wanted, live[i], stack.Owner(object, wanted.Place)); target.RefusesPatch(ctx, changes[i], err) {
 			return nil, nil, operand.BadPatch(wanted.Kind, err)
 		} else if err == nil && canTry {
 			// That may be a policy's no, or only a right that this user lacks.

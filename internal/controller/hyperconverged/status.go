@@ -75,7 +75,7 @@ func (p *pass) report(err error) error {
 		}
 	default:
 		if p.findings.Failure = err; err != nil {
-			p.warn("ReconcileError", nil, err.Error())
+			p.warn("ReconcileError", nil, usertext.Steady(err.Error()))
 		}
 		p.setConditions(p.findings.Conditions())
 	}
@@ -93,7 +93,7 @@ func (p *pass) setConditions(conditions []metav1.Condition) {
 		meta.RemoveStatusCondition(&status.Conditions, hcov1.ConditionTainted)
 	}
 	for _, condition := range conditions {
-		condition.ObservedGeneration = p.Object.Generation
+		condition.ObservedGeneration, condition.Message = p.Object.Generation, usertext.Steady(condition.Message)
 		meta.SetStatusCondition(&status.Conditions, condition)
 	}
 	status.ObservedGeneration, status.SystemHealthStatus = p.Object.Generation, operand.SystemHealth(status.Conditions)

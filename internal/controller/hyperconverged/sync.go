@@ -118,7 +118,7 @@ func (p *pass) compare(ctx context.Context, steps []step) error {
 		}
 		p.holdNetworkDuringUpgrade(s)
 		s.Change, s.err = p.target.Compare(ctx, s.Operand, s.Live, stack.Owner(p.Object, s.Place))
-		if s.RefusesPatch(s.err) {
+		if p.target.RefusesPatch(ctx, s.Change, s.err) {
 			return kube.Waiting(refusalRetry, "%w", operand.BadPatch(s.Kind, s.err))
 		}
 	}
@@ -129,6 +129,10 @@ func (p *pass) apply(ctx context.Context, steps []step) {
 	for i := range steps {
 		s := &steps[i]
 		if s.err != nil {
+			continue
+		}
+		if s.Action != stack.Keep && s.Drifted() && !p.memory.mayUndo(s.String()) {
+			s.err = kube.Waiting(refusalRetry, "something keeps editing %s, so that is undone only every %s; stop the other controller or hub", s.Place, refusalRetry)
 			continue
 		}
 		stored, err := p.target.Apply(ctx, s.Change)

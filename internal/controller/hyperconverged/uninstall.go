@@ -66,6 +66,12 @@ func (p *pass) uninstall(ctx context.Context) error {
 	if err != nil || len(remnants) == 0 {
 		return err
 	}
+	if p.Object.Annotations[hcov1.KeepOperandsAnnotation] == "true" {
+		for _, r := range remnants {
+			err = errors.Join(err, p.target.Release(ctx, r.Place, r.live))
+		}
+		return err
+	}
 	if err := p.checkRemovable(ctx, cluster, remnants); err != nil {
 		return err
 	}
@@ -141,7 +147,8 @@ func (p *pass) checkRemovable(ctx context.Context, cluster operand.Cluster, remn
 		}
 	}
 	if len(refusals) > 0 {
-		return kube.Waiting(refusalRetry, "%w: %s. Delete the workloads, or set uninstallStrategy to %s", errBlocked, strings.Join(refusals, "; "), hcov1.RemoveWorkloads)
+		return kube.Waiting(refusalRetry, "%w: %s. Delete the workloads, or set uninstallStrategy to %s. To keep the stack instead, set the annotation %s to true",
+			errBlocked, strings.Join(refusals, "; "), hcov1.RemoveWorkloads, hcov1.KeepOperandsAnnotation)
 	}
 	return nil
 }

@@ -116,6 +116,7 @@ func (t *Target) TryCreate(ctx context.Context, c Change) (Change, error) {
 func overlay(wanted operand.Operand, live *unstructured.Unstructured) *unstructured.Unstructured {
 	next := live.DeepCopy()
 	copyFields(next.Object, wanted.Object.DeepCopy().Object, wanted.Kind.Content...)
+	operand.KeepEmptySections(wanted.Kind, next, live)
 	labels, annotations := map[string]string{}, map[string]string{}
 	for _, from := range []*unstructured.Unstructured{live, wanted.Object} {
 		maps.Copy(labels, from.GetLabels())
@@ -181,9 +182,16 @@ func (t *Target) send(ctx context.Context, c Change, dryRun []string) (stored *u
 	return stored, nil
 }
 
-// RefusesPatch reports whether an error of Compare is the server's verdict on a patched operand.
-func (c Change) RefusesPatch(err error) bool {
-	return c.Patched && (apierrors.IsInvalid(err) || apierrors.IsBadRequest(err))
+// RefusesPatch reports whether an error of Compare is the server's verdict on a patch, and not on the rest of its operand.
+func (t *Target) RefusesPatch(ctx context.Context, c Change, err error) bool {
+	refused := func(err error) bool { return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) }
+	if !c.Patched || !refused(err) {
+		return false
+	}
+	c.request = c.request.DeepCopy()
+	c.request.Object["spec"] = c.Unpatched
+	_, err = t.send(ctx, c, []string{metav1.DryRunAll})
+	return !refused(err)
 }
 
 // Pruned lists the wanted fields that the server did not keep.

@@ -99,3 +99,12 @@ func (t *Target) Disown(ctx context.Context, place operand.Place, live *unstruct
 	_, err := t.send(ctx, Change{Operand: operand.Operand{Place: place}, Action: Update, request: request}, nil)
 	return err
 }
+
+// Release keeps the garbage collector from taking an operand with its HyperConverged.
+func (t *Target) Release(ctx context.Context, place operand.Place, live *unstructured.Unstructured) (err error) {
+	request := live.DeepCopy()
+	if setOwner(request, nil); len(request.GetOwnerReferences()) < len(live.GetOwnerReferences()) {
+		_, err = t.send(ctx, Change{Operand: operand.Operand{Place: place}, Action: Update, request: request}, nil)
+	}
+	return err
+}
