@@ -215,6 +215,9 @@ func Get(ctx context.Context, c client.Reader, key client.ObjectKey) (*Host, err
 		return HostOf(agent, nil), nil
 	}
 	switch err := c.Get(ctx, key, machine); {
+	case err == nil && agent == nil:
+		agent, err = agentOf(ctx, c, machine)
+		return HostOf(agent, machine), err
 	case err == nil:
 		return HostOf(agent, machine), nil
 	case !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err):
@@ -226,4 +229,16 @@ func Get(ctx context.Context, c client.Reader, key client.ObjectKey) (*Host, err
 		h.machineHidden = apierrors.IsForbidden(err)
 		return h, nil
 	}
+}
+
+// agentOf returns nil for a machine that has not appeared.
+func agentOf(ctx context.Context, c client.Reader, machine *metal3.BareMetalHost) (*v1beta1.Agent, error) {
+	agent, key := &v1beta1.Agent{}, client.ObjectKey{Namespace: machine.Namespace, Name: machine.Status.Provisioning.ID}
+	if key.Name == "" {
+		return nil, nil
+	}
+	if err := c.Get(ctx, key, agent); err != nil || agent.Labels[v1beta1.BareMetalHostLabel] != machine.Name {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return agent, nil
 }

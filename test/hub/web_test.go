@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/wire"
@@ -151,6 +155,31 @@ func TestHostsPageWorksWhileTheRecordStoreHangs(t *testing.T) {
 	b.do(chromedp.Navigate(s.pageLink()))
 	b.click("table", "node-1")
 	b.sees("Nobody has said what it is for", "Approve", "The record store does not answer")
+}
+
+func TestThePageOfAnExpectedHostFollowsItsArrivalAndTellsOfAnOutage(t *testing.T) {
+	t.Parallel()
+	b, s := newBrowser(t), siteOn(t, ownHub(t, rig.Options{}))
+	var down atomic.Bool
+	hub := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(s.AdminURL))(t))
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if down.Load() {
+			http.Error(w, "<h1>no upstream</h1>", http.StatusBadGateway)
+			return
+		}
+		hub.ServeHTTP(w, r)
+	}))
+	t.Cleanup(proxy.Close)
+	v := s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{v})
+	_, token, _ := strings.Cut(s.pageLink(), "#")
+	b.do(chromedp.Navigate(proxy.URL + "/#" + token))
+	b.click("table", v.name)
+	b.sees("expected", "It has not appeared")
+	v.run()
+	b.sees("Nobody has said what it is for", "Timeline")
+	down.Store(true)
+	b.sees("The hub does not answer (HTTP 502). This page may be out of date.")
 }
 
 func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {

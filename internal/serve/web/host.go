@@ -39,6 +39,9 @@ type hostView struct {
 func hostOf(ctx context.Context, u user, r *http.Request) (*fleet.Host, timeline.Subject, error) {
 	key := client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")}
 	h, err := fleet.Get(ctx, u, key)
+	if err == nil && h.Agent != nil {
+		key.Name = h.Agent.Name
+	}
 	return h, timeline.Subject{Kind: timeline.KindAgent, ObjectKey: key}, err
 }
 

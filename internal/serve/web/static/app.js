@@ -46,7 +46,7 @@ async function route() {
     } catch (failure) {
       if (mine !== visit) return;
       if (failure.status === 401) return signIn('That token is not valid. The link of “rackwake up” changes at each start.');
-      trouble.textContent = failure.status ? failure.message : 'The hub does not answer. This page may be out of date.';
+      trouble.textContent = failure.message + (failure.status ? '' : ' This page may be out of date.');
       trouble.hidden = false;
     }
     await new Promise(resume => setTimeout(resume, name === 'platform' ? 5000 : 1000));

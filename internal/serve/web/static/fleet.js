@@ -29,7 +29,7 @@ export function fleetPage(main) {
     const states = Object.entries(Object.groupBy(all, row => row.state)).map(([state, group]) => [state, group.length, toneOf({state, stuck: group.every(row => row.stuck)})]).sort();
     redraw(counts, [[['', all.length, 'absent'], ...states], filter.state], ([cards]) => cards.map(([state, count, tone]) =>
       h('button.count.' + tone, {'aria-pressed': String(filter.state === state), onclick: () => set('state', state)}, h('b', {}, count.toLocaleString()), state || 'all hosts')));
-    redraw(clusters, [...new Set(all.map(row => row.cluster).filter(Boolean))].sort(), names =>
+    redraw(clusters, [...new Set([filter.cluster, ...all.map(row => row.cluster)].filter(Boolean))].sort(), names =>
       ['', ...names].map(name => h('option', {value: name, selected: name === filter.cluster && ''}, name || 'Any cluster')));
     page = Math.min(page, Math.max(Math.ceil(matching.length / pageSize) - 1, 0));
     redraw(list, [matching.slice(page * pageSize, (page + 1) * pageSize), matching.length], ([shown, total]) => [hostTable(shown), pager(shown.length, total)]);

@@ -29,9 +29,14 @@ export function redraw(element, data, draw) {
 export async function api(path, body) {
   const response = await fetch('api/' + path, {
     method: body ? 'POST' : 'GET', body: body && JSON.stringify(body),
-    headers: {Authorization: 'Bearer ' + sessionStorage.token},
+    headers: {Authorization: 'Bearer ' + sessionStorage.token}, signal: AbortSignal.timeout(60_000),
+  }).catch(() => {
+    throw new Error('The hub does not answer.');
   });
-  const answer = await response.json().catch(() => ({message: response.statusText}));
+  // A proxy's own errors are not JSON.
+  const answer = await response.json().catch(() => {
+    throw Object.assign(new Error(`The hub does not answer (HTTP ${response.status}).`), response.status === 401 && {status: 401});
+  });
   if (!response.ok) throw Object.assign(new Error(answer.message), {status: response.status});
   return answer;
 }
