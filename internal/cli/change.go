@@ -3,11 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/kube"
+	"github.com/rackwake/rackwake/internal/usertext"
 )
 
 // changeCommand returns a command that plans one change for all of its hosts, shows it, and asks once.
@@ -28,6 +30,14 @@ func changeCommand(use, summary, example string, change *fleet.Change) *cobra.Co
 		if len(hosts) > 1 && change.Hostname != "" {
 			return usageError{errors.New("--hostname is for one host")}
 		}
+		if command.Flags().Changed("disk") && change.Disk == "" {
+			command.PrintErrln("Warning: --disk is empty, so the hub chooses the disk.")
+		}
+		// A command that stopped halfway can be run again.
+		if rest := slices.DeleteFunc(slices.Clone(hosts), func(h *fleet.Host) bool { return h.HasBegun(*change) }); len(rest) > 0 && len(rest) < len(hosts) {
+			say(command, "Leave alone %s whose install has begun with this binding.", usertext.Count(len(hosts)-len(rest), "host"))
+			hosts = rest
+		}
 		var (
 			plans     []*fleet.Plan
 			lines     []string
@@ -47,8 +57,10 @@ func changeCommand(use, summary, example string, change *fleet.Change) *cobra.Co
 		if agreed, err := yes.given(command, lines, dangerous); !agreed {
 			return err
 		}
-		for _, plan := range plans {
-			err = errors.Join(err, plan.Apply(ctx, s.api))
+		for i, plan := range plans {
+			if failure := plan.Apply(ctx, s.api); failure != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %w", hosts[i].Title(), failure))
+			}
 		}
 		if err == nil {
 			say(command, "Done.")

@@ -53,9 +53,17 @@ func agrees(command *cobra.Command, lines []string, shownOn io.Writer) bool {
 	if !writeToKeyboard(command, unseen) {
 		command.PrintErr(question)
 	}
-	answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // No answer is a no.
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes"
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // No answer is a no.
+		answers <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case answer := <-answers:
+		return answer == "y" || answer == "yes"
+	case <-command.Context().Done():
+		return false
+	}
 }
 
 func writeToKeyboard(command *cobra.Command, text string) bool {

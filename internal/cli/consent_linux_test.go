@@ -2,6 +2,8 @@ package cli
 
 import (
 	"bufio"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -47,6 +49,7 @@ func TestAQuestionThatAScriptCapturesIsShownOnItsTerminal(t *testing.T) {
 	} {
 		terminal, screen := typedAt(t, "y")
 		command := &cobra.Command{}
+		command.SetContext(t.Context())
 		if command.SetIn(terminal); name == "a plan" {
 			readOnly := must.Get(os.OpenFile(terminal.Name(), os.O_RDONLY|unix.O_NOCTTY, 0))(t)
 			t.Cleanup(func() { must.Succeed(t, readOnly.Close()) })
@@ -79,6 +82,7 @@ func TestACautionAsksAPersonAndStopsNoScript(t *testing.T) {
 		"no answer":                     {typed(t, ""), typed(t, ""), false},
 	} {
 		command := &cobra.Command{}
+		command.SetContext(t.Context())
 		command.SetIn(c.input)
 		command.SetErr(c.errors)
 		if err := caution(command, "this ERASES %s", "a disk"); (err == nil) != c.goesOn {
@@ -87,5 +91,19 @@ func TestACautionAsksAPersonAndStopsNoScript(t *testing.T) {
 	}
 	if told := string(must.Get(os.ReadFile(log.Name()))(t)); told != "Warning: this ERASES a disk\n" {
 		t.Errorf("the log has %q", told)
+	}
+}
+
+func TestAnInterruptIsANo(t *testing.T) {
+	silent, keys := io.Pipe()
+	defer func() { _ = keys.Close() }()
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	command := &cobra.Command{}
+	command.SetContext(ctx)
+	command.SetIn(silent)
+	command.SetErr(io.Discard)
+	if agreed, err := new(consent).given(command, nil, true); agreed || !errors.Is(err, errDeclined) {
+		t.Error(agreed, err)
 	}
 }

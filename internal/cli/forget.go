@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/fleet"
 )
 
 func forgetCommand() *cobra.Command {
@@ -31,27 +33,43 @@ func forgetCommand() *cobra.Command {
 			return err
 		}
 		for _, h := range hosts {
-			if h.Agent != nil && keepNode {
-				if err := annotate(ctx, s.api, h.Agent, map[string]*string{v1beta1.SkipSpokeCleanupAnnotation: new("true")}); err != nil {
-					return err
-				}
-			}
-			// With that annotation the machine would be cut off, and its Node not drained.
-			if h.Machine != nil && keepNode && metav1.HasAnnotation(h.Machine.ObjectMeta, metal3.RemoveOnDeleteAnnotation) {
-				if err := annotate(ctx, s.api, h.Machine, map[string]*string{metal3.RemoveOnDeleteAnnotation: nil}); err != nil {
-					return err
-				}
-			}
-			if h.Machine != nil {
-				err = errors.Join(err, client.IgnoreNotFound(s.api.Delete(ctx, h.Machine)))
-			}
-			if h.Agent != nil {
-				err = errors.Join(err, client.IgnoreNotFound(s.api.Delete(ctx, h.Agent)))
-			}
+			err = errors.Join(err, forget(ctx, s.api, h, keepNode))
 		}
 		return err
 	})
 	yes.addFlags(command)
 	command.Flags().BoolVar(&keepNode, "keep-node", false, "leave the host's cluster alone")
 	return command
+}
+
+// forget stops at a host's first failure, since each step relies on the one before.
+func forget(ctx context.Context, c client.Client, h *fleet.Host, keepNode bool) error {
+	remove := func(options ...client.DeleteOption) (err error) {
+		if h.Machine != nil {
+			err = client.IgnoreNotFound(c.Delete(ctx, h.Machine, options...))
+		}
+		if h.Agent != nil && err == nil {
+			err = client.IgnoreNotFound(c.Delete(ctx, h.Agent, options...))
+		}
+		return err
+	}
+	if !keepNode {
+		return remove()
+	}
+	// On a host that stays, the annotations would skip a later drain.
+	if err := remove(client.DryRunAll); err != nil {
+		return err
+	}
+	if h.Agent != nil {
+		if err := annotate(ctx, c, h.Agent, map[string]*string{v1beta1.SkipSpokeCleanupAnnotation: new("true")}); err != nil {
+			return err
+		}
+	}
+	// With that annotation the machine would be cut off, and its Node not drained.
+	if h.Machine != nil && metav1.HasAnnotation(h.Machine.ObjectMeta, metal3.RemoveOnDeleteAnnotation) {
+		if err := annotate(ctx, c, h.Machine, map[string]*string{metal3.RemoveOnDeleteAnnotation: nil}); err != nil {
+			return err
+		}
+	}
+	return remove()
 }

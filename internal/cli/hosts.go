@@ -29,7 +29,7 @@ func hostsCommand() *cobra.Command {
 			return (format == "" || format == "wide") && slices.Equal(table[1], table[2])
 		}
 		shown, widths, first, headed := shownRows{}, make([]int, len(tableOf()[0])), true, false
-		return unlessInterrupted(command, s.follow(command.Context(), func(all []*fleet.Host) (bool, error) {
+		err := s.follow(command.Context(), func(all []*fleet.Host) (bool, error) {
 			hosts, err := findEach(all, names)
 			if err != nil && first {
 				return false, err
@@ -55,7 +55,11 @@ func hostsCommand() *cobra.Command {
 			}
 			first = false
 			return !watch, err
-		}))
+		})
+		if watch {
+			return unlessInterrupted(command, err)
+		}
+		return err
 	})
 	command.Aliases = []string{"host"}
 	command.Flags().StringVarP(&format, "output", "o", "", "`format`: wide, json or yaml")

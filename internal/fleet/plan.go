@@ -84,6 +84,18 @@ func (h *Host) Plan(ctx context.Context, c client.Reader, change Change) (*Plan,
 	return p, p.showDisk(p.profile(ctx, c))
 }
 
+// HasBegun reports whether the host's install is already the one that a change asks for.
+func (h *Host) HasBegun(change Change) bool {
+	if h.Agent == nil || !h.Record.Committed() || change.Cluster+change.Profile == "" {
+		return false
+	}
+	p, sameDisk := &Plan{change: change, agent: h.Agent}, change.Disk == ""
+	if disk, err := h.FindDisk(change.Disk); !sameDisk && err == nil {
+		sameDisk = disk.ID == h.Agent.Status.InstallationDiskID
+	}
+	return sameDisk && (change.Cluster == "" || p.cluster().String() == host.WantedCluster(h.Agent)) && (change.Profile == "" || change.Profile == host.ProfileOf(h.Agent))
+}
+
 func (p *Plan) say(format string, args ...any) {
 	p.Lines = append(p.Lines, usertext.Printable(fmt.Sprintf(format, args...), 1000))
 }
@@ -177,7 +189,7 @@ func (p *Plan) Apply(ctx context.Context, c client.Client) error {
 			return err
 		}
 		if !p.covers(again) {
-			return fmt.Errorf("%s changed after the plan was shown; run the command again", p.host.Title())
+			return errors.New("the host changed after the plan was shown; run the command again")
 		}
 		p = again
 	}
@@ -198,14 +210,18 @@ func (p *Plan) write(ctx context.Context, c client.Client) error {
 	if p.host.Record.Committed() && !p.change.Unbind {
 		return p.writeRebinding(ctx, c)
 	}
-	// The BareMetalHost's change alone may start the install, so the disk is pinned first.
+	// The BareMetalHost's change alone may start the install, so the disk is pinned first. So may
+	// the pin, under the old binding, so it waits for a sign that the change will be taken.
+	if err := c.Patch(ctx, p.machine.DeepCopy(), client.MergeFrom(p.host.Machine), client.DryRunAll); err != nil {
+		return err
+	}
 	pinned := p.host.Agent.DeepCopy()
 	pinned.Spec.InstallationDiskID, pinned.Spec.InstallationDiskPath = p.agent.Spec.InstallationDiskID, p.agent.Spec.InstallationDiskPath
 	if err := c.Patch(ctx, pinned, kube.LockedPatch(p.host.Agent)); err != nil {
 		return err
 	}
 	if err := c.Patch(ctx, p.machine.DeepCopy(), client.MergeFrom(p.host.Machine)); err != nil {
-		return err
+		return fmt.Errorf("its binding is as it was, and any disk that was shown is now chosen: %w", err)
 	}
 	return c.Patch(ctx, p.agent.DeepCopy(), client.MergeFrom(p.host.Agent))
 }

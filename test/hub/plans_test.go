@@ -179,6 +179,43 @@ func TestAUserWhoSeesOnlyAgentsIsWarnedOfTheirBareMetalHosts(t *testing.T) {
 	}
 }
 
+func TestAnInstallOfSeveralHostsCanBeRunAgain(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	s.profile("other", "None", "")
+	env := s.infraEnv("lab", "")
+	done, rest := s.boot(env, 0), s.boot(env, 1)
+	done.install("os")
+	done.reachesStage(wire.StageRebooting)
+	rest.reaches(v1beta1.StateKnownUnbound)
+	both := "install --yes " + done.name + " " + rest.name
+	s.prints(1, both+" --profile other", "is installed, or is being")
+	s.prints(1, both+" --profile os --disk sdb", "is installed, or is being")
+	s.prints(0, both+" --profile os --disk=", "--disk is empty", "Leave alone 1 host", "Done")
+	rest.reachesStage(wire.StageRebooting)
+	s.prints(1, both+" --profile os", "is installed, or is being")
+}
+
+func TestACommandThatMayNotFinishChangesNothing(t *testing.T) {
+	t.Parallel()
+	c := ownCluster(t)
+	s := siteOn(t, ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath()}))
+	s.profile("os", "None", "")
+	s.edit(s.hintSecondDisk(0, "rackwake.dev/install-profile: ''"), "spec: {rootDeviceHints: null}")
+	m := s.boot(s.infraEnv("lab", ""), 0)
+	before := m.await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
+	as := " --yes --kubeconfig " + s.tenant(c, map[string]string{s.namespace: "agents,baremetalhosts"})
+	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", s.namespace, "create", "role", "agents", "--verb=patch,delete", "--resource=agents")
+	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", s.namespace, "create", "rolebinding", "agents", "--role=agents", "--user=tenant")
+	for _, command := range []string{"install --profile os --disk sdb ", "forget --keep-node ", "forget "} {
+		s.prints(1, command+m.name+as, "forbidden")
+		agent := m.agent()
+		if _, skips := agent.Annotations[v1beta1.SkipSpokeCleanupAnnotation]; skips || agent.Generation != before.Generation || agent.UID != before.UID {
+			t.Fatalf("%s left %+v and %+v", command, agent.ObjectMeta, agent.Spec)
+		}
+	}
+}
+
 func TestAClusterThatCannotBeAskedBlocksAJoin(t *testing.T) {
 	s, c := newSite(t), realCluster(t)
 	s.importCluster(c)
