@@ -18,6 +18,8 @@ ConditionPathExists=` + scriptPath + `
 [Service]
 Type=exec
 ExecStart=/bin/sh -c 'sh ` + scriptPath + ` && rm ` + scriptPath + `'
+RestartForceExitStatus=` + lacksKubeadm + `
+RestartSec=30
 
 [Install]
 WantedBy=multi-user.target

@@ -2,7 +2,10 @@ package firstboot
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
+
+	"golang.org/x/net/http/httpproxy"
 
 	"github.com/rackwake/rackwake/internal/usertext"
 )
@@ -25,12 +28,15 @@ const (
 	notNoted = "later"
 )
 
-const joinFunction = `command -v kubeadm >/dev/null || {
-  echo 'rackwake: cannot join, since kubeadm is not in the image or the user data' | tee /dev/console
-  exit 1
+// lacksKubeadm is the exit status after which Ignition's unit starts again, since one of the user's may be fetching it.
+const lacksKubeadm = "75"
+
+const joinFunction = `[ "$(cat ` + imageChecksum + `)" != ` + notNoted + ` ] || ` + noteCertificate + `command -v kubeadm >/dev/null || {
+  echo 'rackwake: cannot join until the image or the user data provides kubeadm' | tee /dev/console
+  exit ` + lacksKubeadm + `
 }
 joined() { [ -e ` + nodeCertificate + ` ]; }
-[ "$(cat ` + imageChecksum + `)" != ` + notNoted + ` ] || ` + noteCertificate + `if joined && [ "$(cksum ` + nodeCertificate + `)" = "$(cat ` + imageChecksum + `)" ]; then kubeadm reset --force; fi
+if joined && [ "$(cksum ` + nodeCertificate + `)" = "$(cat ` + imageChecksum + `)" ]; then kubeadm reset --force; fi
 attempt() {
   joined || kubeadm join %s || joined || { kubeadm reset --force; return 1; }
 }
@@ -73,12 +79,24 @@ func (in *Input) script(secrets Secrets) string {
 		}
 		body = fmt.Sprintf(joinFunction, strings.Join(append(words, "--", quote(in.Kubeadm.Endpoint)), " "))
 	case in.CallHome != nil:
-		if proxy := in.CallHome.Proxy; proxy.HTTPS != "" {
-			body = fmt.Sprintf("export https_proxy=%s no_proxy=%s\n", quote(proxy.HTTPS), quote(proxy.NoProxy))
-		}
-		body += fmt.Sprintf(callHomeFunction, quote(in.CallHome.URL), quote(secrets.Token), quote(in.CallHome.CA))
+		body = in.CallHome.route() + fmt.Sprintf(callHomeFunction, quote(in.CallHome.URL), quote(secrets.Token), quote(in.CallHome.CA))
 	default:
 		return ""
 	}
 	return "#!/bin/sh\nPATH=$PATH:/usr/local/sbin:/usr/local/bin:/opt/bin\n" + body + retryLoop
+}
+
+// route decides as the agent does, since Python and an older curl know no subnet in no_proxy.
+func (c *CallHome) route() string {
+	if c.Proxy.HTTPS == "" {
+		return ""
+	}
+	hub, err := url.Parse(c.URL)
+	if err == nil {
+		proxy, err := (&httpproxy.Config{HTTPSProxy: c.Proxy.HTTPS, NoProxy: c.Proxy.NoProxy}).ProxyFunc()(hub)
+		if err == nil && proxy == nil {
+			return "export no_proxy='*'\n"
+		}
+	}
+	return fmt.Sprintf("export https_proxy=%s no_proxy=%s\n", usertext.ShellQuote(c.Proxy.HTTPS), usertext.ShellQuote(c.Proxy.NoProxy))
 }

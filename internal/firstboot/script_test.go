@@ -3,6 +3,7 @@ package firstboot
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
+	"github.com/rackwake/rackwake/internal/wire"
 )
 
 // fakes stand in for kubeadm, whose first join does what the case says and whose second succeeds.
@@ -47,5 +49,21 @@ func TestAJoinResetsOnlyWhatIsNotThisNode(t *testing.T) {
 		if got, err := shell.CombinedOutput(); err != nil || string(got) != c.want {
 			t.Errorf("%s: kubeadm ran %q, and the script ended with %v", name, got, err)
 		}
+	}
+}
+
+func TestIgnitionsUnitStartsAgainWhileKubeadmIsMissing(t *testing.T) {
+	// With no PATH of its own the script finds no program at all.
+	_, script, _ := strings.Cut((&Input{Kubeadm: &Kubeadm{}}).script(Secrets{}), "/opt/bin\n")
+	shell := exec.CommandContext(t.Context(), testenv.Tool(t, "sh"), "-c", script)
+	shell.Env = []string{"PATH=" + t.TempDir()}
+	_ = shell.Run()
+	must.Contain(t, scriptUnit, fmt.Sprintf("\nRestartForceExitStatus=%d\n", shell.ProcessState.ExitCode()))
+}
+
+func TestTheCallHomeTakesTheAgentsRoute(t *testing.T) {
+	for noProxy, want := range map[string]string{"192.0.2.0/24": "export no_proxy='*'\n", "198.51.100.0/24": "export https_proxy='http://proxy.test:3128' "} {
+		in := &Input{CallHome: &CallHome{URL: "https://192.0.2.1:8443/home", Proxy: wire.Proxy{HTTPS: "http://proxy.test:3128", NoProxy: noProxy}}}
+		must.Contain(t, in.script(Secrets{}), want)
 	}
 }

@@ -90,9 +90,29 @@ func (c *Client) hubTransport(hub *url.URL) (*http.Transport, error) {
 	}
 	if proxy != nil && proxy.Scheme == "https" {
 		// This dials only the proxy, which the hub's CA does not vouch for.
-		transport.DialTLSContext = (&tls.Dialer{NetDialer: dialer, Config: publicTLS(c.Now)}).DialContext
+		transport.DialTLSContext = (&tls.Dialer{NetDialer: dialer, Config: c.proxyTLS(proxy.Hostname())}).DialContext
 	}
 	return transport, nil
+}
+
+// proxyTLS ignores the date until the hub has told it, which the hub can do only through the proxy.
+func (c *Client) proxyTLS(name string) *tls.Config {
+	config := publicTLS(c.Now)
+	config.InsecureSkipVerify = true
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		chain := state.PeerCertificates
+		options := x509.VerifyOptions{DNSName: name, Roots: config.RootCAs, Intermediates: x509.NewCertPool(), CurrentTime: c.Now()}
+		for _, cert := range chain[1:] {
+			options.Intermediates.AddCert(cert)
+		}
+		_, err := chain[0].Verify(options)
+		if err != nil && c.clock.Load() == nil {
+			options.CurrentTime = slices.MaxFunc(chain, func(a, b *x509.Certificate) int { return a.NotBefore.Compare(b.NotBefore) }).NotBefore
+			_, err = chain[0].Verify(options)
+		}
+		return err
+	}
+	return config
 }
 
 func parsePins(bundle string) ([]*x509.Certificate, error) {

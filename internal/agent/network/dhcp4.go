@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
@@ -90,8 +91,9 @@ func leaseFromDHCP4(ack *dhcpv4.DHCPv4) lease {
 	}
 	if list := ack.DomainSearch(); list != nil {
 		lent.search = list.Labels
-	} else if domain := ack.DomainName(); domain != "" {
-		lent.search = []string{domain}
+	} else {
+		// Windows ends the name with a NUL, and some servers give several.
+		lent.search = strings.FieldsFunc(ack.DomainName(), func(r rune) bool { return r == ' ' || r == 0 })
 	}
 	for _, classless := range ack.ClasslessStaticRoute() {
 		r := route{destination: prefixOf(classless.Dest).Masked()}
