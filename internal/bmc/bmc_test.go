@@ -171,6 +171,22 @@ func TestChangesFollowARedirectToHTTPS(t *testing.T) {
 	}
 }
 
+func TestAChangeThatPointsBackToItsResourceIsSentOnce(t *testing.T) {
+	var patches atomic.Int32
+	machine, _ := behind(t, bmctest.Quirks{}, func(x exchange) string {
+		answer := x.usual()
+		if x.Method == http.MethodPatch {
+			patches.Add(1)
+			x.reply.Code = http.StatusFound
+			x.reply.Header().Set("Location", x.URL.Path)
+		}
+		return answer
+	})
+	if err := machine.BootOnce(bmc.CD, ""); err != nil || patches.Load() != 1 {
+		t.Errorf("%v after %d", err, patches.Load())
+	}
+}
+
 func TestTheCauseOfAVisitsEndIsTold(t *testing.T) {
 	server := bmctest.Start(t, bmctest.Hardware{}, bmctest.Quirks{Hangs: true})
 	ctx, cancel := context.WithTimeoutCause(t.Context(), 200*time.Millisecond, errors.New("it is too slow"))

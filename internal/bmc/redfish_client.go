@@ -75,11 +75,11 @@ func (g *guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// hasMoved reports a redirect to the same resource, as from HTTP to HTTPS.
+// hasMoved reports a redirect to another spelling of the same resource, as from HTTP to HTTPS.
 func hasMoved(response *http.Response) bool {
 	to, err := response.Location()
 	from, status := response.Request.URL, response.StatusCode
-	return err == nil && (status == http.StatusMovedPermanently || status == http.StatusFound) &&
+	return err == nil && (status == http.StatusMovedPermanently || status == http.StatusFound) && to.String() != from.String() &&
 		to.Hostname() == from.Hostname() && strings.TrimSuffix(to.Path, "/") == strings.TrimSuffix(from.Path, "/")
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
-	"github.com/rackwake/rackwake/internal/fleet"
 )
 
 func forgetCommand() *cobra.Command {
@@ -33,7 +32,12 @@ func forgetCommand() *cobra.Command {
 			return err
 		}
 		for _, h := range hosts {
-			err = errors.Join(err, forget(ctx, s.api, h, keepNode))
+			// Half of it, on a host that stays, would skip a later drain.
+			failure := forget(ctx, client.NewDryRunClient(s.api), h.Agent, h.Machine, keepNode)
+			if failure == nil {
+				failure = forget(ctx, s.api, h.Agent, h.Machine, keepNode)
+			}
+			err = errors.Join(err, failure)
 		}
 		return err
 	})
@@ -42,34 +46,20 @@ func forgetCommand() *cobra.Command {
 	return command
 }
 
-// forget stops at a host's first failure, since each step relies on the one before.
-func forget(ctx context.Context, c client.Client, h *fleet.Host, keepNode bool) error {
-	remove := func(options ...client.DeleteOption) (err error) {
-		if h.Machine != nil {
-			err = client.IgnoreNotFound(c.Delete(ctx, h.Machine, options...))
-		}
-		if h.Agent != nil && err == nil {
-			err = client.IgnoreNotFound(c.Delete(ctx, h.Agent, options...))
-		}
-		return err
-	}
-	if !keepNode {
-		return remove()
-	}
-	// On a host that stays, the annotations would skip a later drain.
-	if err := remove(client.DryRunAll); err != nil {
-		return err
-	}
-	if h.Agent != nil {
-		if err := annotate(ctx, c, h.Agent, map[string]*string{v1beta1.SkipSpokeCleanupAnnotation: new("true")}); err != nil {
-			return err
-		}
+// forget stops at its first failure, since each step relies on the one before.
+func forget(ctx context.Context, c client.Client, agent *v1beta1.Agent, machine *metal3.BareMetalHost, keepNode bool) (err error) {
+	if agent != nil && keepNode {
+		err = annotate(ctx, c, agent.DeepCopy(), map[string]*string{v1beta1.SkipSpokeCleanupAnnotation: new("true")})
 	}
 	// With that annotation the machine would be cut off, and its Node not drained.
-	if h.Machine != nil && metav1.HasAnnotation(h.Machine.ObjectMeta, metal3.RemoveOnDeleteAnnotation) {
-		if err := annotate(ctx, c, h.Machine, map[string]*string{metal3.RemoveOnDeleteAnnotation: nil}); err != nil {
-			return err
-		}
+	if err == nil && machine != nil && keepNode && metav1.HasAnnotation(machine.ObjectMeta, metal3.RemoveOnDeleteAnnotation) {
+		err = annotate(ctx, c, machine.DeepCopy(), map[string]*string{metal3.RemoveOnDeleteAnnotation: nil})
 	}
-	return remove()
+	if err == nil && machine != nil {
+		err = client.IgnoreNotFound(c.Delete(ctx, machine))
+	}
+	if err == nil && agent != nil {
+		err = client.IgnoreNotFound(c.Delete(ctx, agent))
+	}
+	return err
 }

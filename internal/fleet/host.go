@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
@@ -231,14 +232,19 @@ func Get(ctx context.Context, c client.Reader, key client.ObjectKey) (*Host, err
 	}
 }
 
-// agentOf returns nil for a machine that has not appeared.
+// agentOf returns nil for a machine that has not appeared, and to a user who may not list Agents.
 func agentOf(ctx context.Context, c client.Reader, machine *metal3.BareMetalHost) (*v1beta1.Agent, error) {
-	agent, key := &v1beta1.Agent{}, client.ObjectKey{Namespace: machine.Namespace, Name: machine.Status.Provisioning.ID}
-	if key.Name == "" {
+	// No Agent can have a label of such a name.
+	if len(validation.IsValidLabelValue(machine.Name)) > 0 {
 		return nil, nil
 	}
-	if err := c.Get(ctx, key, agent); err != nil || agent.Labels[v1beta1.BareMetalHostLabel] != machine.Name {
-		return nil, client.IgnoreNotFound(err)
+	var agents v1beta1.AgentList
+	err := c.List(ctx, &agents, client.InNamespace(machine.Namespace), client.MatchingLabels{v1beta1.BareMetalHostLabel: machine.Name})
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, err
 	}
-	return agent, nil
+	if len(agents.Items) == 0 {
+		return nil, nil
+	}
+	return &agents.Items[0], nil
 }

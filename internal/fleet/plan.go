@@ -89,11 +89,14 @@ func (h *Host) HasBegun(change Change) bool {
 	if h.Agent == nil || !h.Record.Committed() || change.Cluster+change.Profile == "" {
 		return false
 	}
-	p, sameDisk := &Plan{change: change, agent: h.Agent}, change.Disk == ""
+	p, sameDisk := &Plan{host: h, change: change, agent: h.Agent}, change.Disk == ""
 	if disk, err := h.FindDisk(change.Disk); !sameDisk && err == nil {
 		sameDisk = disk.ID == h.Agent.Status.InstallationDiskID
 	}
-	return sameDisk && (change.Cluster == "" || p.cluster().String() == host.WantedCluster(h.Agent)) && (change.Profile == "" || change.Profile == host.ProfileOf(h.Agent))
+	// The spec may have been edited since.
+	cluster, profile := h.Record.Binding.Cluster, h.Record.Attempt.Plan.Wishes.Profile
+	stands := cluster == host.WantedCluster(h.Agent) && profile == host.ProfileOf(h.Agent)
+	return stands && sameDisk && (change.Cluster == "" || p.cluster().String() == cluster) && (change.Profile == "" || change.Profile == profile)
 }
 
 func (p *Plan) say(format string, args ...any) {

@@ -88,13 +88,15 @@ func TestHostKeysAreChecked(t *testing.T) {
 
 func TestTheFirstKeyOfAServerWithACertificateWorksAgain(t *testing.T) {
 	server := gittest.New(t)
-	server.CertifyHostKey()
+	certificate := server.CertifyHostKey()
 	remote := server.SSH()
 	remote.KnownHosts = ""
 	first := must.Get(gitrepo.Open(remote, false))(t)
 	must.Get(first.List(t.Context()))(t)
-	remote.KnownHosts = first.FirstHostKey()
-	must.Get(must.Get(gitrepo.Open(remote, false))(t).List(t.Context()))(t)
+	pinned := first.FirstHostKey()
+	for _, remote.KnownHosts = range []string{pinned, strings.Fields(pinned)[0] + " " + certificate} {
+		must.Get(must.Get(gitrepo.Open(remote, false))(t).List(t.Context()))(t)
+	}
 }
 
 func TestAWorkTreeIsRefusedUnlessItHoldsVersions(t *testing.T) {

@@ -98,7 +98,7 @@ func parseKnownHosts(text string) (*knownhosts.HostKeyDB, error) {
 		return nil, err
 	}
 	defer os.Remove(file.Name())
-	_, err = file.WriteString(text + "\n")
+	_, err = file.WriteString(withPlainKeys(text) + "\n")
 	if err = errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
@@ -107,4 +107,16 @@ func parseKnownHosts(text string) (*knownhosts.HostKeyDB, error) {
 		return nil, fmt.Errorf("%s must hold lines as ssh-keyscan prints them: %s", KnownHostsKey, strings.ReplaceAll(err.Error(), file.Name()+":", "line "))
 	}
 	return known, nil
+}
+
+// withPlainKeys replaces each certificate that stands where a key should, since that would never match.
+func withPlainKeys(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		marker, _, key, _, _, _ := ssh.ParseKnownHosts([]byte(line)) // The library names a bad line.
+		if certificate, is := key.(*ssh.Certificate); is && marker == "" {
+			lines[i] = strings.Fields(line)[0] + " " + strings.TrimSpace(string(ssh.MarshalAuthorizedKey(certificate.Key)))
+		}
+	}
+	return strings.Join(lines, "\n")
 }

@@ -288,6 +288,8 @@ func TestABMCMustNotContradictTheHostsAgent(t *testing.T) {
 		"renumbered":                    {earlier: own, found: own},
 		"a neighbour's":                 {earlier: own, found: other, refused: true},
 		"vouched for":                   {earlier: own, found: other, stated: "SN-002"},
+		"vouched for, with only a UUID": {earlier: own, found: bmc.Identity{UUID: "11111111-2222-4333-8444-555555555555"}, stated: "SN-001"},
+		"only a UUID":                   {earlier: own, found: bmc.Identity{UUID: "11111111-2222-4333-8444-555555555555"}, refused: true},
 		"says nothing":                  {earlier: own},
 		"first, and of its own marks":   {found: spelled},
 		"renumbered, of its own marks":  {earlier: spelled, found: spelled},

@@ -86,13 +86,15 @@ func IdentityMarks(identity bmc.Identity) []string {
 func (f Facts) Identified(found bmc.Identity) (Record, error) {
 	record := f.Record
 	mac := strings.ToLower(f.Machine.Spec.BootMACAddress)
+	// A BMC with neither cards nor a serial number has no way to confirm the annotation.
+	vouched := f.Machine.Annotations[v1alpha1.SerialAnnotation] != "" && len(found.Serials)+len(found.MACs) == 0
 	switch confirmed, err := CheckSerial(f.Machine, found.Serials); {
 	case err != nil:
 		return record, err
 	case f.State.On && mac != "" && len(found.MACs) > 0 && !slices.Contains(found.MACs, mac) && !confirmed && f.Host == nil:
 		return record, fmt.Errorf("the BMC's machine is running, and it does not list the card %s; correct spec.bmc.address, or if it is right, power the machine off or put its serial number in the annotation %s", mac, v1alpha1.SerialAnnotation)
-	case !confirmed && f.contradictsHost(found):
-		return record, fmt.Errorf("the BMC's machine has no card, serial number or UUID of this host's Agent; correct spec.bmc.address, or if it is right, put the serial number that the BMC reports in the annotation %s", v1alpha1.SerialAnnotation)
+	case !confirmed && !vouched && f.contradictsHost(found):
+		return record, fmt.Errorf("the BMC's machine has no card, serial number or UUID of this host's Agent; correct spec.bmc.address, or if it is right, put its serial number in the annotation %s", v1alpha1.SerialAnnotation)
 	}
 	if !reflect.DeepEqual(record.Identity, found) {
 		record.Booted, record.BootedFor = "", ""

@@ -92,9 +92,16 @@ func TestAnAgentLeftInAnotherNamespaceDoesNotExposeAnInstalledMachine(t *testing
 	stray.add(fmt.Sprintf(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: dark, labels: {%s: site}},
 		spec: {online: false, bmc: {address: %q, credentialsName: %s-bmc, disableCertificateVerification: true}}}`, v1beta1.InfraEnvLabel, v.Address("redfish"), v.name))
 	(&server{site: stray, name: "dark"}).says("in use under another BareMetalHost")
+	lab.importSite([]*server{v})
+	(&server{site: lab, name: v.name}).says("in use under another BareMetalHost")
 	if v.hasBooted("Cd"); v.Seen().LastReset != "On" {
 		t.Errorf("the BMC saw %+v", v.Seen())
 	}
+
+	corrected := stray.server(1, bmctest.Quirks{})
+	corrected.name = v.name
+	stray.importSite([]*server{corrected})
+	corrected.hasBooted("Cd")
 }
 
 func TestARestoredBareMetalHostDoesNotRebindAHostThatHasMovedOn(t *testing.T) {

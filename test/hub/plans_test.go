@@ -190,6 +190,9 @@ func TestAnInstallOfSeveralHostsCanBeRunAgain(t *testing.T) {
 	rest.reaches(v1beta1.StateKnownUnbound)
 	both := "install --yes " + done.name + " " + rest.name
 	s.prints(1, both+" --profile other", "is installed, or is being")
+	done.edit("metadata: {annotations: {rackwake.dev/install-profile: other}}")
+	s.prints(1, both+" --profile other", "is installed, or is being")
+	done.edit("metadata: {annotations: {rackwake.dev/install-profile: os}}")
 	s.prints(1, both+" --profile os --disk sdb", "is installed, or is being")
 	s.prints(0, both+" --profile os --disk=", "--disk is empty", "Leave alone 1 host", "Done")
 	rest.reachesStage(wire.StageRebooting)

@@ -107,6 +107,7 @@ func TestABlockedDeletionCanBeTakenBack(t *testing.T) {
 	before := h.get(kubeVirt)
 	h.remove("hco")
 	h.await("hco", "ReconcileComplete", "False/UninstallBlocked", hcov1.KeepOperandsAnnotation)
+	h.patch(kubeVirt, "metadata: {labels: {app: other}}")
 	h.edit("hco", "metadata: {annotations: {"+hcov1.KeepOperandsAnnotation+": 'true'}}")
 	h.awaitGone("hco")
 	if kept := h.get(kubeVirt); len(before.GetOwnerReferences()) != 1 || len(kept.GetOwnerReferences()) != 0 {

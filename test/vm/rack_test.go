@@ -143,7 +143,7 @@ func checkInstalledHostGetsNoAnswer(t *testing.T) {
 	if after, stranger := answered(t, mac), answered(t, hostMAC); !before || after || !stranger {
 		t.Errorf("answered before the install: %v, after: %v, to another machine: %v", before, after, stranger)
 	}
-	l.add(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, spec: {online: true, externallyProvisioned: true, bootMACAddress: "02:00:00:00:00:01"},
+	l.add(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, spec: {online: true, bootMACAddress: "02:00:00:00:00:01"},
 		metadata: {name: foreign, annotations: {rackwake.dev/bmc-record: '{"version":1,"identity":{"macs":["02:00:00:00:00:01","` + hostMAC + `"]}}'}}}`)
 	l.until("the second card of a foreign system gets no answer", func() bool { return !answered(t, hostMAC) })
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -110,28 +108,4 @@ func (c *Controller) unlinkOthers(ctx context.Context, m *machine, own *hoststor
 		}
 	}
 	return err
-}
-
-// heldByAnother reports a machine that has no Agent of its own because another object has that.
-// Starting it would reset a host that is in use.
-func (c *Controller) heldByAnother(m *machine, record rack.Record) error {
-	marks := append(slices.Clone(record.Identity.MACs), strings.ToLower(m.Spec.BootMACAddress))
-	if len(record.Identity.MACs) == 0 {
-		marks = append(marks, rack.MarksOf(m)...)
-	}
-	for _, mark := range marks {
-		agents := rack.WithoutCopies(c.Hosts.WithMark(mark))
-		// A machine has one name in every namespace. A mark that several machines report is a placeholder.
-		shared := slices.ContainsFunc(agents, func(a *v1beta1.Agent) bool { return a.Name != agents[0].Name })
-		if (!shared || strings.EqualFold(mark, m.Spec.BootMACAddress)) && slices.ContainsFunc(agents, func(a *v1beta1.Agent) bool { return c.isInUse(a, m) }) {
-			return kube.Waiting(time.Minute, "this machine (%s) is in use under another BareMetalHost or namespace, so it is left alone; delete this object, or first that one and its Agent", mark)
-		}
-	}
-	return nil
-}
-
-func (c *Controller) isInUse(agent *v1beta1.Agent, wantedBy *machine) bool {
-	theirs, unreadable := hoststore.RecordOf(agent)
-	owner := c.machines.Get(client.ObjectKey{Namespace: agent.Namespace, Name: agent.Labels[v1beta1.BareMetalHostLabel]})
-	return unreadable != nil || theirs.Committed() || theirs.Busy() || theirs.AwaitsDiscovery || owner != nil && owner.UID != wantedBy.UID
 }

@@ -64,8 +64,8 @@ func (c *Controller) sync(ctx context.Context, p *pass) error {
 	}
 	facts.Record = facts.Noted()
 	var waitsFor string
-	if h == nil && enrols(m) {
-		err = c.heldByAnother(m, facts.Record)
+	if enrols(m) {
+		err = c.heldByAnother(m, facts.Record, h)
 	}
 	if err == nil && !has(m, metal3.DetachedAnnotation) {
 		waitsFor, err = c.drive(ctx, p, &facts)

@@ -62,14 +62,14 @@ func (p *pass) uninstall(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	remnants, err := p.findRemnants(ctx, operand.Places(p.id, cluster))
-	if err != nil || len(remnants) == 0 {
+	if p.Object.Annotations[hcov1.KeepOperandsAnnotation] == "true" {
+		for _, place := range operand.Places(p.id, cluster) {
+			err = errors.Join(err, p.target.Release(ctx, place, p.Object.UID))
+		}
 		return err
 	}
-	if p.Object.Annotations[hcov1.KeepOperandsAnnotation] == "true" {
-		for _, r := range remnants {
-			err = errors.Join(err, p.target.Release(ctx, r.Place, r.live))
-		}
+	remnants, err := p.findRemnants(ctx, operand.Places(p.id, cluster))
+	if err != nil || len(remnants) == 0 {
 		return err
 	}
 	if err := p.checkRemovable(ctx, cluster, remnants); err != nil {

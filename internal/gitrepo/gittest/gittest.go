@@ -93,8 +93,8 @@ func (s *Server) ReplaceHostKey() {
 	s.hostKey.Store(&key)
 }
 
-// CertifyHostKey makes the server also offer a certificate of its key.
-func (s *Server) CertifyHostKey() {
+// CertifyHostKey makes the server also offer a certificate of its key, and returns that as text.
+func (s *Server) CertifyHostKey() string {
 	authority, _ := s.newKey()
 	key := *s.hostKey.Load()
 	certificate := &ssh.Certificate{Key: key.PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{"127.0.0.1"}, ValidBefore: ssh.CertTimeInfinity}
@@ -102,6 +102,7 @@ func (s *Server) CertifyHostKey() {
 	certified, err := ssh.NewCertSigner(certificate, key)
 	s.check(err)
 	s.certified.Store(&certified)
+	return string(ssh.MarshalAuthorizedKey(certificate))
 }
 
 // SSH serves the repository to one new key.

@@ -69,11 +69,10 @@ func (s *Server) scriptFor(marks []string) string {
 		}
 		asked = asked || record.AwaitsDiscovery || record.Busy()
 	}
-	suspects := []*metal3.BareMetalHost{machine}
-	if machine == nil {
-		suspects = s.mayBe(marks)
+	spared := func(m *metal3.BareMetalHost) bool {
+		return hasSystem(m, asked) || m.Labels[v1beta1.InfraEnvLabel] == ""
 	}
-	if slices.ContainsFunc(suspects, func(m *metal3.BareMetalHost) bool { return hasSystem(m, asked) }) {
+	if machine != nil && hasSystem(machine, asked) || machine == nil && slices.ContainsFunc(s.mayBe(marks), spared) {
 		return ""
 	}
 	url := ""

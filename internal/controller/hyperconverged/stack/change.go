@@ -190,8 +190,8 @@ func (t *Target) RefusesPatch(ctx context.Context, c Change, err error) bool {
 	}
 	c.request = c.request.DeepCopy()
 	c.request.Object["spec"] = c.Unpatched
-	_, err = t.send(ctx, c, []string{metav1.DryRunAll})
-	return !refused(err)
+	_, unpatched := t.send(ctx, c, []string{metav1.DryRunAll})
+	return unpatched == nil || refused(unpatched) && unpatched.Error() != err.Error()
 }
 
 // Pruned lists the wanted fields that the server did not keep.

@@ -101,10 +101,13 @@ func (t *Target) Disown(ctx context.Context, place operand.Place, live *unstruct
 }
 
 // Release keeps the garbage collector from taking an operand with its HyperConverged.
-func (t *Target) Release(ctx context.Context, place operand.Place, live *unstructured.Unstructured) (err error) {
-	request := live.DeepCopy()
-	if setOwner(request, nil); len(request.GetOwnerReferences()) < len(live.GetOwnerReferences()) {
-		_, err = t.send(ctx, Change{Operand: operand.Operand{Place: place}, Action: Update, request: request}, nil)
+func (t *Target) Release(ctx context.Context, place operand.Place, owner types.UID) error {
+	live, err := t.Read(ctx, place)
+	if live == nil || !slices.ContainsFunc(live.GetOwnerReferences(), func(o metav1.OwnerReference) bool { return o.UID == owner }) {
+		return err
 	}
+	request := live.DeepCopy()
+	setOwner(request, nil)
+	_, err = t.send(ctx, Change{Operand: operand.Operand{Place: place}, Action: Update, request: request}, nil)
 	return err
 }
