@@ -3,6 +3,7 @@
 package rack
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -86,15 +87,16 @@ func IdentityMarks(identity bmc.Identity) []string {
 func (f Facts) Identified(found bmc.Identity) (Record, error) {
 	record := f.Record
 	mac := strings.ToLower(f.Machine.Spec.BootMACAddress)
-	// A BMC with neither cards nor a serial number has no way to confirm the annotation.
-	vouched := f.Machine.Annotations[v1alpha1.SerialAnnotation] != "" && len(found.Serials)+len(found.MACs) == 0
+	// A BMC that reports no serial number is vouched for by its UUID.
+	label := cmp.Or(cmp.Or(found.Serials...), found.UUID)
+	vouched := label != "" && strings.EqualFold(strings.TrimSpace(f.Machine.Annotations[v1alpha1.SerialAnnotation]), label)
 	switch confirmed, err := CheckSerial(f.Machine, found.Serials); {
 	case err != nil:
 		return record, err
 	case f.State.On && mac != "" && len(found.MACs) > 0 && !slices.Contains(found.MACs, mac) && !confirmed && f.Host == nil:
 		return record, fmt.Errorf("the BMC's machine is running, and it does not list the card %s; correct spec.bmc.address, or if it is right, power the machine off or put its serial number in the annotation %s", mac, v1alpha1.SerialAnnotation)
 	case !confirmed && !vouched && f.contradictsHost(found):
-		return record, fmt.Errorf("the BMC's machine has no card, serial number or UUID of this host's Agent; correct spec.bmc.address, or if it is right, put its serial number in the annotation %s", v1alpha1.SerialAnnotation)
+		return record, fmt.Errorf("the BMC's machine has no card, serial number or UUID of this host's Agent; correct spec.bmc.address, or if it is right, put %s in the annotation %s", cmp.Or(label, "its serial number"), v1alpha1.SerialAnnotation)
 	}
 	if !reflect.DeepEqual(record.Identity, found) {
 		record.Booted, record.BootedFor = "", ""

@@ -92,8 +92,18 @@ func TestAnAgentLeftInAnotherNamespaceDoesNotExposeAnInstalledMachine(t *testing
 	stray.add(fmt.Sprintf(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: dark, labels: {%s: site}},
 		spec: {online: false, bmc: {address: %q, credentialsName: %s-bmc, disableCertificateVerification: true}}}`, v1beta1.InfraEnvLabel, v.Address("redfish"), v.name))
 	(&server{site: stray, name: "dark"}).says("in use under another BareMetalHost")
+	mistaken := &server{BMC: v.BMC, site: lab, name: "mistaken"}
+	lab.importSite([]*server{mistaken})
+	mistaken.says("in use under another BareMetalHost")
+	intended := lab.server(2, bmctest.Quirks{})
+	intended.name = mistaken.name
+	lab.importSite([]*server{intended})
+	intended.hasBooted("Cd")
 	lab.importSite([]*server{v})
-	(&server{site: lab, name: v.name}).says("in use under another BareMetalHost")
+	leftBehind := (&server{site: lab, name: v.name}).says("in use under another BareMetalHost")
+	lab.edit(leftBehind, "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
+	lab.remove(leftBehind)
+	lab.awaitGone(leftBehind)
 	if v.hasBooted("Cd"); v.Seen().LastReset != "On" {
 		t.Errorf("the BMC saw %+v", v.Seen())
 	}

@@ -52,7 +52,8 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 		}
 	}
 	if !c.metal3Owns(m) {
-		if err := c.farewell(ctx, m, remove); err != nil {
+		record, _ := rack.RecordOf(m) // With an unreadable one there is no farewell.
+		if err := c.farewell(ctx, m, remove && c.heldByAnother(m, record, h) == nil); err != nil {
 			return err
 		}
 	}

@@ -19,10 +19,14 @@ import (
 // heldByAnother reports a machine that another object has. Switching it would stop a host that is in use.
 func (c *Controller) heldByAnother(m *machine, record rack.Record, own *hoststore.Host) error {
 	var mark string
-	if own == nil {
-		mark = c.markInUse(m, record)
-	} else if !own.Record.Committed() {
-		mark = c.markInstalledSince(own)
+	// What an earlier address said must not keep a corrected one from being read.
+	switch current := record.IdentityOf == m.Spec.BMC.Address; {
+	case own == nil && current:
+		mark = c.markInUse(m, record.Identity)
+	case own == nil:
+		mark = c.markInUse(m, bmc.Identity{})
+	case !own.Record.Committed() && (current || m.Spec.BootMACAddress != ""):
+		mark = c.markUsedSince(m, own)
 	}
 	if mark == "" {
 		return nil
@@ -30,12 +34,7 @@ func (c *Controller) heldByAnother(m *machine, record rack.Record, own *hoststor
 	return kube.Waiting(time.Minute, "this machine (%s) is in use under another BareMetalHost or namespace, so it is left alone; delete this object, or first that one and its Agent", mark)
 }
 
-func (c *Controller) markInUse(m *machine, record rack.Record) string {
-	// What an earlier address said must not keep a corrected one from being read.
-	var identity bmc.Identity
-	if record.IdentityOf == m.Spec.BMC.Address {
-		identity = record.Identity
-	}
+func (c *Controller) markInUse(m *machine, identity bmc.Identity) string {
 	bootMAC := strings.ToLower(m.Spec.BootMACAddress)
 	marks := append(slices.Clone(identity.MACs), bootMAC)
 	if len(identity.MACs) == 0 && bootMAC == "" {
@@ -59,8 +58,8 @@ func (c *Controller) isInUse(agent *v1beta1.Agent, wantedBy *machine) bool {
 	return unreadable != nil || theirs.Committed() || theirs.Busy() || theirs.AwaitsDiscovery || owner != nil && owner.UID != wantedBy.UID
 }
 
-// markInstalledSince finds an Agent that was left behind: its machine has since been installed in another namespace.
-func (c *Controller) markInstalledSince(own *hoststore.Host) string {
+// markUsedSince finds an Agent that was left behind: its machine has since been put to use in another namespace.
+func (c *Controller) markUsedSince(m *machine, own *hoststore.Host) string {
 	macs := host.MACs(&own.Inventory)
 	if len(macs) == 0 {
 		return ""
@@ -69,7 +68,7 @@ func (c *Controller) markInstalledSince(own *hoststore.Host) string {
 		if agent.Name != own.Agent.Name || agent.Namespace == own.Agent.Namespace {
 			continue
 		}
-		if theirs, unreadable := hoststore.RecordOf(agent); unreadable != nil || theirs.Committed() && !theirs.Boot.Began.Before(own.Record.Boot.Began) {
+		if theirs, unreadable := hoststore.RecordOf(agent); unreadable != nil || c.isInUse(agent, m) && !theirs.Boot.Began.Before(own.Record.Boot.Began) {
 			return macs[0]
 		}
 	}
