@@ -182,6 +182,21 @@ func TestThePageOfAnExpectedHostFollowsItsArrivalAndTellsOfAnOutage(t *testing.T
 	b.sees("The hub does not answer (HTTP 502). This page may be out of date.")
 }
 
+func TestTheClusterFilterShowsAClusterThatHasLostItsHosts(t *testing.T) {
+	t.Parallel()
+	b, s := newBrowser(t), siteOn(t, ownHub(t, rig.Options{}))
+	s.importCluster(realCluster(t))
+	m := s.boot(s.infraEnv("lab", ""), 0)
+	m.reaches(v1beta1.StateKnownUnbound)
+	s.prints(0, "bind --cluster edge "+m.name)
+	b.do(chromedp.Navigate(s.pageLink()), chromedp.WaitReady(chromedp.CSS("option[value=edge]")), chromedp.SetValue(chromedp.CSS("select"), "edge"))
+	s.prints(0, "unbind --yes "+m.name)
+	b.sees("No host matches")
+	if shown := ask(b, chromedp.Evaluate[string](`document.querySelector("select").value`)); shown != "edge" {
+		t.Errorf("the filter shows %q", shown)
+	}
+}
+
 func TestPageShowsAndDoesOnlyWhatTheTokenMay(t *testing.T) {
 	t.Parallel()
 	c := ownCluster(t)
