@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
 	"github.com/insomniacslk/dhcp/dhcpv4/nclient4"
@@ -91,9 +92,9 @@ func leaseFromDHCP4(ack *dhcpv4.DHCPv4) lease {
 	}
 	if list := ack.DomainSearch(); list != nil {
 		lent.search = list.Labels
-	} else {
+	} else if names := strings.TrimRight(ack.DomainName(), "\x00"); !strings.ContainsFunc(names, unicode.IsControl) {
 		// Windows ends the name with a NUL, and some servers give several.
-		lent.search = strings.FieldsFunc(ack.DomainName(), func(r rune) bool { return r == ' ' || r == 0 })
+		lent.search = strings.Fields(names)
 	}
 	for _, classless := range ack.ClasslessStaticRoute() {
 		r := route{destination: prefixOf(classless.Dest).Masked()}
