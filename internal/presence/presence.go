@@ -12,6 +12,9 @@ import (
 	"github.com/rackwake/rackwake/internal/host"
 )
 
+// A sighting is dropped at this many times the limit, since its host may never have got an Agent. No peer tells of one so old.
+const keptLimits = 4
+
 // Table is safe for concurrent use.
 type Table struct {
 	limit time.Duration
@@ -105,6 +108,8 @@ func (t *Table) Sweep(now time.Time) {
 		if !last.lost && now.Sub(last.at) >= t.limit {
 			t.seen[key] = sighting{at: last.at, lost: true}
 			t.changed(key)
+		} else if now.Sub(last.at) >= keptLimits*t.limit {
+			delete(t.seen, key)
 		}
 	}
 }

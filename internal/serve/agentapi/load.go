@@ -7,25 +7,20 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/rackwake/rackwake/internal/serve/lobby"
 )
 
-const (
-	// An agent adds its own back-off to the time that it is told.
-	lateness = 30 * time.Second
-	// Each body has freeBodyBytes to itself. What is over that comes from a shared pool.
-	freeBodyBytes, sharedBodyBytes = 32 << 10, 16 << 20
-)
+// An agent adds its own back-off to the time that it is told.
+const lateness = 30 * time.Second
 
 var errBusy = problem{http.StatusTooManyRequests, "the hub is busy; the host will try again"}
 
 // routinely is for registrations, inventories and logs. Claims and results never queue, so they go ahead.
 // It reads the body before it waits for a worker, so that a slow sender holds none.
-func (s *Server) routinely(ctx context.Context, c *call, sender string, limit int64, pool *atomic.Int64, work func(body []byte) error) error {
-	metered := &meteredReader{source: c.r.Body, pool: pool}
+func (s *Server) routinely(ctx context.Context, c *call, sender string, limit int64, shared *pool, work func(body []byte) error) error {
+	metered := &meteredReader{source: c.r.Body, pool: shared, sender: sender}
 	defer metered.release()
 	body, err := readBody(c, metered, limit)
 	if err != nil && !errors.Is(err, errBusy) {
@@ -55,23 +50,3 @@ func readBody(c *call, source io.Reader, limit int64) ([]byte, error) {
 	}
 	return body.Bytes(), err
 }
-
-// meteredReader charges bytes as they arrive, since a declared length costs its sender nothing.
-type meteredReader struct {
-	source        io.Reader
-	pool          *atomic.Int64
-	read, charged int64
-}
-
-func (m *meteredReader) Read(p []byte) (int, error) {
-	n, err := m.source.Read(p)
-	m.read += int64(n)
-	if due := m.read - freeBodyBytes - m.charged; due > 0 {
-		if m.charged += due; m.pool.Add(due) > sharedBodyBytes {
-			return n, errBusy
-		}
-	}
-	return n, err
-}
-
-func (m *meteredReader) release() { m.pool.Add(-m.charged) }

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -49,7 +48,7 @@ type Server struct {
 	polls, storing tally
 	queue          *queue
 	// Strangers have a pool of their own, so that they cannot starve registered hosts.
-	strangersBytes, hostsBytes atomic.Int64
+	strangersBytes, hostsBytes pool
 }
 
 // Mount adds the routes. They belong on the HTTPS listener alone.
