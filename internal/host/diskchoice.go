@@ -57,7 +57,7 @@ func (s disks) choose(l leads) (*wire.Disk, *Fault) {
 }
 
 func (s disks) withID(id string) *wire.Disk {
-	return s.find(func(d *wire.Disk) bool { return d.ID == id })
+	return s.find(func(d *wire.Disk) bool { return d.HasID(id) })
 }
 
 func gone(id string) *Fault {
@@ -146,7 +146,7 @@ func DiskUnder(profile v1alpha1.InstallProfileSpec, agent *v1beta1.Agent, record
 // EligibleUnder reports whether a disk could take the install once the Agent is bound under a profile.
 func EligibleUnder(profile v1alpha1.InstallProfileSpec, agent *v1beta1.Agent, inventory *wire.Inventory, id string) bool {
 	all := disksUnder(profile, agent, inventory)
-	return all.find(func(d *wire.Disk) bool { return d.ID == id && all.eligible(d) }) != nil
+	return all.find(func(d *wire.Disk) bool { return d.HasID(id) && all.eligible(d) }) != nil
 }
 
 func (s disks) require(d *wire.Disk) (*wire.Disk, *Fault) {

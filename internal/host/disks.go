@@ -77,7 +77,7 @@ func (s disks) find(match func(*wire.Disk) bool) *wire.Disk {
 
 // NamesDisk reports whether a user's text means this disk.
 func NamesDisk(text string, d *wire.Disk) bool {
-	return text != "" && (text == d.ID || text == d.ByID || text == d.ByPath || text == d.Path || text == "/dev/"+d.Name)
+	return text != "" && (text == d.ID || text == d.ByID || text == d.Path || text == "/dev/"+d.Name || wire.IsPath(text, d.ByPath))
 }
 
 // DescribeContents says what an install would erase.

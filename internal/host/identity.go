@@ -47,7 +47,7 @@ func NeededDisk(agent *v1beta1.Agent, record Record) func(*wire.Disk) bool {
 	return func(disk *wire.Disk) bool {
 		return record.Attempt != nil && record.Attempt.Disk.Identifies(disk) ||
 			slices.ContainsFunc(names, func(name string) bool {
-				return name != "" && (name == disk.ID || name == disk.ByPath || name == disk.Path)
+				return name != "" && (name == disk.ID || name == disk.Path || wire.IsPath(name, disk.ByPath))
 			})
 	}
 }

@@ -67,7 +67,8 @@ func archiveOf(layer []byte, name, goarch, reference string) ([]byte, error) {
 	}
 	var packed bytes.Buffer
 	compressor := gzip.NewWriter(&packed)
-	if _, err := compressor.Write(layer); errors.Join(err, compressor.Close()) != nil {
+	_, err := compressor.Write(layer)
+	if err = errors.Join(err, compressor.Close()); err != nil {
 		return nil, fmt.Errorf("cannot compress the layer: %w", err)
 	}
 	files := map[string][]byte{"oci-layout": []byte(`{"imageLayoutVersion":"1.0.0"}`)}

@@ -36,7 +36,8 @@ func matches(hints *metal3.RootDeviceHints, disk *v1beta1.HostDisk) bool {
 	if strings.HasPrefix(disk.WWN, "eui.") {
 		short = whole
 	}
-	return exact(hints.DeviceName, disk.Path, disk.ByPath, disk.ByID) && exact(hints.HCTL, disk.HCTL) && exact(hints.SerialNumber, disk.Serial) &&
+	named := exact(hints.DeviceName, disk.Path, disk.ByID) || wire.IsPath(hints.DeviceName, disk.ByPath)
+	return named && exact(hints.HCTL, disk.HCTL) && exact(hints.SerialNumber, disk.Serial) &&
 		strings.Contains(disk.Model, hints.Model) && strings.Contains(disk.Vendor, hints.Vendor) && disk.SizeBytes/1e9 >= hints.MinSizeGigabytes &&
 		exact(hexOf(hints.WWN), short, whole) && exact(hexOf(hints.WWNWithExtension), whole) && exact(hexOf(hints.WWNVendorExtension), whole[len(short):]) &&
 		(hints.Rotational == nil || *hints.Rotational == (disk.DriveType == wire.DriveHDD))

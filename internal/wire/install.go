@@ -63,7 +63,7 @@ func (p DiskPin) Identifies(d *Disk) bool {
 	if p.SizeBytes != d.SizeBytes || p.WWN != d.WWN || p.Serial != d.Serial {
 		return false
 	}
-	return p.WWN != "" || p.Serial != "" || (p.ByPath != "" && p.ByPath == d.ByPath)
+	return p.WWN != "" || p.Serial != "" || IsPath(p.ByPath, d.ByPath)
 }
 
 // Claim asks for leave to write the first byte. Repeating it is harmless.

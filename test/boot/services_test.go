@@ -133,6 +133,10 @@ func TestProxyTrustBundleFilesAndShell(t *testing.T) {
 	inventory := h.reports("an address", hasAddress("10.0.2.15/24"))
 	equal(t, "the host name", inventory.Hostname, "rack-1")
 	equal(t, "the override's script", login.run("sudo site-check"), "checked")
+	// No emulated card loads these, and the build passes over files that Debian's packages lack.
+	for _, firmware := range []string{"bnx2/*", "bnx2x/*", "intel/ice/ddp/ice.pkg", "qed/*", "ql2500_fw.bin", "rtl_nic/*", "tigon/*"} {
+		equal(t, "the firmware "+firmware, login.run("ls /lib/firmware/"+firmware+" >/dev/null && echo present"), "present")
+	}
 	equal(t, "the disk as the shell sees it", login.run(`rackwake-agent inventory | grep '"serial": "root"'`), `"serial": "root",`)
 
 	othersShow := func(state string) {

@@ -26,6 +26,9 @@ const placedCards = `-device virtio-net-pci,romfile=,addr=10.0,multifunction=on 
 -device pcie-root-port,id=wide,slot=8,chassis=5 -device pcie-pci-bridge,id=bridge,bus=wide
 -device e1000,romfile=,bus=bridge,addr=1.0,multifunction=on -device e1000,romfile=,bus=bridge,addr=1.1`
 
+// SCSI has room for 16 characters of it.
+const longModel = "Crucial_CT128MX100SSD1"
+
 // QEMU shows a card's on-board index only with ACPI's hot plugging, and its slot's number only without.
 func TestNamesAreThoseOfUdev(t *testing.T) {
 	t.Run("on board", func(t *testing.T) { compareWithUdev(t, "on", "eno3") })
@@ -44,7 +47,7 @@ func compareWithUdev(t *testing.T, acpiHotPlug, oneCard string) {
 	disks = append(disks, qemu.Disk{Path: h.disk("nvme", 1<<30), Bus: qemu.NVMe})
 	h.boot(qemu.Config{
 		ISO: qemu.ISO{USB: true, BootIndex: 1}, Disks: disks,
-		ExtraArgs: append(strings.Fields(placedCards), "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support="+acpiHotPlug),
+		ExtraArgs: append(strings.Fields(placedCards), "-global", "ide-hd.model="+longModel, "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support="+acpiHotPlug),
 		NICs:      []qemu.NIC{{MAC: firstMAC, Netdev: "user,ipv6=off," + login.forward}},
 	})
 	inventory := h.reports("of every disk and card", func(inv wire.Inventory) bool {
@@ -68,6 +71,7 @@ func compareWithUdev(t *testing.T, acpiHotPlug, oneCard string) {
 			t.Errorf("%s has the serial number %q", d.Name, d.Serial)
 		}
 	}
+	equal(t, "the SATA disk's model", find(t, inventory.Disks, func(d wire.Disk) bool { return d.Serial == string(qemu.SATA) }).Model, longModel)
 	find(t, inventory.Interfaces, func(card wire.Interface) bool { return card.Name == oneCard })
 	for _, card := range inventory.Interfaces {
 		names := ask("udevadm test-builtin net_id /sys/class/net/" + card.Name)

@@ -27,9 +27,10 @@ func byPath(block node) string {
 		}
 	}
 	seen := map[string]bool{}
-	for _, device := range lineage {
+	for i, device := range lineage {
 		bus := device.link("subsystem")
-		if seen[bus] {
+		// Intel's VMD is a PCI device with a PCI root of its own beneath it.
+		if seen[bus] && (bus != "pci" || lineage[i-1].link("subsystem") == "pci") {
 			continue
 		}
 		seen[bus] = true
@@ -61,9 +62,9 @@ func scsiPath(device node) string {
 	for _, parent := range device.lineage() {
 		switch name := parent.name(); {
 		case strings.HasPrefix(name, "rport-"):
-			return fmt.Sprintf("fc-%s-lun-%d", parent.at("fc_remote_ports", name).text("port_name"), lun)
+			return fmt.Sprintf("fc-%s-%s", parent.at("fc_remote_ports", name).text("port_name"), lunName(lun))
 		case strings.HasPrefix(name, "end_device-"):
-			return fmt.Sprintf("sas-%s-lun-%d", sasPlace(parent), lun)
+			return fmt.Sprintf("sas-%s-%s", sasPlace(parent), lunName(lun))
 		case ataPort.MatchString(name):
 			port := parent.at("ata_port", name).text("port_no")
 			if channel != 0 {
@@ -80,6 +81,13 @@ func scsiPath(device node) string {
 		}
 	}
 	return fmt.Sprintf("scsi-%d:%d:%d:%d", host-lowest, channel, target, lun)
+}
+
+func lunName(lun int) string {
+	if lun < 256 {
+		return fmt.Sprint("lun-", lun)
+	}
+	return fmt.Sprintf("lun-0x%04x%04x00000000", lun&0xffff, lun>>16&0xffff)
 }
 
 func sasPlace(end node) string {

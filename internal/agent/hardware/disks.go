@@ -43,7 +43,7 @@ func describeDisk(block node) wire.Disk {
 		// The kernel counts in 512 bytes, whatever the sector size.
 		SizeBytes: block.number("size") * 512, SectorSize: block.number("queue/logical_block_size"),
 		Removable: block.number("removable") == 1, ReadOnly: block.number("ro") == 1,
-		Vendor: device.text("vendor"), Model: device.text("model"),
+		Vendor: device.text("vendor"), Model: modelOf(device),
 		Serial: cmp.Or(block.text("serial"), device.text("serial"), unitSerial(device.bytes("vpd_pg80"))),
 	}
 	if device.link("subsystem") == "scsi" {
@@ -68,6 +68,22 @@ func describeDisk(block node) wire.Disk {
 	}
 	d.ID = cmp.Or(d.ByID, d.ByPath, d.Path)
 	return d
+}
+
+// modelOf completes the 16 characters that SCSI has for a SATA disk's model, from the disk's own answer in page 0x89.
+func modelOf(device node) string {
+	const start, end = 60 + 2*27, 60 + 2*47
+	short, page := device.text("model"), device.bytes("vpd_pg89")
+	if len(page) < end {
+		return short
+	}
+	for word := range slices.Chunk(page[start:end], 2) {
+		slices.Reverse(word)
+	}
+	if whole := clean(page[start:end]); strings.HasPrefix(whole, short) {
+		return whole
+	}
+	return short
 }
 
 // unitSerial reads SCSI's page 0x80.

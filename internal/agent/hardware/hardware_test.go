@@ -45,6 +45,7 @@ sys/block/NAME -> DEVICE/block/NAME
 func TestDisksBehindServerControllers(t *testing.T) {
 	const expander = "host7/port-7:0/expander-7:0"
 	const end = expander + "/port-7:0:3/end_device-7:0:3"
+	const vmd = pci + "/pci10001:00/10001:00:00.0"
 	root := tree(t, pci+"/subsystem -> sys/bus/pci\n"+
 		scsiDisk("sda", "host6/target6:2:0/6:2:0:0")+
 		pci+"/host6/target6:2:0/6:2:0:0/wwid = naa.6D0946606F2D8A00\n"+
@@ -54,6 +55,11 @@ func TestDisksBehindServerControllers(t *testing.T) {
 		pci+"/"+end+"/sas_device/end_device-7:0:3/phy_identifier = 3\n"+
 		scsiDisk("sdc", "host8/rport-8:0-1/target8:0:0/8:0:0:12")+
 		pci+"/host8/rport-8:0-1/fc_remote_ports/rport-8:0-1/port_name = 0x2001\n"+
+		scsiDisk("sdd", "host8/rport-8:0-1/target8:0:0/8:0:0:256")+
+		vmd+"/subsystem -> sys/bus/pci\n"+
+		vmd+"/10001:01:00.0/subsystem -> sys/bus/pci\n"+
+		vmd+"/10001:01:00.0/nvme/nvme1/nvme1n1/nsid = 1\n"+
+		"sys/block/nvme1n1 -> "+vmd+"/10001:01:00.0/nvme/nvme1/nvme1n1\n"+
 		pci+`/nvme/nvme0/subsystem -> sys/class/nvme
 sys/devices/virtual/nvme-subsys0/subsystem -> sys/class/nvme-subsystem
 sys/devices/virtual/nvme-subsys0/nvme0 -> `+pci+`/nvme/nvme0
@@ -70,9 +76,11 @@ sys/block/loop0/size = 1`)
 	}
 	want := []string{
 		"nvme0n1|SSD|S64F||nvme-eui.3634|nvme-1",
+		"nvme1n1|SSD||||pci-10001:01:00.0-nvme-1",
 		"sda|SSD|00af12|6:2:0:0|wwn-0x6d0946606f2d8a00|scsi-0:2:0:0",
 		"sdb|SSD||7:0:1:0||sas-exp0x500056b3-phy3-lun-0",
 		"sdc|FC||8:0:0:12||fc-0x2001-lun-12",
+		"sdd|FC||8:0:0:256||fc-0x2001-lun-0x0100000000000000",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)
