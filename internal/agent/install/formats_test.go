@@ -252,6 +252,21 @@ func TestQcow2IsVerifiedBeforeAndWhileItIsWritten(t *testing.T) {
 	}
 }
 
+func TestAMirrorWithAnOlderQcow2DoesNotEndTheInstall(t *testing.T) {
+	raw := agenttest.Image(t, 512)
+	file := qcow2(t, raw)
+	var ranges atomic.Int32
+	target := usedDisk(diskSize, 512)
+	must.Succeed(t, installOn(t, target, agenttest.ServeWith(t, file, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Range") != "" && ranges.Add(1)%4 != 0 {
+			agenttest.Handler(make([]byte, len(file)))(w, r)
+			return
+		}
+		agenttest.Handler(file)(w, r)
+	})))
+	checkInstalled(t, target, raw)
+}
+
 func TestACompressedImagesOwnChecksumCounts(t *testing.T) {
 	raw := agenttest.Image(t, 512)
 	// Each has the checksum that many bytes before its end.

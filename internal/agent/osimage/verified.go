@@ -13,6 +13,8 @@ import (
 const (
 	chunkSize    = 1 << 20
 	cachedChunks = 24
+	// One of a URL's mirrors may have an older file, and by now the disk is being written.
+	triesOfAChunk = 20
 )
 
 // verifiedFile reads a remote file at random. It remembers a hash of every
@@ -89,11 +91,15 @@ func (f *verifiedFile) chunk(index int64) *chunk {
 func (f *verifiedFile) fetch(index int64) ([]byte, error) {
 	start := index * chunkSize
 	data := make([]byte, min(chunkSize, f.size-start))
-	remote := &download{ctx: f.ctx, source: f.source, offset: start, end: start + int64(len(data)), size: f.size, contacted: true, proven: f.proven.Load()}
-	defer remote.disconnect()
-	_, err := io.ReadFull(remote, data)
-	if err == nil && sha256.Sum256(data) != f.hashes[index] {
-		err = fmt.Errorf("the image %s changed on its server after its digest was checked; publish each image under a name of its own", f.source.name)
+	err := f.readRange(data, start)
+	for try := 1; err == nil && sha256.Sum256(data) != f.hashes[index]; try++ {
+		if try == triesOfAChunk {
+			err = fmt.Errorf("the image %s changed on its server after its digest was checked; publish each image under a name of its own", f.source.name)
+			break
+		}
+		// A kept connection would lead to the same server.
+		f.source.Client.CloseIdleConnections()
+		err = f.readRange(data, start)
 	}
 	if err != nil {
 		f.mu.Lock()
@@ -105,6 +111,13 @@ func (f *verifiedFile) fetch(index int64) ([]byte, error) {
 	}
 	f.proven.Store(true)
 	return data, nil
+}
+
+func (f *verifiedFile) readRange(data []byte, start int64) error {
+	remote := &download{ctx: f.ctx, source: f.source, offset: start, end: start + int64(len(data)), size: f.size, contacted: true, proven: f.proven.Load()}
+	defer remote.disconnect()
+	_, err := io.ReadFull(remote, data)
+	return err
 }
 
 // explain words an error of the qcow2 reader, which does not always keep the
