@@ -1,6 +1,7 @@
 package templatetree
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -79,7 +80,7 @@ func (b *bundler) environment(name string) error {
 		return fmt.Errorf("%s is not a Heat environment, which has sections such as parameter_defaults", name)
 	}
 	// Heat refuses a section with nothing but comments in it, and an empty document beside the real one.
-	lines, seen := splitLines(string(data)), map[string]bool{}
+	lines, seen := splitLines(string(data)), map[string]*yaml.Node{}
 	for i := 0; i < len(top.Content); i += 2 {
 		key, value := top.Content[i], top.Content[i+1]
 		if !slices.Contains([]string{"parameters", "parameter_defaults", "resource_registry", "parameter_merge_strategies", "encrypted_param_names", "event_sinks"}, key.Value) {
@@ -87,12 +88,30 @@ func (b *bundler) environment(name string) error {
 		}
 		if isNull(value) && top.Style != yaml.FlowStyle {
 			lines[key.Line-1] = "#" + lines[key.Line-1]
-		} else if seen[key.Value] {
+			continue
+		}
+		if earlier := seen[key.Value]; earlier != nil && losesPart(earlier, target(value)) {
 			return fmt.Errorf("%s, line %d repeats the section %s, and Heat would drop the first; join them, or give each its own file", name, key.Line, key.Value)
 		}
-		seen[key.Value] = seen[key.Value] || !isNull(value)
+		seen[key.Value] = target(value)
 	}
 	return b.follow(name, documentMark.ReplaceAllString(strings.Join(lines, ""), ""), registryReferences(Field(top, "resource_registry"), 0))
+}
+
+// losesPart reports whether a later section fails to repeat or override all of an earlier one.
+func losesPart(earlier, later *yaml.Node) bool {
+	differ := func(a, b *yaml.Node) bool {
+		first, _ := yaml.Marshal(a) // What was parsed can be written.
+		second, _ := yaml.Marshal(b)
+		return len(a.Content) > 0 && !bytes.Equal(first, second)
+	}
+	for key, value := range Entries(earlier) {
+		// A map may have been meant to merge.
+		if again := Field(later, key); again.Kind == 0 || value.Kind == yaml.MappingNode && differ(value, again) {
+			return true
+		}
+	}
+	return earlier.Kind == yaml.SequenceNode && differ(earlier, later)
 }
 
 func registryReferences(registry *yaml.Node, depth int) (found []reference) {

@@ -150,11 +150,23 @@ func TestBundleRefusesWhatHeatWouldDownloadOrMisread(t *testing.T) {
 		"resource_registry: {OS::A: absent.yaml}":                 "is not in the template tree",
 		"NtpServer: a": "go under parameter_defaults",
 		"a: [":         "e.yaml is not valid YAML",
-		"parameters: {a: 1}\nparameters:\nparameters: {b: 1}": "line 3 repeats the section parameters",
-		"parameters: {}\n---\nparameters:":                    "second YAML document",
+		"parameters: {a: 1}\nparameters:\nparameters: {b: 1}":    "line 3 repeats the section parameters",
+		"parameters: {a: {b: 1}}\nparameters: {a: {c: 1}}":       "line 2 repeats the section parameters",
+		"encrypted_param_names: [a]\nencrypted_param_names: [b]": "line 2 repeats the section",
+		"parameters: {}\n---\nparameters:":                       "second YAML document",
 	} {
 		_, err := treeOf("overcloud.yaml", "{}", "e.yaml", environment, "nested.yaml", "get_file: https://127.0.0.1:1/x").Bundle("overcloud.yaml", []string{"e.yaml"})
 		refused(t, err, cause)
+	}
+}
+
+func TestARepeatedSectionThatLosesNothingIsTaken(t *testing.T) {
+	for _, environment := range []string{
+		"parameters: {}\nparameters: {a: 1}", "parameters: {a: {b: 1}}\nparameters: {a: {b: 1}}", "parameters: {a: 1}\nparameters: {a: 2, b: 1}", "event_sinks: []\nevent_sinks: [a]",
+	} {
+		if _, err := treeOf("overcloud.yaml", "{}", "e.yaml", environment).Bundle("overcloud.yaml", []string{"e.yaml"}); err != nil {
+			t.Errorf("%q gives %v", environment, err)
+		}
 	}
 }
 
