@@ -87,20 +87,20 @@ func TestAnAgentLeftInAnotherNamespaceDoesNotExposeAnInstalledMachine(t *testing
 
 	namesake := &server{BMC: v.BMC, site: stray, name: v.name}
 	stray.importSite([]*server{namesake})
-	namesake.says("in use under another BareMetalHost")
+	namesake.says(inUse)
 	// One that is to be off needs no image, and so would act on its first visit.
 	stray.add(fmt.Sprintf(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: dark, labels: {%s: site}},
 		spec: {online: false, bmc: {address: %q, credentialsName: %s-bmc, disableCertificateVerification: true}}}`, v1beta1.InfraEnvLabel, v.Address("redfish"), v.name))
-	(&server{site: stray, name: "dark"}).says("in use under another BareMetalHost")
+	(&server{site: stray, name: "dark"}).says(inUse)
 	mistaken := &server{BMC: v.BMC, site: lab, name: "mistaken"}
 	lab.importSite([]*server{mistaken})
-	mistaken.says("in use under another BareMetalHost")
+	mistaken.says(inUse)
 	intended := lab.server(2, bmctest.Quirks{})
 	intended.name = mistaken.name
 	lab.importSite([]*server{intended})
 	intended.hasBooted("Cd")
 	lab.importSite([]*server{v})
-	leftBehind := (&server{site: lab, name: v.name}).says("in use under another BareMetalHost")
+	leftBehind := (&server{site: lab, name: v.name}).says(inUse)
 	lab.edit(leftBehind, "metadata: {annotations: {%s: 'true'}}", metal3.RemoveOnDeleteAnnotation)
 	lab.remove(leftBehind)
 	lab.awaitGone(leftBehind)

@@ -82,7 +82,7 @@ func TestDeletingANamesakeLeavesTheImageOfTheMachinesOwner(t *testing.T) {
 	v.run().await(func(a *v1beta1.Agent) bool { return a.Spec.Approved })
 	namesake := &server{BMC: v.BMC, site: other, name: v.name}
 	other.importSite([]*server{namesake})
-	m := namesake.says("in use under another BareMetalHost")
+	m := namesake.says(inUse)
 	other.prints(0, "why "+v.name, "Its BareMetalHost has an error", "delete this object")
 	other.remove(m)
 	if other.awaitGone(m); !v.Seen().Inserted {

@@ -118,7 +118,7 @@ func TestSpreadsheetBootsInstallsAndNeverRebootsAnInstalledHost(t *testing.T) {
 
 	renamed := &server{BMC: v.BMC, site: s, name: "renamed"}
 	s.importSite([]*server{renamed})
-	renamed.says("in use under another BareMetalHost")
+	renamed.says(inUse)
 	v.hasBooted("Cd")
 	duplicate := renamed.says()
 	s.remove(duplicate)

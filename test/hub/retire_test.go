@@ -166,6 +166,7 @@ func TestFailedReclaimNamesTheCauseAndLeavesNoPod(t *testing.T) {
 
 func TestDeletingAClusterReclaimsNothingAndKeepsItsNodes(t *testing.T) {
 	s, n := joinedNode(t)
+	script := s.infraEnv("pxe", "ipxeScriptType: BootOrderControl").Status.BootArtifacts.IPXEScript + "?mac="
 	deployment := await(s, "edge", func(*hivev1.ClusterDeployment) bool { return true })
 	s.remove(deployment)
 	s.awaitGone(deployment)
@@ -174,6 +175,9 @@ func TestDeletingAClusterReclaimsNothingAndKeepsItsNodes(t *testing.T) {
 	if object := n.object(); agent.Spec.ClusterDeploymentName != nil || object == nil || object.Spec.Unschedulable || n.record().Reclaim != nil {
 		t.Errorf("the Node is %v and the record %+v", object, n.record())
 	}
+	// A node that reboots from the network goes on to its disk.
+	s.answers(script+"02:00:00:00:ff:ff", http.StatusPartialContent)
+	s.answers(script+n.inventory.Interfaces[0].MACAddress, http.StatusNotFound)
 }
 
 func TestPreservedClusterAndDeletedInfraEnvTakeTheAgentButNotTheNode(t *testing.T) {

@@ -1,6 +1,7 @@
 package baremetalhost
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -22,10 +23,12 @@ func (c *Controller) heldByAnother(m *machine, record rack.Record, own *hoststor
 	// What an earlier address said must not keep a corrected one from being read.
 	switch current := record.IdentityOf == m.Spec.BMC.Address; {
 	case own == nil && current:
-		mark = c.markInUse(m, record.Identity)
+		mark = cmp.Or(c.markInUse(m, record.Identity), c.markOfNeighbour(m, record.Identity), c.markOfTwin(m, record))
 	case own == nil:
 		mark = c.markInUse(m, bmc.Identity{})
-	case !own.Record.Committed() && (current || m.Spec.BootMACAddress != ""):
+	case current:
+		mark = cmp.Or(c.markUsedSince(m, own), c.markOfNeighbour(m, record.Identity))
+	case m.Spec.BootMACAddress != "":
 		mark = c.markUsedSince(m, own)
 	}
 	if mark == "" {
@@ -43,13 +46,80 @@ func (c *Controller) markInUse(m *machine, identity bmc.Identity) string {
 	}
 	for _, mark := range marks {
 		agents := rack.WithoutCopies(c.Hosts.WithMark(mark))
-		// A machine has one name in every namespace. A mark that several machines report is a placeholder.
-		shared := slices.ContainsFunc(agents, func(a *v1beta1.Agent) bool { return a.Name != agents[0].Name })
-		if (!shared || mark == bootMAC) && slices.ContainsFunc(agents, func(a *v1beta1.Agent) bool { return c.isInUse(a, m) }) {
+		if (mark == bootMAC || !isPlaceholder(agents)) && slices.ContainsFunc(agents, func(a *v1beta1.Agent) bool { return c.isInUse(a, m) }) {
 			return mark
 		}
 	}
 	return ""
+}
+
+// isPlaceholder reports whether the Agents that share a mark are several machines.
+func isPlaceholder(agents []*v1beta1.Agent) bool {
+	return slices.ContainsFunc(agents, func(a *v1beta1.Agent) bool { return !sameMachine(a, agents[0]) })
+}
+
+// sameMachine goes by the cards too, since a board that shares its ID may have another name in another namespace.
+func sameMachine(a, b *v1beta1.Agent) bool {
+	if a.Name == b.Name || a.Namespace == b.Namespace {
+		return a.Name == b.Name
+	}
+	first, _ := hoststore.Read(a) // An unreadable record leaves the inventory.
+	second, _ := hoststore.Read(b)
+	macs := host.MACs(&first.Inventory)
+	return len(macs) > 0 && slices.Equal(macs, host.MACs(&second.Inventory))
+}
+
+// markOfNeighbour finds the right boot MAC beside the address of another machine's BMC, where that lists no cards.
+// It takes both a UUID and a serial number, since a batch of boards may share either.
+func (c *Controller) markOfNeighbour(m *machine, identity bmc.Identity) string {
+	uuids, serials := rack.IdentityMarks(bmc.Identity{UUID: identity.UUID}), rack.IdentityMarks(bmc.Identity{Serials: identity.Serials})
+	if m.Spec.BootMACAddress == "" || len(identity.MACs) > 0 || len(uuids) == 0 || m.Annotations[v1alpha1.SerialAnnotation] != "" {
+		return ""
+	}
+	agents := rack.WithoutCopies(c.Hosts.WithMark(uuids[0]))
+	if isPlaceholder(agents) {
+		return ""
+	}
+	for _, agent := range agents {
+		theirs, _ := hoststore.Read(agent) // An unreadable one counts as in use.
+		marks := host.Marks(&theirs.Inventory)
+		i := slices.IndexFunc(serials, func(serial string) bool { return slices.Contains(marks, serial) })
+		if i >= 0 && !slices.Contains(marks, strings.ToLower(m.Spec.BootMACAddress)) && c.isInUse(agent, m) {
+			return serials[i]
+		}
+	}
+	return ""
+}
+
+// markOfTwin finds another BareMetalHost of this machine that has a system to lose, and maybe no Agent to show it.
+func (c *Controller) markOfTwin(m *machine, record rack.Record) string {
+	if hasSystem(m, record) {
+		return "" // Else two would hold each other.
+	}
+	for _, term := range twinTerms(m, record) {
+		for _, other := range c.machines.Find(term) {
+			if theirs, unreadable := rack.RecordOf(other); other.UID != m.UID && (unreadable != nil || hasSystem(other, theirs)) {
+				return "at " + m.Spec.BMC.Address
+			}
+		}
+	}
+	return ""
+}
+
+func hasSystem(m *machine, record rack.Record) bool {
+	return record.Installed != "" || m.Spec.ExternallyProvisioned || !enrols(m)
+}
+
+// twinTerms are shared only by objects of one machine: its BMC's address however that is spelt, and all that the BMC says if that has cards.
+func twinTerms(m *machine, record rack.Record) (terms []string) {
+	address, err := bmc.ParseAddress(m.Spec.BMC.Address)
+	if err != nil {
+		return nil
+	}
+	if record.IdentityOf == m.Spec.BMC.Address && len(record.Identity.MACs) > 0 {
+		terms = append(terms, "Identity "+strings.Join(rack.IdentityMarks(record.Identity), " "))
+	}
+	return append(terms, "BMC "+strings.ToLower(address.Host)+address.System)
 }
 
 func (c *Controller) isInUse(agent *v1beta1.Agent, wantedBy *machine) bool {
@@ -65,10 +135,17 @@ func (c *Controller) markUsedSince(m *machine, own *hoststore.Host) string {
 		return ""
 	}
 	for _, agent := range rack.WithoutCopies(c.Hosts.WithMAC(macs[0])) {
-		if agent.Name != own.Agent.Name || agent.Namespace == own.Agent.Namespace {
+		if agent.Namespace == own.Agent.Namespace || !sameMachine(agent, own.Agent) {
 			continue
 		}
-		if theirs, unreadable := hoststore.RecordOf(agent); unreadable != nil || c.isInUse(agent, m) && !theirs.Boot.Began.Before(own.Record.Boot.Began) {
+		theirs, unreadable := hoststore.RecordOf(agent)
+		used := unreadable != nil || c.isInUse(agent, m) && !theirs.Boot.Began.Before(own.Record.Boot.Began)
+		// Only a later write ends an install, and no mere boot. An adopted one has no time of its own.
+		if own.Record.Committed() {
+			written := own.Record.Attempt.ClaimedAt
+			used = unreadable == nil && theirs.Committed() && !written.IsZero() && theirs.Attempt.ClaimedAt.After(written)
+		}
+		if used {
 			return macs[0]
 		}
 	}

@@ -65,7 +65,8 @@ func termsOf(m *machine) []string {
 	for _, mark := range rack.MarksOf(m) {
 		terms = append(terms, m.Namespace+"/"+mark)
 	}
-	return terms
+	record, _ := rack.RecordOf(m) // An unreadable one has no identity.
+	return append(terms, twinTerms(m, record)...)
 }
 
 // Setup adds the controller to a manager.
