@@ -22,7 +22,11 @@ var ErrCredentials = errors.New("the BMC refused the user name or password")
 var ErrNoDrive = errors.New("has no virtual CD drive; check its licence, or use the scheme redfish and network boot")
 
 // Unreachable is the error for a BMC that gave no answer that could be read.
-type Unreachable struct{ error }
+type Unreachable struct {
+	error
+	// Untrusted is set if it is there, and its certificate was refused.
+	Untrusted bool
+}
 
 // Access is all that is needed to reach a BMC.
 type Access struct {

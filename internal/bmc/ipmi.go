@@ -97,7 +97,7 @@ func (m *ipmi) failure(request, complaints string) (err error) {
 	} else if ipmiSuiteUnknown.MatchString(cause) {
 		err = fmt.Errorf("%w; allow the cipher suite 17 or 3 on the BMC", err)
 	} else {
-		err = Unreachable{fmt.Errorf("%w; check its address, and that IPMI over LAN is on", err)}
+		err = Unreachable{error: fmt.Errorf("%w; check its address, and that IPMI over LAN is on", err)}
 	}
 	if ipmiDeclined.MatchString(complaints) {
 		err = noEffect{err}

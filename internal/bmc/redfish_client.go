@@ -144,7 +144,7 @@ func (c *client) explain(action string, err error) error {
 		return refusal{answer.HTTPReturnedStatusCode, fmt.Sprintf("the BMC %s would not %s: it answered %d %s", c.access.Host, action, answer.HTTPReturnedStatusCode, detail), answer.Error()}
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return Unreachable{fmt.Errorf("the certificate of the BMC %s is not trusted; add its CA to this system's, or set disableCertificateVerification", c.access.Host)}
+		return Unreachable{Untrusted: true, error: fmt.Errorf("the certificate of the BMC %s is not trusted; add its CA to this system's, or set disableCertificateVerification", c.access.Host)}
 	}
 	failure, isRequest := errors.AsType[*url.Error](err)
 	switch network, isNetwork := errors.AsType[*net.OpError](err); {
@@ -157,7 +157,7 @@ func (c *client) explain(action string, err error) error {
 	case isRequest:
 		err = failure.Err
 	}
-	return Unreachable{fmt.Errorf("the BMC %s did not %s (%s); check its address and the route to it", c.access.Host, action, usertext.Printable(err.Error(), 200))}
+	return Unreachable{error: fmt.Errorf("the BMC %s did not %s (%s); check its address and the route to it", c.access.Host, action, usertext.Printable(err.Error(), 200))}
 }
 
 // get returns a resource and its ETag.

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/aliases"
 	"github.com/rackwake/rackwake/internal/envimage"
 	"github.com/rackwake/rackwake/internal/site"
 	"github.com/rackwake/rackwake/internal/usertext"
@@ -102,8 +103,11 @@ func (s *siteImport) readSettings() error {
 	if s.template != "" {
 		var file site.Template
 		text, err := os.ReadFile(s.template)
+		if text = usertext.Clean(text); err == nil {
+			err = aliases.Check(text)
+		}
 		if err == nil {
-			err = yaml.UnmarshalStrict(usertext.Clean(text), &file)
+			err = yaml.UnmarshalStrict(text, &file)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot use the network template %s: %w", s.template, err)
@@ -162,7 +166,7 @@ func (s *siteImport) run(command *cobra.Command, args []string) (err error) {
 		return err
 	}
 	if len(mistakes) == 0 && s.discover {
-		mistakes = discoverMACs(ctx, hosts, s.site, cards, s.insecure)
+		mistakes = discoverMACs(command, hosts, s.site, cards, s.insecure)
 	}
 	if len(mistakes) > 0 {
 		return mistakes

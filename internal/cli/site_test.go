@@ -59,3 +59,33 @@ func TestASecondImportKeepsTheCardsThatTheBMCStillLists(t *testing.T) {
 		}
 	}
 }
+
+func TestADeadBMCKeepsItsHostsCardsAndHoldsUpNoOtherRow(t *testing.T) {
+	old := bmctest.Start(t, bmctest.Hardware{MACs: []string{"52:54:00:00:00:0a", "52:54:00:00:00:0b"}}, bmctest.Quirks{})
+	added := bmctest.Start(t, bmctest.Hardware{MACs: []string{"52:54:00:00:00:0c", "52:54:00:00:00:0d"}}, bmctest.Quirks{})
+	sheet, earlier := filepath.Join(t.TempDir(), "hosts.csv"), filepath.Join(t.TempDir(), "earlier.yaml")
+	imported := func(rows, flags string) (status int, printed, complained string) {
+		must.Succeed(t, os.WriteFile(sheet, []byte("name,bmc,mac\n"+rows), 0o600))
+		var out, complaints strings.Builder
+		status = Main(t.Context(), append([]string{"site", "import", sheet, "--discover-macs", "--bond", "802.3ad", "--username", bmctest.Username}, strings.Fields(flags)...), &out, &complaints)
+		return status, out.String(), complaints.String()
+	}
+	t.Setenv("RACKWAKE_BMC_PASSWORD", bmctest.Password)
+	both, again := "n1,"+old.URL+",\nn2,"+added.URL+",\n", "--insecure-bmc --previous "+earlier
+	_, first, _ := imported("n1,"+old.URL+",\n", "--insecure-bmc")
+	must.Succeed(t, os.WriteFile(earlier, []byte(first), 0o600))
+	_, want, _ := imported(both, again)
+	if status, _, complained := imported("n1,"+old.URL+",\n", "--previous "+earlier); status == 0 || !strings.Contains(complained, "--insecure-bmc") {
+		t.Errorf("a certificate that is not trusted gives %d and %q", status, complained)
+	}
+
+	old.Close()
+	if status, printed, complained := imported(both, again); status != 0 || printed != want || !strings.Contains(complained, "1 host, such as n1") {
+		t.Errorf("the import gives %d, %q and\n%s", status, complained, printed)
+	}
+	for change, row := range map[string]string{"name": "n3," + old.URL + ",", "address": "n1," + old.URL + "/redfish/v1/Systems/2,", "card": "n1," + old.URL + ",52:54:00:00:00:0e"} {
+		if status, _, complained := imported(row, again); status == 0 || !strings.Contains(complained, "check its address") {
+			t.Errorf("a row with another %s gives %d and %q", change, status, complained)
+		}
+	}
+}

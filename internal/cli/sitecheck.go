@@ -59,15 +59,22 @@ func probeAll(ctx context.Context, hosts []site.Host, insecure bool, wanted func
 	return probes
 }
 
-func discoverMACs(ctx context.Context, hosts []site.Host, s site.Site, inUse site.Cards, insecure bool) (mistakes site.Mistakes) {
+func discoverMACs(command *cobra.Command, hosts []site.Host, s site.Site, inUse site.Cards, insecure bool) (mistakes site.Mistakes) {
 	lacks := func(h site.Host) bool { return h.MAC == "" || s.NeedsMACs(h) != "" }
-	for i, p := range probeAll(ctx, hosts, insecure, lacks) {
+	var silent []string
+	for i, p := range probeAll(command.Context(), hosts, insecure, lacks) {
 		h := &hosts[i]
-		if inUse.Fill(h, p.MACs); p.err != nil {
+		// One dead BMC must not keep the rest of a rack from changing.
+		if failure, dead := errors.AsType[bmc.Unreachable](p.err); dead && !failure.Untrusted && command.Context().Err() == nil && inUse.Keep(h) && !lacks(*h) {
+			silent = append(silent, h.Name)
+		} else if inUse.Fill(h, p.MACs); p.err != nil {
 			mistakes.Add(h.Row, "bmc", "%s", forSheet(p.err))
 		} else if column := s.NeedsMACs(*h); column != "" {
 			mistakes.Add(h.Row, column, "the BMC lists %s, which is too few; fill it in", usertext.Count(len(p.MACs), "card"))
 		}
+	}
+	if len(silent) > 0 {
+		command.PrintErrf("Warning: the earlier cards of %s, such as %s, are kept, since the BMC does not answer.\n", usertext.Count(len(silent), "host"), silent[0])
 	}
 	return mistakes
 }

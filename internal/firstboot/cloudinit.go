@@ -11,6 +11,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/rackwake/rackwake/internal/aliases"
 	"github.com/rackwake/rackwake/internal/manifest"
 	"github.com/rackwake/rackwake/internal/netconfig"
 	"github.com/rackwake/rackwake/internal/usertext"
@@ -50,6 +51,9 @@ func CleanUserData(raw []byte) ([]byte, error) {
 	converted, err := manifest.ToJSON(data)
 	if err == nil {
 		err = json.Unmarshal(converted, &config)
+	}
+	if errors.Is(err, aliases.ErrTooMany) {
+		return nil, err
 	}
 	if err != nil {
 		var line int

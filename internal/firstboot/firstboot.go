@@ -59,7 +59,7 @@ type Secrets struct {
 	Token string
 }
 
-// Digest changes whenever the rendered files would, secrets aside.
+// Digest covers all that the files are rendered from, secrets aside.
 func (in *Input) Digest() string {
 	data, _ := json.Marshal(in) // Strings and bytes always marshal.
 	sum := sha256.Sum256(data)

@@ -6,6 +6,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/rackwake/rackwake/internal/aliases"
 )
 
 // Aliases may loop or multiply. A document that passes these limits keeps its error.
@@ -14,6 +16,9 @@ const maxSpeltBytes, maxSpeltDepth, nodeBytes = 32 << 20, 200, 160
 // ToJSON converts a YAML document, and refuses a repeated key. The strict reader takes a key
 // that overrides a merged one for a repeat, so it gets a second try with the merges spelt out.
 func ToJSON(document []byte) ([]byte, error) {
+	if err := aliases.Check(document); err != nil {
+		return nil, err
+	}
 	converted, err := kubeyaml.YAMLToJSONStrict(document)
 	if err == nil {
 		return converted, nil

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/rackwake/rackwake/internal/aliases"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
@@ -61,6 +62,9 @@ func ReadSettings(version string, getenv func(string) string) (Settings, error) 
 
 // readSMBIOS takes each value as it is written, so that 4.20 is no number, and each key in any case.
 func readSMBIOS(text string) (smbios *SMBIOS, err error) {
+	if err := aliases.Check([]byte(text)); err != nil {
+		return nil, err
+	}
 	var values map[string]string
 	if err := yaml.Unmarshal([]byte(text), &values); err != nil {
 		return nil, err

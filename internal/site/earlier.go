@@ -41,23 +41,30 @@ func AddressesOf(configs []v1beta1.NMStateConfig) Addresses {
 	return addresses
 }
 
-// Cards are the MACs that hosts already use, by name, in the order of the columns.
-type Cards map[string][]string
+// Cards are those that hosts already use, by name.
+type Cards map[string]usedCards
+
+type usedCards struct {
+	// macs are in the order of the columns.
+	macs []string
+	// bmc is set only beside a boot MAC, since a network may have moved to another machine.
+	bmc string
+}
 
 // CardsOf puts a host's boot MAC first.
 func CardsOf(machines []metal3.BareMetalHost, configs []v1beta1.NMStateConfig) Cards {
 	cards := Cards{}
-	add := func(name, text string) {
+	add := func(name, text, bmc string) {
 		if mac, ok := ParseMAC(text); ok {
-			cards[name] = append(cards[name], mac)
+			cards[name] = usedCards{macs: append(cards[name].macs, mac), bmc: bmc}
 		}
 	}
 	for _, machine := range machines {
-		add(machine.Name, machine.Spec.BootMACAddress)
+		add(machine.Name, machine.Spec.BootMACAddress, machine.Spec.BMC.Address)
 	}
 	for _, config := range configs {
 		for _, card := range config.Spec.Interfaces {
-			add(config.Name, card.MACAddress)
+			add(config.Name, card.MACAddress, cards[config.Name].bmc)
 		}
 	}
 	return cards
@@ -66,7 +73,7 @@ func CardsOf(machines []metal3.BareMetalHost, configs []v1beta1.NMStateConfig) C
 // Fill gives a host the MACs that it lacks, from those that its BMC lists. The ones in use
 // go first, since the BMC's order follows the links, and a machine that is off may have none.
 func (c Cards) Fill(h *Host, listed []string) {
-	kept := slices.DeleteFunc(slices.Clone(c[h.Name]), func(mac string) bool { return !slices.Contains(listed, mac) })
+	kept := slices.DeleteFunc(slices.Clone(c[h.Name].macs), func(mac string) bool { return !slices.Contains(listed, mac) })
 	for _, mac := range append(kept, listed...) {
 		if h.MAC == "" && mac != h.MAC2 {
 			h.MAC = mac
@@ -74,4 +81,14 @@ func (c Cards) Fill(h *Host, listed []string) {
 			h.MAC2 = mac
 		}
 	}
+}
+
+// Keep is Fill for a BMC that does not answer. It reports false unless the row still describes the earlier machine.
+func (c Cards) Keep(h *Host) bool {
+	used := c[h.Name]
+	if used.bmc == "" || used.bmc != h.BMC || h.MAC != "" && h.MAC != used.macs[0] {
+		return false
+	}
+	c.Fill(h, used.macs)
+	return true
 }

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	"github.com/rackwake/rackwake/internal/aliases"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
@@ -106,7 +107,12 @@ func pacemakerRoles(rolesData []string) ([]string, error) {
 			Name     string   `json:"name"`
 			Services []string `json:"ServicesDefault"`
 		}
-		if err := yaml.Unmarshal([]byte(usertext.CleanString(text)), &roles); err != nil {
+		clean := usertext.Clean([]byte(text))
+		err := aliases.Check(clean)
+		if err == nil {
+			err = yaml.Unmarshal(clean, &roles)
+		}
+		if err != nil {
 			return nil, failed(ospv1.ReasonCustomRolesNotFound, "a tarball's roles_data.yaml is not a list of roles: %w", err)
 		}
 		for _, role := range roles {

@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/rackwake/rackwake/internal/aliases"
 	"github.com/rackwake/rackwake/internal/usertext"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -31,7 +32,11 @@ func ReadInventory(file io.Reader) (inventory wire.Inventory, warnings []string,
 	if len(data) > maxFileBytes {
 		return inventory, nil, fmt.Errorf("it is larger than %d MiB; give one host's inventory", maxFileBytes>>20)
 	}
-	documents, err := parse(usertext.Clean(data))
+	text := usertext.Clean(data)
+	if err := aliases.Check(text); err != nil {
+		return inventory, nil, err
+	}
+	documents, err := parse(text)
 	if err != nil {
 		return inventory, nil, fmt.Errorf("it is not YAML or JSON: %w", err)
 	}
