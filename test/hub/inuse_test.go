@@ -6,10 +6,13 @@ import (
 	"time"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/host"
+	"github.com/rackwake/rackwake/internal/rack"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -82,4 +85,28 @@ func TestOfTwoInstallsOfAMachineTheLaterHasItWhateverItsName(t *testing.T) {
 	if v.says(inUse); !v.Seen().On || v.Seen().LastReset != "On" {
 		t.Errorf("the BMC saw %+v", v.Seen())
 	}
+}
+
+func TestANewMachineAtAnInstalledHostsAddressIsDiscovered(t *testing.T) {
+	s := newSite(t)
+	v := s.server(0, bmctest.Quirks{})
+	earlier := rack.Record{Version: 1, Installed: "a", IdentityOf: v.Address("redfish"), Identity: bmc.Identity{Serials: []string{"DEAD-0815"}}}
+	s.add(fmt.Sprintf(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: dead, labels: {%s: site}, annotations: {%s: %q, %s: ''}},
+		spec: {online: true, bmc: {address: %q, credentialsName: none}}}`, v1beta1.InfraEnvLabel, v1alpha1.BMCRecordAnnotation, earlier.Encode(), metal3.DetachedAnnotation, earlier.IdentityOf))
+	s.importSite([]*server{v})
+	v.hasBooted("Cd")
+}
+
+func TestAnInstalledHostWithANewCardIsNotItsOwnNeighbour(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	m := s.boot(s.infraEnv("site", ""), 0)
+	m.install("os")
+	m.firstBoot()
+	cardless := bmctest.Start(t, bmctest.Hardware{Serial: m.inventory.SystemVendor.SerialNumber, UUID: m.inventory.SystemVendor.UUID}, bmctest.Quirks{})
+	v := s.describe("node", cardless, v1beta1.InfraEnvLabel+": site", fmt.Sprintf("online: true, bootMACAddress: %q", host.MACs(&m.inventory)[0]))
+	v.hasBooted("None")
+	m.await(func(a *v1beta1.Agent) bool { return a.Labels[v1beta1.BareMetalHostLabel] == v.name })
+	s.edit(v.says(m.name), "spec: {bootMACAddress: '02:00:00:00:ff:02', online: false}")
+	eventually(t, "the machine is off", func() bool { return !v.Seen().On })
 }

@@ -1,7 +1,6 @@
 package baremetalhost
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -20,21 +19,35 @@ import (
 // heldByAnother reports a machine that another object has. Switching it would stop a host that is in use.
 func (c *Controller) heldByAnother(m *machine, record rack.Record, own *hoststore.Host) error {
 	var mark string
+	current := record.IdentityOf == m.Spec.BMC.Address
 	// What an earlier address said must not keep a corrected one from being read.
-	switch current := record.IdentityOf == m.Spec.BMC.Address; {
+	switch {
 	case own == nil && current:
-		mark = cmp.Or(c.markInUse(m, record.Identity), c.markOfNeighbour(m, record.Identity), c.markOfTwin(m, record))
+		mark = c.markInUse(m, record.Identity)
 	case own == nil:
 		mark = c.markInUse(m, bmc.Identity{})
-	case current:
-		mark = cmp.Or(c.markUsedSince(m, own), c.markOfNeighbour(m, record.Identity))
-	case m.Spec.BootMACAddress != "":
+	case current || m.Spec.BootMACAddress != "":
 		mark = c.markUsedSince(m, own)
 	}
-	if mark == "" {
+	held := func(mark, remedy string) error {
+		return kube.Waiting(time.Minute, "this machine (%s) is in use under another BareMetalHost or namespace, so it is left alone; %s", mark, remedy)
+	}
+	if mark != "" {
+		return held(mark, "delete this object, or first that one and its Agent")
+	}
+	if !current {
 		return nil
 	}
-	return kube.Waiting(time.Minute, "this machine (%s) is in use under another BareMetalHost or namespace, so it is left alone; delete this object, or first that one and its Agent", mark)
+	if mark := c.markOfNeighbour(m, record.Identity); mark != "" {
+		return held(mark, "correct spec.bmc.address, or if it is right, put its serial number in the annotation "+v1alpha1.SerialAnnotation)
+	}
+	if own != nil {
+		return nil
+	}
+	if twin := c.twinOf(m, record); twin != nil {
+		return held("at "+m.Spec.BMC.Address, "correct spec.bmc.address, or delete this object or "+nameFor(m, twin))
+	}
+	return nil
 }
 
 func (c *Controller) markInUse(m *machine, identity bmc.Identity) string {
@@ -84,42 +97,13 @@ func (c *Controller) markOfNeighbour(m *machine, identity bmc.Identity) string {
 		theirs, _ := hoststore.Read(agent) // An unreadable one counts as in use.
 		marks := host.Marks(&theirs.Inventory)
 		i := slices.IndexFunc(serials, func(serial string) bool { return slices.Contains(marks, serial) })
-		if i >= 0 && !slices.Contains(marks, strings.ToLower(m.Spec.BootMACAddress)) && c.isInUse(agent, m) {
+		// Its own Agent lacks the MAC after a change of card.
+		own := agent.Namespace == m.Namespace && agent.Labels[v1beta1.BareMetalHostLabel] == m.Name
+		if i >= 0 && !own && !slices.Contains(marks, strings.ToLower(m.Spec.BootMACAddress)) && c.isInUse(agent, m) {
 			return serials[i]
 		}
 	}
 	return ""
-}
-
-// markOfTwin finds another BareMetalHost of this machine that has a system to lose, and maybe no Agent to show it.
-func (c *Controller) markOfTwin(m *machine, record rack.Record) string {
-	if hasSystem(m, record) {
-		return "" // Else two would hold each other.
-	}
-	for _, term := range twinTerms(m, record) {
-		for _, other := range c.machines.Find(term) {
-			if theirs, unreadable := rack.RecordOf(other); other.UID != m.UID && (unreadable != nil || hasSystem(other, theirs)) {
-				return "at " + m.Spec.BMC.Address
-			}
-		}
-	}
-	return ""
-}
-
-func hasSystem(m *machine, record rack.Record) bool {
-	return record.Installed != "" || m.Spec.ExternallyProvisioned || !enrols(m)
-}
-
-// twinTerms are shared only by objects of one machine: its BMC's address however that is spelt, and all that the BMC says if that has cards.
-func twinTerms(m *machine, record rack.Record) (terms []string) {
-	address, err := bmc.ParseAddress(m.Spec.BMC.Address)
-	if err != nil {
-		return nil
-	}
-	if record.IdentityOf == m.Spec.BMC.Address && len(record.Identity.MACs) > 0 {
-		terms = append(terms, "Identity "+strings.Join(rack.IdentityMarks(record.Identity), " "))
-	}
-	return append(terms, "BMC "+strings.ToLower(address.Host)+address.System)
 }
 
 func (c *Controller) isInUse(agent *v1beta1.Agent, wantedBy *machine) bool {
