@@ -13,7 +13,7 @@ import (
 
 // Disk returns the disk that an install writes, or nil.
 func (h *Host) Disk() *wire.Disk {
-	if i := slices.IndexFunc(h.Inventory.Disks, func(d wire.Disk) bool { return d.ID == h.Agent.Status.InstallationDiskID }); i >= 0 {
+	if i := slices.IndexFunc(h.Inventory.Disks, func(d wire.Disk) bool { return d.HasID(h.Agent.Status.InstallationDiskID) }); i >= 0 {
 		return &h.Inventory.Disks[i]
 	}
 	return nil

@@ -91,7 +91,7 @@ func (h *Host) HasBegun(change Change) bool {
 	}
 	p, sameDisk := &Plan{host: h, change: change, agent: h.Agent}, change.Disk == ""
 	if disk, err := h.FindDisk(change.Disk); !sameDisk && err == nil {
-		sameDisk = disk.ID == h.Agent.Status.InstallationDiskID
+		sameDisk = disk.HasID(h.Agent.Status.InstallationDiskID)
 	}
 	// The spec may have been edited since.
 	cluster, profile := h.Record.Binding.Cluster, h.Record.Attempt.Plan.Wishes.Profile

@@ -118,7 +118,7 @@ func ailing(size int64, reasons []string) bool {
 // HasLostDisk reports whether a disk is gone or ailing on a host whose install needs no further consent.
 func HasLostDisk(agent *v1beta1.Agent, record Record, id string) bool {
 	return authorised(agent, record) && !slices.ContainsFunc(agent.Status.Inventory.Disks, func(shown v1beta1.HostDisk) bool {
-		return shown.ID == id && !ailing(shown.SizeBytes, shown.InstallationEligibility.NotEligibleReasons)
+		return (&wire.Disk{ID: shown.ID, ByPath: shown.ByPath}).HasID(id) && !ailing(shown.SizeBytes, shown.InstallationEligibility.NotEligibleReasons)
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 	kubejson "sigs.k8s.io/json"
 
+	"github.com/rackwake/rackwake/internal/aliases"
 	"github.com/rackwake/rackwake/internal/usertext"
 )
 
@@ -27,6 +28,9 @@ type Visitor func(header metav1.TypeMeta, object []byte) error
 func Each(data []byte, visit Visitor) error {
 	// Files that were joined with cat have a byte-order mark at the start of each part.
 	text := bytes.ReplaceAll(usertext.Clean(data), []byte("\n\uFEFF"), []byte("\n"))
+	if err := aliases.Check(text); err != nil {
+		return err
+	}
 	documents := kubeyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(separated(text))))
 	for number := 1; ; number++ {
 		document, err := documents.Read()

@@ -1,6 +1,12 @@
 package manifest
 
-import "testing"
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/rackwake/rackwake/internal/aliases"
+)
 
 func TestAKeyMayOverrideAMergedOneButNotRepeatItself(t *testing.T) {
 	for text, want := range map[string]string{
@@ -23,5 +29,12 @@ func TestAKeyMayOverrideAMergedOneButNotRepeatItself(t *testing.T) {
 	}
 	if kinds, err := kindsIn("base: &b {kind: A}\n<<: *b\nkind: B"); kinds != "B" {
 		t.Errorf("a manifest gives %q and %v", kinds, err)
+	}
+}
+
+func TestTheDocumentsOfAFileShareOneLimitOnAliases(t *testing.T) {
+	document := "kind: A\na: &a " + strings.Repeat("x", 64<<10) + "\nb: [" + strings.Repeat("*a,", 100) + "]\n---\n"
+	if kinds, err := kindsIn(strings.Repeat(document, 3)); !errors.Is(err, aliases.ErrTooMany) {
+		t.Errorf("the file gives %q and %v", kinds, err)
 	}
 }

@@ -1,7 +1,6 @@
 package templatetree
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -96,22 +95,6 @@ func (b *bundler) environment(name string) error {
 		seen[key.Value] = target(value)
 	}
 	return b.follow(name, documentMark.ReplaceAllString(strings.Join(lines, ""), ""), registryReferences(Field(top, "resource_registry"), 0))
-}
-
-// losesPart reports whether a later section fails to repeat or override all of an earlier one.
-func losesPart(earlier, later *yaml.Node) bool {
-	differ := func(a, b *yaml.Node) bool {
-		first, _ := yaml.Marshal(a) // What was parsed can be written.
-		second, _ := yaml.Marshal(b)
-		return len(a.Content) > 0 && !bytes.Equal(first, second)
-	}
-	for key, value := range Entries(earlier) {
-		// A map may have been meant to merge.
-		if again := Field(later, key); again.Kind == 0 || value.Kind == yaml.MappingNode && differ(value, again) {
-			return true
-		}
-	}
-	return earlier.Kind == yaml.SequenceNode && differ(earlier, later)
 }
 
 func registryReferences(registry *yaml.Node, depth int) (found []reference) {

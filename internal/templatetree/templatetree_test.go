@@ -163,6 +163,7 @@ func TestBundleRefusesWhatHeatWouldDownloadOrMisread(t *testing.T) {
 func TestARepeatedSectionThatLosesNothingIsTaken(t *testing.T) {
 	for _, environment := range []string{
 		"parameters: {}\nparameters: {a: 1}", "parameters: {a: {b: 1}}\nparameters: {a: {b: 1}}", "parameters: {a: 1}\nparameters: {a: 2, b: 1}", "event_sinks: []\nevent_sinks: [a]",
+		"parameters: {a: {b: 1}}\nparameters: {a: {c: 2, b: '1'}} # more", "event_sinks: [a]\nevent_sinks: [b, a]", "parameters: &p {a: *p}\nparameters: &q {a: *q}",
 	} {
 		if _, err := treeOf("overcloud.yaml", "{}", "e.yaml", environment).Bundle("overcloud.yaml", []string{"e.yaml"}); err != nil {
 			t.Errorf("%q gives %v", environment, err)
