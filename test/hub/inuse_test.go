@@ -97,16 +97,22 @@ func TestANewMachineAtAnInstalledHostsAddressIsDiscovered(t *testing.T) {
 	v.hasBooted("Cd")
 }
 
-func TestAnInstalledHostWithANewCardIsNotItsOwnNeighbour(t *testing.T) {
+func TestAnInstalledHostWithANewCardIsNotHeldByItsOwnAgent(t *testing.T) {
 	s := newSite(t)
 	s.profile("os", "None", "")
-	m := s.boot(s.infraEnv("site", ""), 0)
-	m.install("os")
-	m.firstBoot()
-	cardless := bmctest.Start(t, bmctest.Hardware{Serial: m.inventory.SystemVendor.SerialNumber, UUID: m.inventory.SystemVendor.UUID}, bmctest.Quirks{})
-	v := s.describe("node", cardless, v1beta1.InfraEnvLabel+": site", fmt.Sprintf("online: true, bootMACAddress: %q", host.MACs(&m.inventory)[0]))
-	v.hasBooted("None")
-	m.await(func(a *v1beta1.Agent) bool { return a.Labels[v1beta1.BareMetalHostLabel] == v.name })
-	s.edit(v.says(m.name), "spec: {bootMACAddress: '02:00:00:00:ff:02', online: false}")
-	eventually(t, "the machine is off", func() bool { return !v.Seen().On })
+	env := s.infraEnv("site", "")
+	for i, listsCards := range []bool{false, true} {
+		m := s.boot(env, i)
+		m.install("os")
+		m.firstBoot()
+		hardware, macs := bmctest.Hardware{Serial: m.inventory.SystemVendor.SerialNumber, UUID: m.inventory.SystemVendor.UUID}, host.MACs(&m.inventory)
+		if listsCards {
+			hardware.MACs = macs
+		}
+		v := s.describe(fmt.Sprint("node-", i), bmctest.Start(t, hardware, bmctest.Quirks{}), v1beta1.InfraEnvLabel+": site", fmt.Sprintf("online: true, bootMACAddress: %q", macs[0]))
+		v.hasBooted("None")
+		m.await(func(a *v1beta1.Agent) bool { return a.Labels[v1beta1.BareMetalHostLabel] == v.name })
+		s.edit(v.says(m.name), "spec: {bootMACAddress: '02:00:00:00:fe:0%d', online: false}", i)
+		eventually(t, "the machine is off", func() bool { return !v.Seen().On })
+	}
 }

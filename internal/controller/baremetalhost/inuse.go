@@ -23,9 +23,9 @@ func (c *Controller) heldByAnother(m *machine, record rack.Record, own *hoststor
 	// What an earlier address said must not keep a corrected one from being read.
 	switch {
 	case own == nil && current:
-		mark = c.markInUse(m, record.Identity)
+		mark = c.markInUse(m, record, record.Identity)
 	case own == nil:
-		mark = c.markInUse(m, bmc.Identity{})
+		mark = c.markInUse(m, record, bmc.Identity{})
 	case current || m.Spec.BootMACAddress != "":
 		mark = c.markUsedSince(m, own)
 	}
@@ -50,7 +50,11 @@ func (c *Controller) heldByAnother(m *machine, record rack.Record, own *hoststor
 	return nil
 }
 
-func (c *Controller) markInUse(m *machine, identity bmc.Identity) string {
+func (c *Controller) markInUse(m *machine, record rack.Record, identity bmc.Identity) string {
+	// A host that is known to be installed is never reset into discovery, so its own Agent need not hold it.
+	holds := func(a *v1beta1.Agent) bool {
+		return c.isInUse(a, m) && (record.Installed == "" || !isLabelledFor(a, m))
+	}
 	bootMAC := strings.ToLower(m.Spec.BootMACAddress)
 	marks := append(slices.Clone(identity.MACs), bootMAC)
 	if len(identity.MACs) == 0 && bootMAC == "" {
@@ -59,11 +63,16 @@ func (c *Controller) markInUse(m *machine, identity bmc.Identity) string {
 	}
 	for _, mark := range marks {
 		agents := rack.WithoutCopies(c.Hosts.WithMark(mark))
-		if (mark == bootMAC || !isPlaceholder(agents)) && slices.ContainsFunc(agents, func(a *v1beta1.Agent) bool { return c.isInUse(a, m) }) {
+		if (mark == bootMAC || !isPlaceholder(agents)) && slices.ContainsFunc(agents, holds) {
 			return mark
 		}
 	}
 	return ""
+}
+
+// isLabelledFor knows a host's own Agent after a change of card, when that lacks the boot MAC.
+func isLabelledFor(agent *v1beta1.Agent, m *machine) bool {
+	return agent.Namespace == m.Namespace && agent.Labels[v1beta1.BareMetalHostLabel] == m.Name
 }
 
 // isPlaceholder reports whether the Agents that share a mark are several machines.
@@ -97,9 +106,7 @@ func (c *Controller) markOfNeighbour(m *machine, identity bmc.Identity) string {
 		theirs, _ := hoststore.Read(agent) // An unreadable one counts as in use.
 		marks := host.Marks(&theirs.Inventory)
 		i := slices.IndexFunc(serials, func(serial string) bool { return slices.Contains(marks, serial) })
-		// Its own Agent lacks the MAC after a change of card.
-		own := agent.Namespace == m.Namespace && agent.Labels[v1beta1.BareMetalHostLabel] == m.Name
-		if i >= 0 && !own && !slices.Contains(marks, strings.ToLower(m.Spec.BootMACAddress)) && c.isInUse(agent, m) {
+		if i >= 0 && !isLabelledFor(agent, m) && !slices.Contains(marks, strings.ToLower(m.Spec.BootMACAddress)) && c.isInUse(agent, m) {
 			return serials[i]
 		}
 	}

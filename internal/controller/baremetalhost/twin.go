@@ -20,8 +20,7 @@ func (c *Controller) twinOf(m *machine, record rack.Record) *machine {
 			if other.UID == m.UID || strings.HasPrefix(term, byBMC) && namesAnotherSystem(m, other) {
 				continue
 			}
-			// An address may have passed to a new machine.
-			if theirs, unreadable := rack.RecordOf(other); unreadable != nil || hasSystem(other, theirs) && mayBeSame(knownMarks(m, record), knownMarks(other, theirs)) {
+			if theirs, unreadable := rack.RecordOf(other); unreadable != nil || hasSystem(other, theirs) && !areTwoMachines(m, other, record, theirs) {
 				return other
 			}
 		}
@@ -52,9 +51,15 @@ func twinTerms(m *machine, record rack.Record) []string {
 
 // namesAnotherSystem is for two objects of one BMC. An address with no system means its only one.
 func namesAnotherSystem(a, b *machine) bool {
-	first, _ := bmc.ParseAddress(a.Spec.BMC.Address) // One that is wrong has no terms.
-	second, _ := bmc.ParseAddress(b.Spec.BMC.Address)
-	return first.System != "" && second.System != "" && first.System != second.System
+	first, second := addressOf(a).System, addressOf(b).System
+	return first != "" && second != "" && first != second
+}
+
+// areTwoMachines tells that an address has passed to a new machine. IPMI and Redfish may describe one machine differently.
+func areTwoMachines(a, b *machine, ofA, ofB rack.Record) bool {
+	first, second := knownMarks(a, ofA), knownMarks(b, ofB)
+	return addressOf(a).IPMI == addressOf(b).IPMI && len(first) > 0 && len(second) > 0 &&
+		!slices.ContainsFunc(first, func(mark string) bool { return slices.Contains(second, mark) })
 }
 
 func knownMarks(m *machine, record rack.Record) []string {
@@ -63,11 +68,17 @@ func knownMarks(m *machine, record rack.Record) []string {
 		identity = record.Identity
 	}
 	identity.Serials = append(slices.Clone(identity.Serials), m.Annotations[v1alpha1.SerialAnnotation])
-	return rack.IdentityMarks(identity)
+	marks := rack.IdentityMarks(identity)
+	// A MAC alone shows no difference, since the other object may name another card.
+	if len(marks) > 0 && m.Spec.BootMACAddress != "" {
+		marks = append(marks, strings.ToLower(m.Spec.BootMACAddress))
+	}
+	return marks
 }
 
-func mayBeSame(a, b []string) bool {
-	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(mark string) bool { return slices.Contains(b, mark) })
+func addressOf(m *machine) bmc.Address {
+	address, _ := bmc.ParseAddress(m.Spec.BMC.Address) // One that is wrong has no terms.
+	return address
 }
 
 // nameFor tells nothing of another namespace.

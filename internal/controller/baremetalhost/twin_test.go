@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
+	"github.com/rackwake/rackwake/internal/bmc"
 	"github.com/rackwake/rackwake/internal/rack"
 )
 
@@ -19,6 +20,26 @@ func TestOneBMCIsKnownUnderEachSpelling(t *testing.T) {
 	} {
 		if same := slices.Equal(twinTerms(owner, rack.Record{}), twinTerms(at(address), rack.Record{})) && !namesAnotherSystem(owner, at(address)); same != want {
 			t.Errorf("%q gives %t", address, same)
+		}
+	}
+}
+
+func TestOnlyAnswersThatCanBeComparedShowTwoMachines(t *testing.T) {
+	type object struct{ scheme, serial, mac string }
+	build := func(o object) (*machine, rack.Record) {
+		address := o.scheme + "://bmc.test"
+		return &machine{Spec: metal3.BareMetalHostSpec{BootMACAddress: o.mac, BMC: metal3.BMC{Address: address}}}, rack.Record{IdentityOf: address, Identity: bmc.Identity{Serials: []string{o.serial}}}
+	}
+	owner, ofOwner := build(object{"redfish", "OLD-15", "02:00:00:00:00:0a"})
+	for newcomer, want := range map[object]bool{
+		{"redfish", "NEW-16", ""}:                  true,
+		{"redfish", "OLD-15", ""}:                  false,
+		{"ipmi", "NEW-16", ""}:                     false,
+		{"redfish", "NEW-16", "02:00:00:00:00:0A"}: false,
+		{"redfish", "", "02:00:00:00:00:0b"}:       false,
+	} {
+		if m, record := build(newcomer); areTwoMachines(m, owner, record, ofOwner) != want {
+			t.Errorf("%v does not give %t", newcomer, want)
 		}
 	}
 }
