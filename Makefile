@@ -28,7 +28,7 @@ run: image ## Start a hub for real machines (DATA_DIR, ARGS)
 demo: needs-demo image ## Discover and install a virtual machine
 	RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go run ./test/demo $(ARGS)
 
-test: test-go test-race test-vm test-dist ## Run every test
+test: test-go test-race test-vm test-dist ## Run every test but the long runs
 
 # Each suite under test/ runs servers with deadlines of their own, which a second suite would starve.
 # None is cached, since Go does not see the files that its child processes read.

@@ -287,7 +287,7 @@ func (d *decision) lateEdits() *Fault {
 	if d.wishes.Hostname == d.Record.Attempt.Plan.NodeName {
 		frozen.Hostname = d.wishes.Hostname
 	}
-	if d.wishes.Disk == d.Record.Attempt.Disk.ID {
+	if pin := d.Record.Attempt.Disk; d.wishes.Disk == pin.ID || wire.IsPath(pin.ID, d.wishes.Disk) {
 		frozen.Disk = d.wishes.Disk
 	}
 	if changed := d.wishes.changesFrom(frozen); len(changed) > 0 {

@@ -66,6 +66,20 @@ func TestDiskChoice(t *testing.T) {
 	}
 }
 
+func TestAChosenDiskIsFoundUnderTheNameThatANewerAgentGivesIt(t *testing.T) {
+	const older, newer = "/dev/disk/by-path/pci-10001:01:00.0-nvme-1", "/dev/disk/by-path/pci-0000:d7:05.5-pci-10001:01:00.0-nvme-1"
+	named := func(path string) func(*world) {
+		return func(w *world) {
+			w.Inventory.Disks[0].ID, w.Inventory.Disks[0].ByID, w.Inventory.Disks[0].ByPath = path, "", path
+		}
+	}
+	w := newWorld(t).with(named(older))
+	w.with(func(w *world) { w.Inventory.Disks = append(w.Inventory.Disks, testDisk("sdc", "smaller", 150e9)) })
+	if w.with(named(newer)).bind().approve(); w.Record.Attempt.Disk.ID != newer || HasLostDisk(w.Agent, w.Record, older) {
+		t.Errorf("the install goes to %s, or the disk counts as lost", w.Record.Attempt.Disk.ID)
+	}
+}
+
 func TestTheChosenDiskOutlastsABetterOneAndTheLossOfTheStatus(t *testing.T) {
 	w := newWorld(t)
 	if w.Record.KeptDisk != "" {

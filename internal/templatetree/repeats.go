@@ -1,6 +1,7 @@
 package templatetree
 
 import (
+	"reflect"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -8,31 +9,25 @@ import (
 
 // losesPart reports whether a later section fails to repeat or override all of an earlier one.
 func losesPart(earlier, later *yaml.Node) bool {
-	compared := comparison{}
-	if earlier.Kind != yaml.SequenceNode {
-		return compared.losesKey(earlier, later)
+	var first, second any
+	// What cannot be compared, as with a repeated key, is left to Heat.
+	if earlier.Decode(&first) != nil || later.Decode(&second) != nil {
+		return false
 	}
-	return slices.ContainsFunc(earlier.Content, func(item *yaml.Node) bool {
-		return !slices.ContainsFunc(later.Content, func(again *yaml.Node) bool {
-			return target(again).Value == target(item).Value && !compared.losesKey(target(item), target(again))
-		})
+	items, _ := first.([]any)
+	again, _ := second.([]any)
+	return losesKey(first, second) || slices.ContainsFunc(items, func(item any) bool {
+		return !slices.ContainsFunc(again, func(other any) bool { return reflect.DeepEqual(item, other) })
 	})
 }
 
-// comparison remembers its answers, since aliases may loop or multiply.
-type comparison map[[2]*yaml.Node]bool
-
-func (c comparison) losesKey(earlier, later *yaml.Node) bool {
-	pair := [2]*yaml.Node{earlier, later}
-	if lost, known := c[pair]; known {
-		return lost
-	}
-	c[pair] = false
-	for key, value := range Entries(earlier) {
-		if again := Field(later, key); again.Kind == 0 || c.losesKey(value, again) {
-			c[pair] = true
-			break
+func losesKey(earlier, later any) bool {
+	first, _ := earlier.(map[string]any)
+	second, _ := later.(map[string]any)
+	for key, value := range first {
+		if again, repeated := second[key]; !repeated || losesKey(value, again) {
+			return true
 		}
 	}
-	return c[pair]
+	return false
 }

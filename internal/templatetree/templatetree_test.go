@@ -153,6 +153,7 @@ func TestBundleRefusesWhatHeatWouldDownloadOrMisread(t *testing.T) {
 		"parameters: {a: 1}\nparameters:\nparameters: {b: 1}":    "line 3 repeats the section parameters",
 		"parameters: {a: {b: 1}}\nparameters: {a: {c: 1}}":       "line 2 repeats the section parameters",
 		"encrypted_param_names: [a]\nencrypted_param_names: [b]": "line 2 repeats the section",
+		"event_sinks: [{target: a}]\nevent_sinks: [{target: b}]": "line 2 repeats the section",
 		"parameters: {}\n---\nparameters:":                       "second YAML document",
 	} {
 		_, err := treeOf("overcloud.yaml", "{}", "e.yaml", environment, "nested.yaml", "get_file: https://127.0.0.1:1/x").Bundle("overcloud.yaml", []string{"e.yaml"})
@@ -164,6 +165,7 @@ func TestARepeatedSectionThatLosesNothingIsTaken(t *testing.T) {
 	for _, environment := range []string{
 		"parameters: {}\nparameters: {a: 1}", "parameters: {a: {b: 1}}\nparameters: {a: {b: 1}}", "parameters: {a: 1}\nparameters: {a: 2, b: 1}", "event_sinks: []\nevent_sinks: [a]",
 		"parameters: {a: {b: 1}}\nparameters: {a: {c: 2, b: '1'}} # more", "event_sinks: [a]\nevent_sinks: [b, a]", "parameters: &p {a: *p}\nparameters: &q {a: *q}",
+		"parameters: &base {a: 1}\nparameters: {<<: *base, b: 2}",
 	} {
 		if _, err := treeOf("overcloud.yaml", "{}", "e.yaml", environment).Bundle("overcloud.yaml", []string{"e.yaml"}); err != nil {
 			t.Errorf("%q gives %v", environment, err)

@@ -55,6 +55,9 @@ func (s *Server) host(ctx context.Context, u user, r *http.Request) (*hostView, 
 		return view, nil
 	}
 	view.Target = h.Agent.Status.InstallationDiskID
+	if disk := h.Disk(); disk != nil {
+		view.Target = disk.ID
+	}
 	for _, results := range h.Agent.Status.ValidationsInfo {
 		view.Checks = append(view.Checks, results...)
 	}
