@@ -755,7 +755,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: rackwake}
       containers:
         - name: hub
-          image: "localhost/rackwake:0.1.0"
+          image: "localhost/rackwake:0.2.0"
           imagePullPolicy: IfNotPresent
           args: ["serve"]
           env:

@@ -2,4 +2,4 @@
 package version
 
 // Version is the release that both programs report.
-const Version = "0.1.0"
+const Version = "0.2.0"

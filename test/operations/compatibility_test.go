@@ -5,19 +5,21 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
+	"reflect"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
-	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
+	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/hoststore"
 	"github.com/rackwake/rackwake/internal/lab/proc"
 	"github.com/rackwake/rackwake/internal/must"
+	"github.com/rackwake/rackwake/internal/rack"
 	"github.com/rackwake/rackwake/internal/testenv"
 	"github.com/rackwake/rackwake/internal/version"
 	"github.com/rackwake/rackwake/test/rig"
@@ -30,6 +32,8 @@ type facts struct {
 	CA, ImagePath, ImageDigest string
 	// Installed maps each installed host to its attempt.
 	Installed map[string]string
+	// Racked maps a BareMetalHost whose installed Agent is lost to what the hub knew of it.
+	Racked map[string]rack.Record
 	// Objects are the user's and those that hold what was given out, as the API server gave them.
 	Objects []*unstructured.Unstructured
 	// Conversation came after the files were stored.
@@ -43,50 +47,18 @@ func runTar(t *testing.T, args ...string) {
 	}
 }
 
-// recordRelease stores a hub with one installed host, and the objects of stored.yaml.
-func recordRelease(t *testing.T, dir string) {
-	s := startHub(t, rig.Options{})
-	env := s.furnish()
-	config, image := s.bootConfig(env), s.mount(env)
-	m := s.newMachine(config, 0).boot()
-	m.install()
-	objects := must.Get(rig.Objects(namespace, string(must.Get(os.ReadFile("testdata/stored.yaml"))(t))))(t)
-	for _, object := range objects {
-		must.Succeed(t, s.Create(t.Context(), object))
+// knowsRacked changes each object, so that what it checks is this build's reading, and no stored status.
+func (s *site) knowsRacked(stored map[string]rack.Record) {
+	for name, record := range stored {
+		must.Succeed(s.t, s.Edit(s.t.Context(), await(s, name, func(*metal3.BareMetalHost) bool { return true }), "spec: {online: false}"))
+		racked := await(s, name, func(b *metal3.BareMetalHost) bool {
+			seen := meta.FindStatusCondition(b.Status.Conditions, metal3.ConditionDiscovered)
+			return !b.Spec.Online && seen != nil && seen.ObservedGeneration == b.Generation
+		})
+		if now := must.Get(rack.RecordOf(racked))(s.t); racked.Status.Provisioning.State != "provisioned" || !reflect.DeepEqual(now, record) {
+			s.t.Errorf("%s is %s, with the record %+v", name, racked.Status.Provisioning.State, now)
+		}
 	}
-	objects = append(objects, s.givenToTheOvercloud()...)
-	stored := facts{
-		CA: config.HubCA, ImagePath: must.Get(url.Parse(image.url))(t).Path, ImageDigest: fmt.Sprintf("%x", sha256.Sum256(image.content)),
-		Installed: map[string]string{m.name: m.record().Attempt.ID}, Objects: objects,
-	}
-	s.run("backup", filepath.Join(dir, "hub.backup"))
-	must.Succeed(t, s.Stop())
-	must.Succeed(t, os.WriteFile(filepath.Join(s.Dir, "discovery.iso"), must.Get(os.ReadFile(builtInISO))(t), 0o600))
-	runTar(t, "-C", s.Dir, "--sparse", "--owner=0", "--group=0", "--exclude=data/kubeconfig", "--exclude=data/api/port", "-czf", filepath.Join(dir, "files.tar.gz"), "data", "discovery.iso")
-	must.Succeed(t, s.Resume(t.Context()))
-	stored.Conversation = s.recordConversation(config, 1)
-	must.Succeed(t, os.WriteFile(filepath.Join(dir, "facts.json"), must.Get(json.MarshalIndent(stored, "", " "))(t), 0o600))
-}
-
-// givenToTheOvercloud returns the objects in which the hub keeps addresses, MACs and passwords.
-func (s *site) givenToTheOvercloud() []*unstructured.Unstructured {
-	await(s, "networks", func(c *ospv1.OpenStackNetConfig) bool {
-		return len(c.Status.Hosts["compute-1"].OVNBridgeMACAddresses) > 0
-	})
-	await(s, "overcloud", func(p *ospv1.OpenStackControlPlane) bool {
-		return p.Status.ProvisioningStatus.State == ospv1.StateProvisioned
-	})
-	objects := must.Get(rig.Objects(namespace, fmt.Sprintf(`apiVersion: v1
-kind: Secret
-metadata: {name: %s}
----
-{apiVersion: %[2]s, kind: OpenStackNet, metadata: {name: ctlplane}}
----
-{apiVersion: %[2]s, kind: OpenStackMACAddress, metadata: {name: networks}}`, ospv1.PasswordsSecret, ospv1.GroupVersion)))(s.t)
-	for _, object := range objects {
-		must.Succeed(s.t, s.Get(s.t.Context(), client.ObjectKeyFromObject(object), object))
-	}
-	return objects
 }
 
 func checkRelease(t *testing.T, dir string) {
@@ -125,6 +97,7 @@ func (s *site) serves(stored facts, hubURL string) {
 			t.Errorf("the installed host has the record %+v and the disks %v", record, agent.Status.Inventory.Disks)
 		}
 	}
+	s.knowsRacked(stored.Racked)
 	var image rig.Reply
 	eventually(t, "the old image is served under the old CA", func() bool {
 		image, _ = rig.Fetch(t.Context(), web, hubURL+stored.ImagePath)
