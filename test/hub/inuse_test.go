@@ -116,3 +116,20 @@ func TestAnInstalledHostWithANewCardIsNotHeldByItsOwnAgent(t *testing.T) {
 		eventually(t, "the machine is off", func() bool { return !v.Seen().On })
 	}
 }
+
+func TestAChangedBootMACCutsNoWriteShort(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	v := s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{v})
+	m := v.run()
+	m.writing.Lock()
+	defer m.writing.Unlock()
+	m.install("os")
+	writing := await(s, v.name, func(b *bareMetalHost) bool { return b.Status.Provisioning.State == "provisioning" })
+	s.edit(writing, "{metadata: {annotations: {%s: ''}}, spec: {bootMACAddress: '02:00:00:00:fd:01'}}", metal3.RebootAnnotation)
+	v.says(inUse)
+	if v.hasBooted("Cd"); !v.Seen().Inserted {
+		t.Error("the image was ejected")
+	}
+}

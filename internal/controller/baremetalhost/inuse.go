@@ -53,7 +53,7 @@ func (c *Controller) heldByAnother(m *machine, record rack.Record, own *hoststor
 func (c *Controller) markInUse(m *machine, record rack.Record, identity bmc.Identity) string {
 	// A host that is known to be installed is never reset into discovery, so its own Agent need not hold it.
 	holds := func(a *v1beta1.Agent) bool {
-		return c.isInUse(a, m) && (record.Installed == "" || !isLabelledFor(a, m))
+		return c.isInUse(a, m) && (record.Installed == "" || !isOwnAndIdle(a, m))
 	}
 	bootMAC := strings.ToLower(m.Spec.BootMACAddress)
 	marks := append(slices.Clone(identity.MACs), bootMAC)
@@ -70,9 +70,10 @@ func (c *Controller) markInUse(m *machine, record rack.Record, identity bmc.Iden
 	return ""
 }
 
-// isLabelledFor knows a host's own Agent after a change of card, when that lacks the boot MAC.
-func isLabelledFor(agent *v1beta1.Agent, m *machine) bool {
-	return agent.Namespace == m.Namespace && agent.Labels[v1beta1.BareMetalHostLabel] == m.Name
+// isOwnAndIdle knows a host's Agent after a change of card, when that lacks the boot MAC. Only the guard would then wait for its write.
+func isOwnAndIdle(agent *v1beta1.Agent, m *machine) bool {
+	record, unreadable := hoststore.RecordOf(agent)
+	return agent.Namespace == m.Namespace && agent.Labels[v1beta1.BareMetalHostLabel] == m.Name && unreadable == nil && !record.NeedsItsBoot()
 }
 
 // isPlaceholder reports whether the Agents that share a mark are several machines.
@@ -106,7 +107,7 @@ func (c *Controller) markOfNeighbour(m *machine, identity bmc.Identity) string {
 		theirs, _ := hoststore.Read(agent) // An unreadable one counts as in use.
 		marks := host.Marks(&theirs.Inventory)
 		i := slices.IndexFunc(serials, func(serial string) bool { return slices.Contains(marks, serial) })
-		if i >= 0 && !isLabelledFor(agent, m) && !slices.Contains(marks, strings.ToLower(m.Spec.BootMACAddress)) && c.isInUse(agent, m) {
+		if i >= 0 && !isOwnAndIdle(agent, m) && !slices.Contains(marks, strings.ToLower(m.Spec.BootMACAddress)) && c.isInUse(agent, m) {
 			return serials[i]
 		}
 	}
