@@ -1,7 +1,6 @@
 package templatetree
 
 import (
-	"reflect"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -9,25 +8,66 @@ import (
 
 // losesPart reports whether a later section fails to repeat or override all of an earlier one.
 func losesPart(earlier, later *yaml.Node) bool {
-	var first, second any
-	// What cannot be compared, as with a repeated key, is left to Heat.
-	if earlier.Decode(&first) != nil || later.Decode(&second) != nil {
-		return false
+	c := comparison{exact: earlier.Kind == yaml.SequenceNode, keys: map[*yaml.Node]map[string]*yaml.Node{}, lost: map[[2]*yaml.Node]bool{}}
+	if !c.exact {
+		return c.loses(earlier, later)
 	}
-	items, _ := first.([]any)
-	again, _ := second.([]any)
-	return losesKey(first, second) || slices.ContainsFunc(items, func(item any) bool {
-		return !slices.ContainsFunc(again, func(other any) bool { return reflect.DeepEqual(item, other) })
+	return slices.ContainsFunc(earlier.Content, func(item *yaml.Node) bool {
+		clear(c.lost) // Else it would hold every pair of items.
+		return !slices.ContainsFunc(later.Content, func(again *yaml.Node) bool { return !c.loses(target(item), target(again)) })
 	})
 }
 
-func losesKey(earlier, later any) bool {
-	first, _ := earlier.(map[string]any)
-	second, _ := later.(map[string]any)
-	for key, value := range first {
-		if again, repeated := second[key]; !repeated || losesKey(value, again) {
-			return true
+// comparison remembers its answers, since aliases may loop or multiply.
+type comparison struct {
+	// exact is for the items of a list, where no value overrides another.
+	exact bool
+	keys  map[*yaml.Node]map[string]*yaml.Node
+	lost  map[[2]*yaml.Node]bool
+}
+
+func (c comparison) loses(earlier, later *yaml.Node) bool {
+	if earlier.Kind != yaml.MappingNode {
+		return c.exact && earlier.Value != later.Value
+	}
+	pair := [2]*yaml.Node{earlier, later}
+	if lost, known := c.lost[pair]; known {
+		return lost
+	}
+	c.lost[pair] = false
+	for key, value := range c.keysOf(earlier) {
+		if again := c.keysOf(later)[key]; again == nil || c.loses(value, again) {
+			c.lost[pair] = true
+			break
 		}
 	}
-	return false
+	return c.lost[pair]
+}
+
+// keysOf reads a mapping as Heat does: the last of a repeated key wins, and any key over a merged one.
+func (c comparison) keysOf(node *yaml.Node) map[string]*yaml.Node {
+	if keys, known := c.keys[node]; known {
+		return keys
+	}
+	keys := map[string]*yaml.Node{}
+	c.keys[node] = keys
+	var merged []*yaml.Node
+	for key, value := range Entries(node) {
+		switch {
+		case key != "<<":
+			keys[key] = value
+		case value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		default:
+			merged = append(merged, value)
+		}
+	}
+	for _, source := range merged {
+		for key, value := range c.keysOf(target(source)) {
+			if keys[key] == nil {
+				keys[key] = value
+			}
+		}
+	}
+	return keys
 }
