@@ -32,18 +32,6 @@ type medium struct {
 	bootCode []byte
 }
 
-// kargsInfo is coreos/kargs.json.
-type kargsInfo struct {
-	Default string     `json:"default"`
-	Size    int        `json:"size"`
-	Files   []kargFile `json:"files"`
-}
-
-type kargFile struct {
-	Path   string `json:"path"`
-	Offset int    `json:"offset"`
-}
-
 func layOut(target target, t *tree, release string, initrd []byte) (*medium, error) {
 	var failures []error
 	take := func(name string) []byte {
@@ -63,11 +51,11 @@ func layOut(target target, t *tree, release string, initrd []byte) (*medium, err
 		".disk/info": fmt.Appendf(nil, "Rackwake %s discovery image for %s\n", version.Version, target.name),
 	}}
 
-	kargs := kargsInfo{Default: "console=tty0 console=" + target.serialConsole + ",115200n8 quiet", Size: kargAreaSize}
+	kargs := iso.KargsInfo{Default: "console=tty0 console=" + target.serialConsole + ",115200n8 quiet", Size: kargAreaSize}
 	addMenu := func(path, before, after string) {
 		area := kargs.Default + "\n" + strings.Repeat("#", kargAreaSize-len(kargs.Default)-1)
 		m.files[path] = []byte(before + area + "# COREOS_KARG_EMBED_AREA\n" + after)
-		kargs.Files = append(kargs.Files, kargFile{Path: path, Offset: len(before)})
+		kargs.Files = append(kargs.Files, iso.KargFile{Path: path, Offset: int64(len(before))})
 	}
 	addMenu("boot/grub/grub.cfg",
 		"insmod all_video\necho Loading the Rackwake discovery image\nlinux /"+kernelPath+" ",

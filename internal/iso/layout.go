@@ -114,19 +114,23 @@ func (v *volume) ignitionArea() (Extent, error) {
 	return area, nil
 }
 
-type kargsInfo struct {
-	Default string `json:"default"`
-	Size    int64  `json:"size"`
-	Files   []struct {
-		Path   string `json:"path"`
-		Offset int64  `json:"offset"`
-		Pad    string `json:"pad"`
-		End    string `json:"end"`
-	} `json:"files"`
+// KargsInfo is coreos/kargs.json, which says where an image keeps its kernel arguments.
+type KargsInfo struct {
+	Default string     `json:"default"`
+	Size    int64      `json:"size"`
+	Files   []KargFile `json:"files"`
+}
+
+// KargFile is a boot menu with an area for arguments.
+type KargFile struct {
+	Path   string `json:"path"`
+	Offset int64  `json:"offset"`
+	Pad    string `json:"pad,omitempty"`
+	End    string `json:"end,omitempty"`
 }
 
 func (v *volume) kargAreas() ([]kargArea, error) {
-	info, err := readJSON[kargsInfo](v, "coreos/kargs.json")
+	info, err := readJSON[KargsInfo](v, "coreos/kargs.json")
 	if err != nil {
 		return nil, err
 	}

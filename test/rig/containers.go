@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/rackwake/rackwake/internal/image"
+	"github.com/rackwake/rackwake/internal/image/oci"
 )
 
 const sandboxImage = "example.test/sleep:1"
@@ -22,7 +22,7 @@ func ImportImages(ctx context.Context, dir, archive string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	content, err := image.Container("sleep", program, "amd64", sandboxImage)
+	content, err := oci.OfProgram("sleep", program, "amd64", sandboxImage)
 	if err != nil {
 		return "", err
 	}
