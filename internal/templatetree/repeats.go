@@ -27,14 +27,18 @@ type comparison struct {
 }
 
 func (c comparison) loses(earlier, later *yaml.Node) bool {
-	if earlier.Kind != yaml.MappingNode {
+	isList := earlier.Kind == yaml.SequenceNode
+	if earlier.Kind != yaml.MappingNode && (!isList || !c.exact) {
 		return c.exact && earlier.Value != later.Value
 	}
 	pair := [2]*yaml.Node{earlier, later}
 	if lost, known := c.lost[pair]; known {
 		return lost
 	}
-	c.lost[pair] = false
+	if c.lost[pair] = false; isList {
+		c.lost[pair] = !slices.EqualFunc(earlier.Content, later.Content, func(a, b *yaml.Node) bool { return !c.loses(target(a), target(b)) })
+		return c.lost[pair]
+	}
 	for key, value := range c.keysOf(earlier) {
 		if again := c.keysOf(later)[key]; again == nil || c.loses(value, again) {
 			c.lost[pair] = true
