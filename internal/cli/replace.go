@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +26,7 @@ type replacement struct {
 	assumeOff  bool
 	old, spare *fleet.Host
 	change     fleet.Change
+	shown      []string
 	// disk is the spare's, as it was shown.
 	disk    wire.DiskPin
 	network networkMove
@@ -51,75 +50,26 @@ func (r *replacement) run(command *cobra.Command, names []string) error {
 		return fmt.Errorf("both names mean %s", hosts[0].Title())
 	}
 	r.old, r.spare = hosts[0], hosts[1]
-	lines, plan, err := r.plan(ctx)
-	if err != nil {
+	if r.shown, err = r.plan(ctx); err != nil {
 		return err
 	}
-	if agreed, err := r.yes.given(command, append(lines, plan.Lines...), true); !agreed {
+	if agreed, err := r.yes.given(command, r.shown, true); !agreed {
 		return err
 	}
-	// All that only the old Agent knows is handed on before that goes.
-	for _, step := range []func(context.Context) error{r.powerOff, r.equipSpare, r.moveNetwork, r.removeOld, r.bindSpare} {
+	// All that only the old Agent knows is handed on before that goes, so until then the command can be run again.
+	for _, step := range []func(context.Context) error{r.planAgain, r.powerOff, r.equipSpare, r.moveNetwork} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
+	if err = r.removeOld(ctx); err == nil {
+		err = r.bindSpare(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("%w. Once the old Agent has gone, finish with %q", err, r.lastStep())
+	}
 	say(command, "Done. Follow it with: rackwake wait %s -n %s", r.spare.ID(), r.spare.Agent.Namespace)
 	return nil
-}
-
-func (r *replacement) plan(ctx context.Context) (lines []string, plan *fleet.Plan, err error) {
-	old, spare := r.old, r.spare
-	switch {
-	case old.Agent == nil || !old.Record.Binding.Bound():
-		return nil, nil, fmt.Errorf("%s is not bound, so there is nothing to hand on", old.Title())
-	case spare.Agent == nil || spare.Agent.Status.DebugInfo.State != v1beta1.StateKnownUnbound && spare.Agent.Status.DebugInfo.State != v1beta1.StateInsufficientUnbound:
-		return nil, nil, fmt.Errorf("%s is no spare: it must be unbound and in discovery", spare.Title())
-	case old.Agent.Namespace != spare.Agent.Namespace:
-		return nil, nil, fmt.Errorf("%s and %s are in different namespaces", old.Title(), spare.Title())
-	case r.assumeOff:
-	case !old.HasBMC():
-		return nil, nil, fmt.Errorf("%s has no BMC; power it off yourself, and give --assume-off", old.Title())
-	case old.PowerRefusal("off") != nil:
-		return nil, nil, fmt.Errorf("cannot power off %s: %w, or power it off yourself and give --assume-off", old.Title(), old.PowerRefusal("off"))
-	case !old.UnderMetal3():
-		if notice := r.pauseNotice(ctx); notice != "" {
-			return nil, nil, fmt.Errorf("cannot power off %s. %s", old.Title(), strings.TrimSuffix(notice, "."))
-		}
-	}
-	r.change = fleet.Change{Approve: true, Cluster: old.Record.Binding.Cluster, Profile: old.Agent.Annotations[v1alpha1.InstallProfileAnnotation], Hostname: old.Name()}
-	// The role that it takes over decides how large a disk it needs.
-	equipped := *spare
-	equipped.Agent = r.equipped()
-	if plan, err = equipped.Plan(ctx, r.api, r.change); err != nil {
-		return nil, nil, err
-	}
-	r.disk = plan.Erases
-	lines = []string{"Power " + old.Title() + " off, delete its Agent, and remove its Node. Its disks stay as they are."}
-	network := "Its OpenStackBaremetalSet gives the spare its addresses."
-	if old.Agent.Labels[ospv1.HostnameLabel] == "" {
-		if network, err = r.network.plan(ctx, r.api, old, spare); err != nil {
-			return nil, nil, err
-		}
-	}
-	lines = append(lines, network, "Copy its role, its Node's labels and its own labels.")
-	if kept := r.sparesOwnSettings(); len(kept) > 0 {
-		lines = append(lines, "These annotations of the spare's BareMetalHost win over what is copied: "+strings.Join(kept, ", ")+".")
-	}
-	return lines, plan, nil
-}
-
-func (r *replacement) sparesOwnSettings() (names []string) {
-	if r.spare.Machine == nil {
-		return nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.spare.Machine.Annotations)) {
-		if strings.HasPrefix(name, metal3.NodeLabelAnnotationPrefix) || strings.HasPrefix(name, metal3.AgentLabelAnnotationPrefix) ||
-			name == metal3.PoolAnnotation || name == metal3.InstallerArgsAnnotation || name == metal3.IgnitionAnnotation {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 func (r *replacement) powerOff(ctx context.Context) error {
@@ -159,7 +109,7 @@ func (r *replacement) removeOld(ctx context.Context) error {
 		return apierrors.IsNotFound(r.api.Get(ctx, client.ObjectKeyFromObject(agent), agent)), nil
 	})
 	if err != nil {
-		return fmt.Errorf("the old Node has not gone; see \"rackwake why %s\", and then finish with %q", r.old.ID(), r.lastStep())
+		return fmt.Errorf("the old Node has not gone; see \"rackwake why %s\"", r.old.ID())
 	}
 	return nil
 }
@@ -182,7 +132,14 @@ func (r *replacement) equipped() *v1beta1.Agent {
 	return agent
 }
 
-func (r *replacement) equipSpare(ctx context.Context) error {
+func (r *replacement) equipSpare(ctx context.Context) (err error) {
+	// The wait for the BMC may have been long.
+	if r.spare, err = reread(ctx, r.api, r.spare); err != nil {
+		return err
+	}
+	if err := checkSpare(r.spare); err != nil {
+		return err
+	}
 	if r.spare.Machine != nil {
 		if err := annotate(ctx, r.api, r.spare.Machine.DeepCopy(), map[string]*string{metal3.RoleAnnotation: nil}); err != nil {
 			return err
@@ -197,16 +154,16 @@ func (r *replacement) lastStep() string {
 
 // bindSpare plans anew for the Agent as it is now, but only for the disk that was shown.
 func (r *replacement) bindSpare(ctx context.Context) error {
-	fresh, err := fleet.Get(ctx, r.api, client.ObjectKeyFromObject(r.spare.Agent))
+	fresh, err := reread(ctx, r.api, r.spare)
 	if err != nil {
 		return err
 	}
 	plan, err := fresh.Plan(ctx, r.api, r.change)
 	if err != nil {
-		return fmt.Errorf("%w; then finish with %q", err, r.lastStep())
+		return err
 	}
 	if plan.Erases != r.disk {
-		return fmt.Errorf("the disk of %s changed after the plan was shown; finish with %q", r.spare.Title(), r.lastStep())
+		return fmt.Errorf("the disk of %s changed after the plan was shown", r.spare.Title())
 	}
 	return plan.Apply(ctx, r.api)
 }

@@ -21,16 +21,43 @@ import (
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
-// movedAnnotation marks an NMStateConfig that a spare has taken over. An import leaves it alone.
-const movedAnnotation = "rackwake.dev/moved-to"
+// These name the Agents between which an NMStateConfig was moved. An import leaves it alone, and a second run knows it.
+const (
+	movedAnnotation     = "rackwake.dev/moved-to"
+	movedFromAnnotation = "rackwake.dev/moved-from"
+)
 
 var anyMAC = regexp.MustCompile(`(?i)\b[0-9a-f]{2}([:.-]?[0-9a-f]{2}){5}\b`)
 
 // networkMove hands a host's NMStateConfigs to a spare, in place of the spare's own.
 type networkMove struct{ before, after, sparesOwn []*v1beta1.NMStateConfig }
 
-// plan returns a line for the user.
-func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fleet.Host) (string, error) {
+// plan returns lines for the user.
+func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fleet.Host) (lines []string, err error) {
+	move, err := m.planConfigs(ctx, c, old, spare)
+	if move != "" {
+		lines = append(lines, move)
+	}
+	if secret := networkSecret(old); secret != "" {
+		lines = append(lines, "Its network in the Secret "+secret+" is NOT handed on.")
+	} else if move == "" {
+		lines = append(lines, "It has no NMStateConfig, so its address stays with the DHCP server.")
+	}
+	if secret := networkSecret(spare); secret != "" {
+		lines = append(lines, "The spare KEEPS its network in the Secret "+secret+", which wins over any NMStateConfig.")
+	}
+	return lines, err
+}
+
+// networkSecret names the Secret whose network a host takes from its own image into its install.
+func networkSecret(h *fleet.Host) string {
+	if h.Machine == nil || h.Record.Boot.HostImage == "" {
+		return ""
+	}
+	return usertext.Printable(h.Machine.Spec.PreprovisioningNetworkDataName, 253)
+}
+
+func (m *networkMove) planConfigs(ctx context.Context, c client.Reader, old, spare *fleet.Host) (string, error) {
 	var configs v1beta1.NMStateConfigList
 	if err := c.List(ctx, &configs, client.InNamespace(old.Agent.Namespace)); err != nil {
 		return "", err
@@ -46,11 +73,22 @@ func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fle
 		}
 		return own
 	}
-	if m.before = of(old); len(m.before) == 0 {
-		return "It has no NMStateConfig, so its address stays with the DHCP server.", nil
+	m.before = of(old)
+	var sparesOwn []*v1beta1.NMStateConfig
+	for _, config := range of(spare) {
+		switch {
+		case slices.Contains(m.before, config): // Its card was moved.
+		case config.Annotations[movedFromAnnotation] == old.Agent.Name:
+			m.before = append(m.before, config)
+		default:
+			sparesOwn = append(sparesOwn, config)
+		}
 	}
-	m.sparesOwn = of(spare)
-	from, names := cardsOf(m.before, old), m.before[0].Name
+	if len(m.before) == 0 {
+		return "", nil
+	}
+	m.sparesOwn = sparesOwn
+	from, names := cardsOf(m.before, old, spare), m.before[0].Name
 	for _, config := range m.before[1:] {
 		names += ", " + config.Name
 	}
@@ -61,6 +99,7 @@ func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fle
 	for _, config := range m.before {
 		moved := withCards(config, from, to)
 		metav1.SetMetaDataAnnotation(&moved.ObjectMeta, movedAnnotation, spare.Agent.Name)
+		moved.Annotations[movedFromAnnotation] = old.Agent.Name
 		if _, err := discovery.NetworkOf(moved); err != nil {
 			return "", fmt.Errorf("the NMStateConfig %s would not work on %s: %w", config.Name, spare.Title(), err)
 		}
@@ -73,13 +112,17 @@ func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fle
 	return usertext.Printable(fmt.Sprintf("Move the NMStateConfig %s, in place of the spare's own: %s.", names, strings.Join(pairs, ", ")), 1000), nil
 }
 
-// cardsOf lists the MACs of a host's configs, less any that only fills spec.interfaces.
-func cardsOf(configs []*v1beta1.NMStateConfig, h *fleet.Host) (macs []string) {
+// cardsOf lists the MACs of some hosts' configs, less any that only fills spec.interfaces.
+func cardsOf(configs []*v1beta1.NMStateConfig, hosts ...*fleet.Host) (macs []string) {
+	var present []string
+	for _, h := range hosts {
+		present = append(present, host.MACs(&h.Inventory)...)
+	}
 	for _, config := range configs {
 		network, err := discovery.NetworkOf(config)
 		for _, mac := range envimage.MACsOf(config) {
 			used := err != nil || slices.ContainsFunc(network.Interfaces, func(i netconfig.Interface) bool { return i.MAC == mac })
-			if (used || slices.Contains(host.MACs(&h.Inventory), mac)) && !slices.Contains(macs, mac) {
+			if (used || slices.Contains(present, mac)) && !slices.Contains(macs, mac) {
 				macs = append(macs, mac)
 			}
 		}
@@ -87,11 +130,16 @@ func cardsOf(configs []*v1beta1.NMStateConfig, h *fleet.Host) (macs []string) {
 	return macs
 }
 
-// matchCards gives each of the old cards one of the spare's, or "": first those that the spare's own
-// networks use, then any with a link. Within each group, a card of the same name comes first.
+// matchCards gives each of the old cards one of the spare's, or "": itself if it was moved there, else one that
+// the spare's own networks use, then any with a link. Within each group, a card of the same name comes first.
 // Only where each host has one config does the order of its cards say more than their names.
 func matchCards(from, own []string, inOrder bool, old, spare *wire.Inventory) []string {
 	to := make([]string, len(from))
+	for i, mac := range from {
+		if slices.Contains(host.MACs(spare), mac) {
+			to[i], inOrder = mac, false
+		}
+	}
 	if inOrder {
 		copy(to, own)
 	}

@@ -116,6 +116,10 @@ func (p *Plan) showDisk(profile *v1alpha1.InstallProfileSpec) error {
 		p.say("Its profile joins a cluster, so nothing starts until it is bound to one, or the profile gets join: None.")
 		opening = "The install then"
 	}
+	if earlier := host.EarlierInstall(p.agent, p.host.Record, &p.host.Inventory); p.Dangerous && earlier != "" {
+		p.say("Nothing starts while the check no-earlier-install fails: %s", earlier)
+		opening = "The install then"
+	}
 	if p.Dangerous {
 		p.say("%s ERASES this disk of %s:", opening, p.host.Title())
 		p.Lines = append(p.Lines, DescribeDisk(disk)...)

@@ -1,0 +1,129 @@
+package hub_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
+	"github.com/rackwake/rackwake/internal/agent/sim"
+	"github.com/rackwake/rackwake/internal/bmc/bmctest"
+	"github.com/rackwake/rackwake/internal/must"
+	"github.com/rackwake/rackwake/internal/wire"
+)
+
+// deadHost returns an installed host with a static network on each of its two cards, and its InfraEnv.
+func (s *site) deadHost() (*machine, *v1beta1.InfraEnv) {
+	s.t.Helper()
+	s.profile("os", "None", "")
+	cards := sim.Inventory(s.namespace, 0).Interfaces
+	s.addNetwork("front", "lab", cards[0].MACAddress, "10.4.0.7", 1)
+	s.addNetwork("storage", "lab", cards[1].MACAddress, "10.9.0.7", 2)
+	env := s.infraEnv("lab", fmt.Sprintf("nmStateConfigLabelSelector: {matchLabels: {%s: lab}}", v1beta1.InfraEnvLabel))
+	old := s.boot(env, 0)
+	old.install("os")
+	old.firstBoot()
+	return old, env
+}
+
+func plugSecondCard(i *wire.Inventory) { i.Interfaces[1].HasCarrier = true }
+
+func replacing(old, spare *machine, more ...string) []string {
+	return append([]string{"replace", old.name, spare.name, "--assume-off", "-n", old.site.namespace}, more...)
+}
+
+func TestACardThatIsMovedIntoTheSpareKeepsItsNetwork(t *testing.T) {
+	s := newSite(t)
+	old, env := s.deadHost()
+	moved, left := old.inventory.Interfaces[0].MACAddress, old.inventory.Interfaces[1].MACAddress
+	s.add(fmt.Sprintf(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: dead, labels: {%s: lab}}, spec: {online: true, bootMACAddress: %q}}`,
+		v1beta1.InfraEnvLabel, strings.ToUpper(moved)))
+	old.await(func(a *v1beta1.Agent) bool { return a.Labels[v1beta1.BareMetalHostLabel] == "dead" })
+	spare := s.boot(env, 1, func(i *wire.Inventory) { i.Interfaces[1].MACAddress = moved })
+	spare.await(func(a *v1beta1.Agent) bool { return strings.Contains(a.Status.DebugInfo.StateInfo, old.name) })
+
+	line, sparesCard := strings.Join(replacing(old, spare, "--yes"), " "), spare.inventory.Interfaces[0].MACAddress
+	s.prints(1, line, "the BareMetalHost dead would take that for its own machine")
+	s.edit((&server{site: s, name: "dead"}).says(), "spec: {bootMACAddress: %q}", left)
+	s.prints(0, line, "eth0 to eth1 ("+moved, "eth1 to eth0 ("+sparesCard)
+	must.Contain(t, string(spare.bootFiles()["network-config"]), "10.4.0.7/24", "10.9.0.7/24", moved, sparesCard)
+}
+
+func TestAReplacementThatWasKilledCanBeRunAgain(t *testing.T) {
+	s := newSite(t)
+	old, env := s.deadHost()
+	spare := s.boot(env, 1, plugSecondCard, func(i *wire.Inventory) { i.Interfaces[0].MACAddress = old.inventory.Interfaces[0].MACAddress })
+	spare.await(func(a *v1beta1.Agent) bool { return strings.Contains(a.Status.DebugInfo.StateInfo, old.name) })
+	old.edit("metadata: {finalizers: [example.test/hold]}")
+	first := s.Command(t.Context(), replacing(old, spare, "--yes")...)
+	must.Succeed(t, first.Start())
+	old.await(func(a *v1beta1.Agent) bool { return a.DeletionTimestamp != nil })
+	must.Succeed(t, first.Process.Kill())
+	_ = first.Wait() // It was killed.
+
+	old.edit("metadata: {labels: {run: second}}")
+	second := s.Command(t.Context(), replacing(old, spare, "--yes")...)
+	must.Succeed(t, second.Start())
+	spare.await(func(a *v1beta1.Agent) bool { return a.Labels["run"] == "second" })
+	old.edit("metadata: {finalizers: null}")
+	must.Succeed(t, second.Wait())
+	must.Contain(t, string(spare.bootFiles()["network-config"]), "10.4.0.7/24", "10.9.0.7/24")
+}
+
+func TestASpareThatIsTakenWhileTheQuestionWaitsCostsNothing(t *testing.T) {
+	s := newSite(t)
+	old, env := s.deadHost()
+	spare := s.boot(env, 1, plugSecondCard)
+	spare.reaches(v1beta1.StateKnownUnbound)
+	old.edit("metadata: {labels: {team: db}}")
+	command := s.Command(t.Context(), replacing(old, spare)...)
+	answers, told := must.Get(command.StdinPipe())(t), bufio.NewReader(must.Get(command.StderrPipe())(t))
+	must.Succeed(t, command.Start())
+	must.Contain(t, must.Get(told.ReadString(']'))(t), "Go ahead?")
+	spare.install("os")
+	spare.firstBoot()
+	must.Get(io.WriteString(answers, "y\n"))(t)
+	must.Contain(t, string(must.Get(io.ReadAll(told))(t)), "is no spare")
+	if command.Wait() == nil || old.agent().DeletionTimestamp != nil || spare.agent().Labels["team"] != "" {
+		t.Error("the replacement went on")
+	}
+}
+
+func TestThePlanTellsOfADiskThatCameFromTheOldHost(t *testing.T) {
+	s := newSite(t)
+	old, _ := s.deadHost()
+	inventory := sim.Inventory(s.namespace, 1)
+	plugSecondCard(&inventory)
+	inventory.Disks = old.inventory.Clone().Disks
+	inventory.Disks[0].Receipt = &wire.Receipt{Attempt: old.record().Attempt.ID, Complete: true}
+	spare := must.Get(s.speaker(old.config, inventory).register())(t)
+	spare.await(func(a *v1beta1.Agent) bool { return strings.HasSuffix(string(a.Status.DebugInfo.State), "-unbound") })
+	s.prints(0, strings.Join(replacing(old, spare, "--dry-run"), " "), "was one of its own", "holds a finished install", "The install then ERASES")
+	s.prints(0, "install "+spare.name+" --profile os --dry-run", "holds a finished install")
+}
+
+func TestThePlanTellsWhatBareMetalHostsKeepForThemselves(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	dead, spare := s.server(0, bmctest.Quirks{}), s.server(1, bmctest.Quirks{})
+	s.importSite([]*server{dead, spare})
+	old, fresh := dead.run(), spare.run()
+	old.install("os")
+	old.firstBoot()
+	fresh.await(func(a *v1beta1.Agent) bool {
+		return a.Spec.Approved && a.Status.DebugInfo.State == v1beta1.StateKnownUnbound
+	})
+	for v, secret := range map[*server]string{dead: "net-a", spare: "net-b"} {
+		s.edit(v.says(), "spec: {preprovisioningNetworkDataName: %s}", secret)
+	}
+	if out := s.prints(0, strings.Join(replacing(old, fresh, "--dry-run"), " "), "net-a is NOT handed on", "KEEPS its network in the Secret net-b"); strings.Contains(out, "DHCP") {
+		t.Error(out)
+	}
+
+	// The old one has no bootMACAddress, and is known by the cards that its BMC lists.
+	loose := s.boot(s.imageOtherThan("site", ""), 2, func(i *wire.Inventory) { i.Interfaces[0].MACAddress = old.inventory.Interfaces[0].MACAddress })
+	loose.await(func(a *v1beta1.Agent) bool { return strings.Contains(a.Status.DebugInfo.StateInfo, old.name) })
+	s.prints(1, strings.Join(replacing(old, loose, "--dry-run"), " "), "would take that for its own machine")
+}
