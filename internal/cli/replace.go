@@ -102,7 +102,7 @@ func (r *replacement) removeOld(ctx context.Context) error {
 	// Should it ever come back, it must not claim its old place.
 	if r.old.Machine != nil {
 		if err := annotate(ctx, r.api, r.old.Machine.DeepCopy(), map[string]*string{metal3.ClusterAnnotation: new(""), v1alpha1.InstallProfileAnnotation: new("")}); err != nil {
-			return err
+			return fmt.Errorf("cannot clear the cluster and profile annotations of the BareMetalHost %s, so clear them yourself: %w", r.old.Machine.Name, err)
 		}
 	}
 	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, hubPatience, true, func(ctx context.Context) (bool, error) {

@@ -21,9 +21,10 @@ import (
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
-// These name the Agents between which an NMStateConfig was moved. An import leaves it alone, and a second run knows it.
 const (
-	movedAnnotation     = "rackwake.dev/moved-to"
+	// movedAnnotation names the spare that took an NMStateConfig over. An import leaves it alone.
+	movedAnnotation = "rackwake.dev/moved-to"
+	// movedFromAnnotation lets a second run know it. It holds a UID, since a repaired host comes back under its old name.
 	movedFromAnnotation = "rackwake.dev/moved-from"
 )
 
@@ -43,7 +44,7 @@ func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fle
 	} else if move == "" {
 		lines = append(lines, "It has no NMStateConfig, so its address stays with the DHCP server.")
 	}
-	if secret := networkSecret(spare); secret != "" {
+	if secret := networkSecret(spare); secret != "" && spare.Record.Boot.HostImage != "" {
 		lines = append(lines, "The spare KEEPS its network in the Secret "+secret+", which wins over any NMStateConfig.")
 	}
 	return lines, err
@@ -51,7 +52,7 @@ func (m *networkMove) plan(ctx context.Context, c client.Reader, old, spare *fle
 
 // networkSecret names the Secret whose network a host takes from its own image into its install.
 func networkSecret(h *fleet.Host) string {
-	if h.Machine == nil || h.Record.Boot.HostImage == "" {
+	if h.Machine == nil {
 		return ""
 	}
 	return usertext.Printable(h.Machine.Spec.PreprovisioningNetworkDataName, 253)
@@ -78,10 +79,16 @@ func (m *networkMove) planConfigs(ctx context.Context, c client.Reader, old, spa
 	for _, config := range of(spare) {
 		switch {
 		case slices.Contains(m.before, config): // Its card was moved.
-		case config.Annotations[movedFromAnnotation] == old.Agent.Name:
+		case config.Annotations[movedFromAnnotation] == string(old.Agent.UID):
 			m.before = append(m.before, config)
 		default:
 			sparesOwn = append(sparesOwn, config)
+		}
+	}
+	for i := range configs.Items {
+		if config := &configs.Items[i]; config.Annotations[movedFromAnnotation] == string(old.Agent.UID) && !slices.Contains(m.before, config) {
+			return "", fmt.Errorf("an earlier run moved the NMStateConfig %s to %s; go on with that spare, or first write the MACs of %s into it",
+				config.Name, usertext.Printable(config.Annotations[movedAnnotation], 253), spare.Title())
 		}
 	}
 	if len(m.before) == 0 {
@@ -99,7 +106,7 @@ func (m *networkMove) planConfigs(ctx context.Context, c client.Reader, old, spa
 	for _, config := range m.before {
 		moved := withCards(config, from, to)
 		metav1.SetMetaDataAnnotation(&moved.ObjectMeta, movedAnnotation, spare.Agent.Name)
-		moved.Annotations[movedFromAnnotation] = old.Agent.Name
+		moved.Annotations[movedFromAnnotation] = string(old.Agent.UID)
 		if _, err := discovery.NetworkOf(moved); err != nil {
 			return "", fmt.Errorf("the NMStateConfig %s would not work on %s: %w", config.Name, spare.Title(), err)
 		}
@@ -190,13 +197,14 @@ func withCards(config *v1beta1.NMStateConfig, from, to []string) *v1beta1.NMStat
 }
 
 func (m *networkMove) apply(ctx context.Context, c client.Client) error {
-	for _, config := range m.sparesOwn {
-		if err := c.Delete(ctx, config); client.IgnoreNotFound(err) != nil {
+	for i, moved := range m.after {
+		if err := c.Patch(ctx, moved, kube.LockedPatch(m.before[i])); err != nil {
 			return err
 		}
 	}
-	for i, moved := range m.after {
-		if err := c.Patch(ctx, moved, kube.LockedPatch(m.before[i])); err != nil {
+	// These go last, since a second run needs them to choose the same cards.
+	for _, config := range m.sparesOwn {
+		if err := c.Delete(ctx, config); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

@@ -42,7 +42,7 @@ func (r *replacement) plan(ctx context.Context) ([]string, error) {
 	}
 	disks := "Its disks stay as they are."
 	if r.disk.WWN+r.disk.Serial != "" && slices.ContainsFunc(old.Inventory.Disks, func(d wire.Disk) bool { return r.disk.Identifies(&d) }) {
-		disks = "The disk that is ERASED below was one of its own."
+		disks = "The disk that is ERASED below has the serial number or WWN of one of its own."
 	}
 	lines := slices.Concat([]string{"Power " + old.Title() + " off, delete its Agent, and remove its Node. " + disks}, network, []string{"Copy its role, its Node's labels and its own labels."})
 	if kept := r.sparesOwnSettings(); len(kept) > 0 {

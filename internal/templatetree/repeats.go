@@ -27,6 +27,9 @@ type comparison struct {
 }
 
 func (c comparison) loses(earlier, later *yaml.Node) bool {
+	if c.exact && earlier.Kind != later.Kind {
+		return true
+	}
 	isList := earlier.Kind == yaml.SequenceNode
 	if earlier.Kind != yaml.MappingNode && (!isList || !c.exact) {
 		return c.exact && earlier.Value != later.Value

@@ -155,6 +155,7 @@ func TestBundleRefusesWhatHeatWouldDownloadOrMisread(t *testing.T) {
 		"encrypted_param_names: [a]\nencrypted_param_names: [b]": "line 2 repeats the section",
 		"event_sinks: [{target: a}]\nevent_sinks: [{target: b}]": "line 2 repeats the section",
 		"event_sinks: [{args: [a]}]\nevent_sinks: [{args: [b]}]": "line 2 repeats the section",
+		"event_sinks: [{a: [b, c]}]\nevent_sinks: [{a: {b: c}}]": "line 2 repeats the section",
 		"parameters: {a: 1, a: 2}\nparameters: {b: 1}":           "line 2 repeats the section",
 		"parameters: {}\n---\nparameters:":                       "second YAML document",
 	} {

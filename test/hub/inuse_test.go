@@ -128,7 +128,7 @@ func TestAChangedBootMACCutsNoWriteShort(t *testing.T) {
 	m.install("os")
 	writing := await(s, v.name, func(b *bareMetalHost) bool { return b.Status.Provisioning.State == "provisioning" })
 	s.edit(writing, "{metadata: {annotations: {%s: ''}}, spec: {bootMACAddress: '02:00:00:00:fd:01'}}", metal3.RebootAnnotation)
-	v.says("its Agent is being installed")
+	v.says("its Agent may be writing a disk")
 	if v.hasBooted("Cd"); !v.Seen().Inserted {
 		t.Error("the image was ejected")
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/wire"
+	"github.com/rackwake/rackwake/test/rig"
 )
 
 // deadHost returns an installed host with a static network on each of its two cards, and its InfraEnv.
@@ -63,6 +64,10 @@ func TestAReplacementThatWasKilledCanBeRunAgain(t *testing.T) {
 	must.Succeed(t, first.Process.Kill())
 	_ = first.Wait() // It was killed.
 
+	another := s.boot(env, 2, plugSecondCard)
+	another.reaches(v1beta1.StateKnownUnbound)
+	s.prints(1, strings.Join(replacing(old, another, "--yes"), " "), "an earlier run moved the NMStateConfig storage to "+spare.name)
+
 	old.edit("metadata: {labels: {run: second}}")
 	second := s.Command(t.Context(), replacing(old, spare, "--yes")...)
 	must.Succeed(t, second.Start())
@@ -72,22 +77,58 @@ func TestAReplacementThatWasKilledCanBeRunAgain(t *testing.T) {
 	must.Contain(t, string(spare.bootFiles()["network-config"]), "10.4.0.7/24", "10.9.0.7/24")
 }
 
-func TestASpareThatIsTakenWhileTheQuestionWaitsCostsNothing(t *testing.T) {
+func TestAReplacementThatCannotMoveANetworkChoosesTheSameCardsAgain(t *testing.T) {
 	s := newSite(t)
 	old, env := s.deadHost()
+	s.remove(await(s, "storage", func(*v1beta1.NMStateConfig) bool { return true }))
 	spare := s.boot(env, 1, plugSecondCard)
-	spare.reaches(v1beta1.StateKnownUnbound)
-	old.edit("metadata: {labels: {team: db}}")
-	command := s.Command(t.Context(), replacing(old, spare)...)
-	answers, told := must.Get(command.StdinPipe())(t), bufio.NewReader(must.Get(command.StderrPipe())(t))
-	must.Succeed(t, command.Start())
-	must.Contain(t, must.Get(told.ReadString(']'))(t), "Go ahead?")
-	spare.install("os")
-	spare.firstBoot()
-	must.Get(io.WriteString(answers, "y\n"))(t)
-	must.Contain(t, string(must.Get(io.ReadAll(told))(t)), "is no spare")
-	if command.Wait() == nil || old.agent().DeletionTimestamp != nil || spare.agent().Labels["team"] != "" {
-		t.Error("the replacement went on")
+	s.addNetwork("spare", "lab", spare.inventory.Interfaces[1].MACAddress, "10.4.0.8", 3)
+	spare.await(func(a *v1beta1.Agent) bool { return strings.HasSuffix(string(a.Status.DebugInfo.State), "-unbound") })
+	refusesTheMove := rig.Interposer{Write: (&saboteur{nth: 1, fault: rig.FailBefore, path: "/nmstateconfigs/front"}).write}
+	s.prints(1, strings.Join(replacing(old, spare, "--yes", "--kubeconfig", s.through(&refusesTheMove)), " "), "eth0 to eth1", "an injected fault")
+	s.prints(0, strings.Join(replacing(old, spare, "--yes"), " "), "eth0 to eth1")
+	must.Contain(t, string(spare.bootFiles()["network-config"]), "10.4.0.7/24", spare.inventory.Interfaces[1].MACAddress)
+}
+
+func TestARepairedHostDoesNotClaimTheNetworkThatItHandedOn(t *testing.T) {
+	s := newSite(t)
+	old, env := s.deadHost()
+	first := s.boot(env, 1, plugSecondCard)
+	first.reaches(v1beta1.StateKnownUnbound)
+	must.Get(s.rackwake(replacing(old, first, "--yes")...))(t)
+
+	repaired := s.boot(env, 0)
+	repaired.install("os")
+	repaired.firstBoot()
+	second := s.boot(env, 2)
+	second.reaches(v1beta1.StateKnownUnbound)
+	s.prints(0, strings.Join(replacing(repaired, second, "--dry-run"), " "), "It has no NMStateConfig")
+}
+
+func TestAChangeWhileTheQuestionWaitsCostsNothing(t *testing.T) {
+	for refusal, change := range map[string]func(old, spare *machine){
+		"is no spare": func(_, spare *machine) { spare.install("os"); spare.firstBoot() },
+		"changed after the plan": func(old, _ *machine) {
+			old.site.remove(await(old.site, "storage", func(*v1beta1.NMStateConfig) bool { return true }))
+		},
+	} {
+		t.Run(refusal, func(t *testing.T) {
+			s := newSite(t)
+			old, env := s.deadHost()
+			spare := s.boot(env, 1, plugSecondCard)
+			spare.reaches(v1beta1.StateKnownUnbound)
+			old.edit("metadata: {labels: {team: db}}")
+			command := s.Command(t.Context(), replacing(old, spare)...)
+			answers, told := must.Get(command.StdinPipe())(t), bufio.NewReader(must.Get(command.StderrPipe())(t))
+			must.Succeed(t, command.Start())
+			must.Contain(t, must.Get(told.ReadString(']'))(t), "Go ahead?")
+			change(old, spare)
+			must.Get(io.WriteString(answers, "y\n"))(t)
+			must.Contain(t, string(must.Get(io.ReadAll(told))(t)), refusal)
+			if command.Wait() == nil || old.agent().DeletionTimestamp != nil || spare.agent().Labels["team"] != "" {
+				t.Error("the replacement went on")
+			}
+		})
 	}
 }
 
@@ -100,7 +141,7 @@ func TestThePlanTellsOfADiskThatCameFromTheOldHost(t *testing.T) {
 	inventory.Disks[0].Receipt = &wire.Receipt{Attempt: old.record().Attempt.ID, Complete: true}
 	spare := must.Get(s.speaker(old.config, inventory).register())(t)
 	spare.await(func(a *v1beta1.Agent) bool { return strings.HasSuffix(string(a.Status.DebugInfo.State), "-unbound") })
-	s.prints(0, strings.Join(replacing(old, spare, "--dry-run"), " "), "was one of its own", "holds a finished install", "The install then ERASES")
+	s.prints(0, strings.Join(replacing(old, spare, "--dry-run"), " "), "WWN of one of its own", "holds a finished install", "The install then ERASES")
 	s.prints(0, "install "+spare.name+" --profile os --dry-run", "holds a finished install")
 }
 

@@ -34,7 +34,7 @@ func (c *Controller) heldByAnother(m *machine, record rack.Record, own *hoststor
 	}
 	isWriting := func(a *v1beta1.Agent) bool { return !isOwnAndIdle(a, m) }
 	if mark != "" && own == nil && slices.ContainsFunc(c.Hosts.OfMachine(client.ObjectKeyFromObject(m)), isWriting) {
-		return kube.Waiting(time.Minute, "its Agent is being installed, and no longer matches spec.bootMACAddress or the BMC, so the machine is left alone; undo that change, or wait")
+		return kube.Waiting(time.Minute, "its Agent may be writing a disk, and no longer matches spec.bootMACAddress or the BMC, so the machine is left alone; undo that change, or wait")
 	}
 	if mark != "" {
 		return held(mark, "delete this object, or first that one and its Agent")
