@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
+
+	"github.com/rackwake/rackwake/internal/fat"
 )
 
 var le = binary.LittleEndian
@@ -12,13 +14,9 @@ var le = binary.LittleEndian
 // go-diskfs stamps its files with the time of the build.
 const (
 	blockSize      = 512
-	fatEntrySize   = 32
 	fatRootEntries = 512
 	// fatMinClusters is safely above the count under which a volume is read as FAT12.
 	fatMinClusters = 4200
-	fatDirectory   = 0x10
-	fatArchive     = 0x20
-	fatEpoch       = 1<<5 | 1 // 1980-01-01
 )
 
 // fatFile is an EFI program. Its name has at most eight characters, and no ".EFI".
@@ -32,13 +30,13 @@ func efiVolume(programs []fatFile) []byte {
 	const efiCluster, bootCluster = 2, 3
 	table := []uint16{0xfff8, 0xffff, 0xffff, 0xffff}
 	dots := func(self, parent int) []byte {
-		return append(fatEntry(".", fatDirectory, self, 0), fatEntry("..", fatDirectory, parent, 0)...)
+		return append(fat.Entry(".", fat.Directory, self, 0), fat.Entry("..", fat.Directory, parent, 0)...)
 	}
-	efiListing := append(dots(efiCluster, 0), fatEntry("BOOT", fatDirectory, bootCluster, 0)...)
+	efiListing := append(dots(efiCluster, 0), fat.Entry("BOOT", fat.Directory, bootCluster, 0)...)
 	bootListing := dots(bootCluster, efiCluster)
 	var contents []byte
 	for _, p := range programs {
-		bootListing = append(bootListing, fatEntry(fmt.Sprintf("%-8sEFI", strings.ToUpper(p.name)), fatArchive, len(table), len(p.data))...)
+		bootListing = append(bootListing, fat.Entry(fmt.Sprintf("%-8sEFI", strings.ToUpper(p.name)), fat.Archive, len(table), len(p.data))...)
 		for range (len(p.data) - 1) / blockSize {
 			table = append(table, uint16(len(table)+1))
 		}
@@ -47,13 +45,13 @@ func efiVolume(programs []fatFile) []byte {
 	}
 
 	clusters := max(len(table), fatMinClusters)
-	fat := padded(make([]byte, 2*(clusters+2)), blockSize)
+	allocation := padded(make([]byte, 2*(clusters+2)), blockSize)
 	for i, next := range table {
-		le.PutUint16(fat[2*i:], next)
+		le.PutUint16(allocation[2*i:], next)
 	}
 	volume := make([]byte, blockSize)
-	volume = append(append(volume, fat...), fat...)
-	volume = append(volume, padded(fatEntry("EFI", fatDirectory, efiCluster, 0), fatRootEntries*fatEntrySize)...)
+	volume = append(append(volume, allocation...), allocation...)
+	volume = append(volume, padded(fat.Entry("EFI", fat.Directory, efiCluster, 0), fatRootEntries*fat.EntrySize)...)
 	size := len(volume) + clusters*blockSize
 	volume = append(volume, padded(efiListing, blockSize)...)
 	volume = append(volume, padded(bootListing, blockSize)...)
@@ -65,19 +63,9 @@ func efiVolume(programs []fatFile) []byte {
 	le.PutUint16(volume[17:], fatRootEntries)
 	le.PutUint16(volume[19:], uint16(size/blockSize))
 	volume[21] = 0xf8
-	le.PutUint16(volume[22:], uint16(len(fat)/blockSize))
+	le.PutUint16(volume[22:], uint16(len(allocation)/blockSize))
 	volume[24], volume[26] = 1, 1 // Sectors a track, heads.
 	copy(volume[36:], "\x80\x00\x29RWKENO NAME    FAT16   ")
 	copy(volume[510:], "\x55\xaa")
 	return volume
-}
-
-func fatEntry(name string, attributes byte, cluster, size int) []byte {
-	entry := make([]byte, fatEntrySize)
-	copy(entry, fmt.Sprintf("%-11s", name))
-	entry[11] = attributes
-	le.PutUint16(entry[24:], fatEpoch)
-	le.PutUint16(entry[26:], uint16(cluster))
-	le.PutUint32(entry[28:], uint32(size))
-	return entry
 }

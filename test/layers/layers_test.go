@@ -15,7 +15,7 @@ const module = "github.com/rackwake/rackwake/"
 // layers is lowest first. A package may depend on its own layer and those below.
 var layers = []string{
 	"api internal/wire internal/version",
-	"internal/aliases internal/arch internal/room internal/usertext internal/token internal/csr internal/netconfig internal/manifest internal/ignition internal/iso internal/blob internal/image internal/agent " +
+	"internal/aliases internal/arch internal/fat internal/room internal/usertext internal/token internal/csr internal/netconfig internal/manifest internal/ignition internal/iso internal/blob internal/image internal/agent " +
 		"internal/host internal/firstboot internal/discovery internal/operand internal/overcloud internal/tripleo internal/bmc internal/rack internal/site " +
 		"internal/child internal/gitrepo internal/heat internal/templatetree internal/playbook internal/generate internal/runinputs",
 	"internal/kube internal/brakes internal/peers internal/presence internal/hoststore internal/keyring internal/spoke internal/overlay internal/bases internal/target internal/envimage internal/timeline internal/fleet",

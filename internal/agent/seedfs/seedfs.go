@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/rackwake/rackwake/internal/agent/disk"
+	"github.com/rackwake/rackwake/internal/fat"
 	"github.com/rackwake/rackwake/internal/wire"
 )
 
@@ -31,17 +32,12 @@ const (
 	fatAt        = clusterSize
 	rootAt       = 3 * clusterSize
 	rootEntries  = 512
-	entrySize    = 32
-	dataAt       = rootAt + rootEntries*entrySize
+	dataAt       = rootAt + rootEntries*fat.EntrySize
 	firstCluster = 2
 	endOfChain   = 0xfff
 	fixedMedia   = 0xf8
 
-	attrLabel    = 0x08
-	attrLongName = 0x0f
-	attrArchive  = 0x20
 	lastNamePart = 0x40
-	epochDate    = 1<<5 | 1 // 1980-01-01
 )
 
 var (
@@ -61,10 +57,10 @@ func Build(files []wire.File, sectorSize int64, serial uint32) ([]byte, error) {
 	label := fmt.Sprintf("%-11s", disk.SeedLabel)
 	writeBootSector(volume, int(sectorSize), serial, label)
 
-	fat := make([]byte, clusterSize)
-	setFAT(fat, 0, 0xf00|fixedMedia)
-	setFAT(fat, 1, endOfChain)
-	root := shortEntry(label, attrLabel, 0, 0)
+	table := make([]byte, clusterSize)
+	setFAT(table, 0, 0xf00|fixedMedia)
+	setFAT(table, 1, endOfChain)
+	root := fat.Entry(label, fat.Label, 0, 0)
 	next := firstCluster
 	for i, f := range files {
 		clusters := (len(f.Content) + clusterSize - 1) / clusterSize
@@ -72,18 +68,18 @@ func Build(files []wire.File, sectorSize int64, serial uint32) ([]byte, error) {
 		if clusters > 0 {
 			start = next
 			for next++; next < start+clusters; next++ {
-				setFAT(fat, next-1, next)
+				setFAT(table, next-1, next)
 			}
-			setFAT(fat, next-1, endOfChain)
+			setFAT(table, next-1, endOfChain)
 		}
 		short := fmt.Sprintf("%-11s", fmt.Sprintf("SEED~%d", i+1))
 		root = append(root, longEntries(f.Name, short)...)
-		root = append(root, shortEntry(short, attrArchive, start, len(f.Content))...)
+		root = append(root, fat.Entry(short, fat.Archive, start, len(f.Content))...)
 		volume = append(volume, f.Content...)
 		volume = append(volume, make([]byte, clusters*clusterSize-len(f.Content))...)
 	}
-	copy(volume[fatAt:], fat)
-	copy(volume[fatAt+clusterSize:], fat)
+	copy(volume[fatAt:], table)
+	copy(volume[fatAt+clusterSize:], table)
 	copy(volume[rootAt:], root)
 	return volume, nil
 }
@@ -126,19 +122,9 @@ func writeBootSector(b []byte, sectorSize int, serial uint32, label string) {
 	b[510], b[511] = 0x55, 0xaa
 }
 
-func setFAT(fat []byte, cluster, value int) {
-	pair := fat[cluster*3/2:]
+func setFAT(table []byte, cluster, value int) {
+	pair := table[cluster*3/2:]
 	le.PutUint16(pair, le.Uint16(pair)|uint16(value)<<(4*(cluster%2)))
-}
-
-func shortEntry(name string, attr byte, cluster, size int) []byte {
-	entry := make([]byte, entrySize)
-	copy(entry, name)
-	entry[11] = attr
-	le.PutUint16(entry[24:], epochDate)
-	le.PutUint16(entry[26:], uint16(cluster))
-	le.PutUint32(entry[28:], uint32(size))
-	return entry
 }
 
 // longEntries returns the entries that spell out name, last part first.
@@ -149,8 +135,8 @@ func longEntries(name, short string) []byte {
 	}
 	var entries []byte
 	for i, part := range slices.Collect(slices.Chunk([]byte(name), len(nameOffsets))) {
-		entry := make([]byte, entrySize)
-		entry[0], entry[11], entry[13] = byte(i+1), attrLongName, checksum
+		entry := make([]byte, fat.EntrySize)
+		entry[0], entry[11], entry[13] = byte(i+1), fat.LongName, checksum
 		for j, at := range nameOffsets {
 			if j < len(part) {
 				entry[at] = part[j]
@@ -175,9 +161,9 @@ func Read(volume io.ReaderAt) (map[string][]byte, error) {
 	}
 	files := map[string][]byte{}
 	name := ""
-	for entry := range slices.Chunk(head[rootAt:], entrySize) {
+	for entry := range slices.Chunk(head[rootAt:], fat.EntrySize) {
 		switch entry[11] {
-		case attrLongName:
+		case fat.LongName:
 			var part []byte
 			for _, at := range nameOffsets {
 				if entry[at] == 0 {
@@ -186,7 +172,7 @@ func Read(volume io.ReaderAt) (map[string][]byte, error) {
 				part = append(part, entry[at])
 			}
 			name = string(part) + name
-		case attrArchive:
+		case fat.Archive:
 			content := make([]byte, min(le.Uint32(entry[28:]), MaxBytes))
 			if len(content) > 0 {
 				if _, err := volume.ReadAt(content, dataAt+(int64(le.Uint16(entry[26:]))-firstCluster)*clusterSize); err != nil {
