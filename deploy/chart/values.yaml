@@ -46,9 +46,10 @@ records:
   # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
   secretName: ""
 
-# Caps on the hosts that are installed or reclaimed at once. Null keeps the hub's default.
+# Caps on the hosts that are installed or reclaimed at once, and removed in a minute. Null keeps the hub's default.
 maxInstalls: null
 maxReclaims: null
+maxRemovals: null
 
 # Each replica's cache of base images. A download that would pass 95% of it fails.
 dataSizeLimit: 20Gi

@@ -46,6 +46,7 @@ func (f *hubFlags) add(command *cobra.Command, crossNamespace bool) {
 	flags.StringVar(&f.IPXEDir, "ipxe-dir", "/usr/lib/ipxe", "`directory` of undionly.kpxe and snponly.efi")
 	flags.IntVar(&f.MaxInstalls, "max-installs", 100, "`number` of hosts that may write their disks at once; 0 is any")
 	flags.IntVar(&f.MaxReclaims, "max-reclaims", 5, "`number` of installed hosts that may be on their way back to discovery at once; 0 is any")
+	flags.IntVar(&f.MaxRemovals, "max-removals", 0, "`number` of deleted hosts a minute that may lose their Node or their power; 0 is any")
 	flags.Var(&f.DataSizeLimit, "data-size-limit", "`size`, such as 20Gi, of which downloaded images may fill 95%; 0 is any")
 	flags.StringVar(&f.RecordStore, "record-store", "", "directory or s3://BUCKET/PREFIX, as the `place` of all replicas' timelines and logs (default: each one's data directory)")
 	flags.StringVar(&f.S3Endpoint, "s3-endpoint", "", "`URL` of the S3 server; the credentials are AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")

@@ -49,7 +49,7 @@ func controllers() []controllerEntry {
 				Hosts: h.hosts, Targets: h.targets, Secrets: h.images.Overlays.Secrets,
 				Images: h.images, Machines: h.machines, Links: h.links, Keys: h.keys, DisabledChecks: h.DisabledChecks, AgentImage: h.AgentImage, Pause: h.pause,
 			}
-			c.Installs.Limit, c.Reclaims.Limit, c.Unapplied = h.MaxInstalls, h.MaxReclaims, h.unapplied
+			c.Installs.Limit, c.Reclaims.Limit, c.Removals, c.Unapplied = h.MaxInstalls, h.MaxReclaims, h.removals, h.unapplied
 			return c.Setup(h.mgr)
 		}},
 		{"clusterdeployment", assistedLease, func(_ context.Context, h *hub) error {
@@ -57,7 +57,7 @@ func controllers() []controllerEntry {
 		}},
 		{"agentclassification", assistedLease, func(ctx context.Context, h *hub) error { return classification.Setup(ctx, h.mgr) }},
 		{"baremetalhost", assistedLease, func(ctx context.Context, h *hub) error {
-			c := &baremetalhost.Controller{Hosts: h.hosts, Images: h.images, Targets: h.targets, Pause: h.pause, PowerOnInterval: h.PowerOnInterval, Failures: h.bmcFailures}
+			c := &baremetalhost.Controller{Hosts: h.hosts, Images: h.images, Targets: h.targets, Pause: h.pause, Removals: h.removals, PowerOnInterval: h.PowerOnInterval, Failures: h.bmcFailures}
 			if c.Metal3 = h.isHeld(ctx, metal3Lease); c.Metal3 {
 				h.Log.Info("Metal3's operator is at work, so the BMCs are left to it")
 			}

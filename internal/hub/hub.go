@@ -59,6 +59,7 @@ type hub struct {
 	timelines *timeline.Store
 	links     *timeline.Links
 	pause     *brakes.Pause
+	removals  *brakes.Removals
 	replica   *peers.Replica
 	// steering is nil if that controller is off.
 	steering *baremetalhost.Controller

@@ -48,12 +48,12 @@ type Options struct {
 	RecordStore, S3Endpoint string
 	// DataSizeLimit is what a kubelet lets the data directory hold. Zero is no limit.
 	DataSizeLimit resource.QuantityValue
-	// MaxInstalls and MaxReclaims are how many may run at once; 0 is any number.
-	MaxInstalls, MaxReclaims int
-	DrainTimeout             time.Duration
-	Virtualization           operand.Settings
-	OpenStack                configgenerator.Settings
-	Log                      *slog.Logger
+	// MaxInstalls and MaxReclaims are how many may run at once, and MaxRemovals how many may begin in a minute; 0 is any number.
+	MaxInstalls, MaxReclaims, MaxRemovals int
+	DrainTimeout                          time.Duration
+	Virtualization                        operand.Settings
+	OpenStack                             configgenerator.Settings
+	Log                                   *slog.Logger
 }
 
 // DefaultNamespace is where the hub keeps its own objects.
@@ -74,8 +74,8 @@ func (o *Options) Check() error {
 			return fmt.Errorf("--disable-checks names %q; choose from %s", id, strings.Join(host.OptionalChecks(), ", "))
 		}
 	}
-	if o.MaxInstalls < 0 || o.MaxReclaims < 0 || o.DrainTimeout < 0 || o.DataSizeLimit.Sign() < 0 {
-		return fmt.Errorf("--max-installs, --max-reclaims, --drain-timeout and --data-size-limit cannot be negative")
+	if min(o.MaxInstalls, o.MaxReclaims, o.MaxRemovals) < 0 || o.DrainTimeout < 0 || o.DataSizeLimit.Sign() < 0 {
+		return fmt.Errorf("--max-installs, --max-reclaims, --max-removals, --drain-timeout and --data-size-limit cannot be negative")
 	}
 	if err := runinputs.CheckAPIServiceIP(o.OpenStack.APIServiceIP); err != nil {
 		return err

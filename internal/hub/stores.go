@@ -27,7 +27,7 @@ func (h *hub) addStores(ctx context.Context) (err error) {
 	if h.keys, err = keyring.Load(ctx, h.live, h.Namespace, []string{h.listeners.host}, h.Log); err != nil {
 		return err
 	}
-	h.pause = &brakes.Pause{Live: h.live, Namespace: h.Namespace}
+	h.pause, h.removals = &brakes.Pause{Live: h.live, Namespace: h.Namespace}, &brakes.Removals{PerMinute: h.MaxRemovals}
 	if err := errors.Join(h.secure(), h.pause.Poll(ctx), h.mgr.Add(kube.EveryReplica(h.pause.Run))); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
+	"github.com/rackwake/rackwake/internal/lab/cluster"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/test/rig"
 )
@@ -97,10 +98,16 @@ func joinedServer(t *testing.T) (*site, *server, *node) {
 	s.importCluster(c)
 	v := s.server(0, bmctest.Quirks{})
 	s.importSite([]*server{v}, "--cluster", "edge")
+	return s, v, v.joins(c)
+}
+
+// joins takes a machine that is bound to a cluster from its start to its Node.
+func (v *server) joins(c *cluster.Cluster) *node {
+	v.site.t.Helper()
 	n := v.run().asNode(c)
 	n.nodeName = v.name
 	n.firstToken().join()
-	return s, v, n
+	return n
 }
 
 func TestDeletedHostIsDrainedPoweredOffAndRemoved(t *testing.T) {

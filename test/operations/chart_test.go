@@ -94,7 +94,7 @@ func TestChart(t *testing.T) {
 	// The API server takes the objects with every option on, and each setting is a flag.
 	must.Get(rig.InstallChart(t.Context(), c, t.TempDir(), "--values", "testdata/values.yaml", "--set", "advertise=2001:db8::1"))(t)
 	settings := strings.Join(podSettings(t, c), "\n")
-	must.Contain(t, settings, "ADVERTISE=[2001:db8::1]:443", "MAX_INSTALLS=1000000", "MAX_RECLAIMS=0", "RECORD_STORE=s3://logs/hub", "TLS_CA=/etc/rackwake/tls/ca.crt", "HTTP_LISTEN=:8080")
+	must.Contain(t, settings, "ADVERTISE=[2001:db8::1]:443", "MAX_INSTALLS=1000000", "MAX_RECLAIMS=0", "MAX_REMOVALS=3", "RECORD_STORE=s3://logs/hub", "TLS_CA=/etc/rackwake/tls/ca.crt", "HTTP_LISTEN=:8080")
 	help := s.run("serve", "--help")
 	for _, setting := range append(podSettings(t, c), "RACKWAKE_PEER_ADDRESS") {
 		if name, ours := strings.CutPrefix(strings.Split(setting, "=")[0], "RACKWAKE_"); ours {

@@ -22,7 +22,7 @@
   "RECORD_STORE" .Values.records.store
   "S3_ENDPOINT" .Values.records.s3Endpoint
 }}
-{{- range $name, $cap := dict "MAX_INSTALLS" .Values.maxInstalls "MAX_RECLAIMS" .Values.maxReclaims }}
+{{- range $name, $cap := dict "MAX_INSTALLS" .Values.maxInstalls "MAX_RECLAIMS" .Values.maxReclaims "MAX_REMOVALS" .Values.maxRemovals }}
 {{- if not (kindIs "invalid" $cap) }}
 {{- $_ := set $settings $name (toString (int $cap)) }}
 {{- end }}

@@ -58,6 +58,12 @@ func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Clean
 			return err
 		}
 	}
+	// An unbound host has had its turn among the reclaims.
+	if owed.Node != "" && h.Agent.DeletionTimestamp != nil {
+		if err := c.Removals.Begin(h.Key(), time.Now()); err != nil {
+			return err
+		}
+	}
 	connection, err := c.Targets.Spokes.For(ctx, cluster.Deployment)
 	switch {
 	// With no kubeconfig an unbound host goes on, as upstream's does. A deleted one would leave its Node for good.

@@ -54,6 +54,7 @@ type Controller struct {
 	DisabledChecks     []string
 	Pause              *brakes.Pause
 	Installs, Reclaims brakes.Slots
+	Removals           *brakes.Removals
 
 	counted sync.Once
 	waker   kube.Waker
@@ -65,7 +66,7 @@ type Controller struct {
 func (c *Controller) Setup(mgr manager.Manager) error {
 	frame := &kube.Frame[*v1beta1.Agent]{
 		Client: mgr.GetClient(), Finalizer: v1beta1.AgentFinalizer, Sync: c.sync, Finalize: c.finalize,
-		Gone: func(key client.ObjectKey) { c.extended.Delete(key); c.dropSlots(key) },
+		Gone: func(key client.ObjectKey) { c.extended.Delete(key); c.dropSlots(key); c.Removals.Forget(key) },
 	}
 	wakeOne := func(key client.ObjectKey) { c.waker.Wake(reconcile.Request{NamespacedName: key}) }
 	c.Installs.Wake, c.Reclaims.Wake = wakeOne, wakeOne

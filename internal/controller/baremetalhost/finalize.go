@@ -36,7 +36,7 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 	h, unreadable := c.agentOf(m)
 	remove := has(m, metal3.RemoveOnDeleteAnnotation) && h != nil && unreadable == nil
 	if remove {
-		err := c.Pause.Forbids(ctx)
+		err := c.mayRemove(ctx, m, h)
 		if class, _ := kube.ClassOf(err); !c.metal3Owns(m) && (err == nil || class == kube.ClassWaiting) {
 			setError(m, "provisioning error", err)
 		}
@@ -76,6 +76,15 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 		spec.InstallationDiskID, spec.InstallationDiskPath = rack.NoDiskMatches, ""
 	}
 	return client.IgnoreNotFound(c.client.Patch(ctx, agent, client.MergeFrom(h.Agent)))
+}
+
+// mayRemove applies the brakes. A host with no system to lose takes no turn, nor does a drain that an earlier leader began.
+func (c *Controller) mayRemove(ctx context.Context, m *machine, h *hoststore.Host) error {
+	err := c.Pause.Forbids(ctx)
+	if err != nil || !h.Record.Committed() && !h.Record.AwaitsDiscovery || has(m, metal3.DrainStartedAnnotation) {
+		return err
+	}
+	return c.Removals.Begin(h.Key(), time.Now())
 }
 
 // farewell takes our image out, and turns off a machine whose Node is to go, or that would register again.

@@ -44,6 +44,8 @@ type Controller struct {
 	Images  *envimage.Composer
 	Targets *target.Resolver
 	Pause   *brakes.Pause
+	// Removals is shared with the controller of Agents, which takes the last step of each.
+	Removals *brakes.Removals
 	// Metal3 is set where Metal3's operator runs, and owns every BMC.
 	Metal3 bool
 	// PowerOnInterval is the least time between two starts.

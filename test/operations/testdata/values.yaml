@@ -6,6 +6,7 @@ tls: {secretName: hub-tls, caKey: ca.crt}
 records: {store: s3://logs/hub, s3Endpoint: "https://s3.example.com", secretName: s3}
 maxInstalls: 1000000
 maxReclaims: 0
+maxRemovals: 3
 openstack: {image: "registry.example.com/rackwake-heat:1", templates: /templates}
 localVirtualization: false
 extraArgs: [--log-level=debug]
