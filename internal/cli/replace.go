@@ -49,6 +49,14 @@ func (r *replacement) run(command *cobra.Command, names []string) error {
 	if len(hosts) != 2 {
 		return fmt.Errorf("both names mean %s", hosts[0].Title())
 	}
+	// They were listed, and every later step gets them, for which a user may have other rights.
+	for i, listed := range hosts {
+		if hosts[i], err = reread(ctx, r.api, listed); err != nil {
+			return err
+		} else if listed.Machine != nil && hosts[i].Machine == nil {
+			return fmt.Errorf("cannot get the BareMetalHost %s: you may only list that kind, or it has just gone", listed.Machine.Name)
+		}
+	}
 	r.old, r.spare = hosts[0], hosts[1]
 	if r.shown, err = r.plan(ctx); err != nil {
 		return err

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	"github.com/rackwake/rackwake/internal/agent/sim"
 	"github.com/rackwake/rackwake/internal/bmc/bmctest"
@@ -167,4 +170,62 @@ func TestThePlanTellsWhatBareMetalHostsKeepForThemselves(t *testing.T) {
 	loose := s.boot(s.imageOtherThan("site", ""), 2, func(i *wire.Inventory) { i.Interfaces[0].MACAddress = old.inventory.Interfaces[0].MACAddress })
 	loose.await(func(a *v1beta1.Agent) bool { return strings.Contains(a.Status.DebugInfo.StateInfo, old.name) })
 	s.prints(1, strings.Join(replacing(old, loose, "--dry-run"), " "), "would take that for its own machine")
+}
+
+func TestAReplacementGoesByWhatItsUserMayGet(t *testing.T) {
+	t.Parallel()
+	c := ownCluster(t)
+	s := siteOn(t, ownHub(t, rig.Options{Kubeconfig: c.KubeconfigPath()}))
+	old, env := s.deadHost()
+	s.add(fmt.Sprintf(`{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: dead, labels: {%s: lab}},
+  spec: {online: true, bootMACAddress: %q, preprovisioningNetworkDataName: net}}`, v1beta1.InfraEnvLabel, old.inventory.Interfaces[0].MACAddress))
+	old.await(func(a *v1beta1.Agent) bool { return a.Labels[v1beta1.BareMetalHostLabel] == "dead" })
+	spare := s.boot(env, 1, plugSecondCard)
+	spare.reaches(v1beta1.StateKnownUnbound)
+	line := strings.Join(replacing(old, spare, "--yes", "--kubeconfig", s.tenant(c, nil)), " ")
+	grant := func(name, verbs, kinds string) {
+		rig.Kubectl(t, c.KubeconfigPath(), "", "-n", s.namespace, "create", "role", name, "--verb="+verbs, "--resource="+kinds)
+		rig.Kubectl(t, c.KubeconfigPath(), "", "-n", s.namespace, "create", "rolebinding", name, "--role="+name, "--user=tenant")
+	}
+	may := func(verb string) bool {
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User: "tenant", ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: s.namespace, Verb: verb, Group: "metal3.io", Resource: "baremetalhosts"},
+		}}
+		return must.Get(c.Client().AuthorizationV1().SubjectAccessReviews().Create(t.Context(), review, metav1.CreateOptions{}))(t).Status.Allowed
+	}
+	grant("hosts", "*", "agents,infraenvs,nmstateconfigs,installprofiles")
+	grant("lists", "list", "baremetalhosts")
+	eventually(t, "the user may list", func() bool { return may("list") })
+	s.prints(1, line, "cannot get the BareMetalHost dead")
+
+	grant("gets", "get,patch", "baremetalhosts")
+	rig.Kubectl(t, c.KubeconfigPath(), "", "-n", s.namespace, "delete", "rolebinding", "lists")
+	eventually(t, "the user may only get", func() bool { return may("get") && !may("list") })
+	s.prints(0, line, "net is NOT handed on", "Done.")
+}
+
+func TestASpareThatIsTakenWhileTheOldHostIsPoweredOffIsLeftAlone(t *testing.T) {
+	s := newSite(t)
+	s.profile("os", "None", "")
+	dead := s.server(0, bmctest.Quirks{})
+	s.importSite([]*server{dead}, "--profile", "os")
+	old := dead.run()
+	old.firstBoot()
+	old.edit("metadata: {labels: {team: db}}")
+	spare := s.boot(s.imageOtherThan("site", ""), 1)
+	spare.reaches(v1beta1.StateKnownUnbound)
+	_, release := dead.HoldAll()
+	defer release()
+	var told strings.Builder
+	command := s.Command(t.Context(), "replace", old.name, spare.name, "--yes", "-n", s.namespace)
+	command.Stderr = &told
+	must.Succeed(t, command.Start())
+	await(s, dead.name, func(m *bareMetalHost) bool { return !m.Spec.Online })
+	spare.install("os")
+	spare.firstBoot()
+	release()
+	if command.Wait() == nil || old.agent().DeletionTimestamp != nil || spare.agent().Labels["team"] != "" {
+		t.Error("the replacement went on")
+	}
+	must.Contain(t, told.String(), "is no spare")
 }
