@@ -13,7 +13,7 @@ RACE     := CGO_ENABLED=1 GORACE=halt_on_error=1 go test -race -p 1 -timeout 120
 # Guests need the processors to themselves, and apt runs one at a time.
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: build image run demo test test-go test-race test-vm test-dist test-arm64 soak race guests lint generate bench dist install tools clean help
+.PHONY: build image run demo test test-go test-race test-bench test-vm test-dist test-arm64 soak race guests lint generate bench dist install tools clean help
 
 build: ## Build bin/rackwake and bin/rackwake-agent
 	go build -o bin/ ./cmd/rackwake ./cmd/rackwake-agent
@@ -28,7 +28,7 @@ run: image ## Start a hub for real machines (DATA_DIR, ARGS)
 demo: needs-demo image ## Discover and install a virtual machine
 	RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go run ./test/demo $(ARGS)
 
-test: test-go test-race test-vm test-dist ## Run every test but the long runs
+test: test-go test-race test-bench test-vm test-dist ## Run every test but the long runs
 
 # Each suite under test/ runs servers with deadlines of their own, which a second suite would starve.
 # None is cached, since Go does not see the files that its child processes read.
@@ -40,6 +40,9 @@ test-go: needs-test ## Run the tests that install no guest
 test-race: needs-test ## Run a quick choice of tests under the race detector
 	$(STRICT) $(RACE) ./internal/agent/... ./internal/serve/... ./internal/blob ./internal/timeline
 	$(STRICT) $(RACE) -count 1 -run 'OnlySoManyInstalls|PauseHolds|ReplicasShare|LeaderHears|RotationCuts' ./test/hub ./test/operations
+
+test-bench: needs-bench build ## Run each benchmark at a size that only shows that it works
+	$(STRICT) go test -tags bench -short -run '^$$' -bench . -benchtime 1x -p 1 -timeout 20m ./test/bench/... ./internal/agent/install
 
 test-vm: needs-test image guests ## Run the tests that boot and install guests
 	$(STRICT) RACKWAKE_DISCOVERY_IMAGE="$(CURDIR)/$(IMAGE)" go test -tags vm -p 1 -timeout 60m ./test/boot/... ./test/vm/... ./internal/lab/guest

@@ -28,9 +28,6 @@ import (
 // plainClients is how many writes the baseline has in flight.
 const plainClients = 32
 
-// settling lets a hub and its API server finish starting.
-const settling = 5 * time.Second
-
 // sum adds up the samples of a Prometheus page whose line matches.
 func sum(b *testing.B, page []byte, pattern string) (total float64) {
 	b.Helper()
@@ -98,7 +95,7 @@ func (f *fleet) afresh(b *testing.B) *fleet {
 	f.Process.Kill()
 	f.cluster.Stop()
 	f = newFleet(b)
-	time.Sleep(settling)
+	settle()
 	f.Process.Kill()
 	return f
 }
@@ -120,31 +117,30 @@ type wave struct {
 	upkeep float64
 }
 
-const largestFleet = 10000
-
 // A short wave is at the mercy of the API server's collector, so each size has several turns.
 func BenchmarkFleet(b *testing.B) {
-	for _, size := range []struct{ hosts, turns int }{{100, 3}, {500, 7}} {
+	for _, size := range []struct{ hosts, turns int }{{100, 3}, {500, 7}}[:sized(2, 0)] {
 		b.Run(strconv.Itoa(size.hosts), func(b *testing.B) {
 			var waves []wave
 			for range size.turns {
 				waves = append(waves, benchmarkWave(b, size.hosts, false))
 			}
-			reportWaves(size.hosts, waves, 150)
+			reportWaves(b, size.hosts, waves, 150)
 		})
 	}
 	// The machine's speed drifts by as much as the two sizes differ, so they take turns and are compared in pairs.
-	b.Run("1000 and 10000", func(b *testing.B) {
+	few, many := sized(1000, 10), sized(10000, 100)
+	b.Run(fmt.Sprint(few, " and ", many), func(b *testing.B) {
 		var small, large []wave
 		var ratios []float64
-		for turn := range 3 {
-			small, large = append(small, benchmarkWave(b, 1000, false)), append(large, benchmarkWave(b, largestFleet, turn == 0))
+		for turn := range sized(3, 1) {
+			small, large = append(small, benchmarkWave(b, few, false)), append(large, benchmarkWave(b, many, turn == 0))
 			ratios = append(ratios, large[turn].hubCPU/small[turn].hubCPU)
 		}
-		reportWaves(1000, small, 1024)
-		reportWaves(largestFleet, large, 1024)
+		reportWaves(b, few, small, 1024)
+		reportWaves(b, many, large, 1024)
 		typical := slices.Index(ratios, median(ratios))
-		row("Hub's CPU time a host at 10000, against 1000 "+rangeOf(ratios), large[typical].hubCPU, small[typical].hubCPU, "ms", 1, 0)
+		row(fmt.Sprintf("Hub's CPU time a host at %d, against %d %s", many, few, rangeOf(ratios)), large[typical].hubCPU, small[typical].hubCPU, "ms", 1, 0)
 		figure("Of that, the polls of hosts that came earlier, at their cost at rest", large[0].upkeep, "ms", noTarget)
 	})
 }
@@ -153,7 +149,8 @@ func rangeOf(ratios []float64) string {
 	return fmt.Sprintf("(%.2fx to %.2fx)", slices.Min(ratios), slices.Max(ratios))
 }
 
-func reportWaves(hosts int, waves []wave, memoryLimit float64) {
+func reportWaves(b *testing.B, hosts int, waves []wave, memoryLimit float64) {
+	b.Helper()
 	each := func(of func(wave) float64) (values []float64) {
 		for _, w := range waves {
 			values = append(values, of(w))
@@ -165,7 +162,7 @@ func reportWaves(hosts int, waves []wave, memoryLimit float64) {
 	row(ofFleet(hosts, "until all are validated "+rangeOf(ratios)), typical.seconds, typical.baseline, "s", 1.5, 0)
 	figure(ofFleet(hosts, "hub's CPU time a host"), median(each(func(w wave) float64 { return w.hubCPU })), "ms", noTarget)
 	figure(ofFleet(hosts, "their own CPU time a host"), median(each(func(w wave) float64 { return w.ownCPU })), "ms", noTarget)
-	figure(ofFleet(hosts, "Agent writes a host"), median(each(func(w wave) float64 { return w.writes })), "", 3)
+	writeCount(b, ofFleet(hosts, "Agent writes a host"), median(each(func(w wave) float64 { return w.writes })), 3)
 	figure(ofFleet(hosts, "memory"), median(each(func(w wave) float64 { return w.memory })), "MiB", memoryLimit)
 }
 
@@ -176,7 +173,7 @@ func ofFleet(hosts int, work string) string {
 // benchmarkWave, if thorough, also measures the hub before the wave, at rest and after a restart.
 func benchmarkWave(b *testing.B, hosts int, thorough bool) (w wave) {
 	f, count := newFleet(b), float64(hosts)
-	time.Sleep(settling)
+	settle()
 	if thorough {
 		figure("Memory with no host", memory(b, f.Process.PID(), "VmRSS"), "MiB", 60)
 	}
@@ -186,7 +183,7 @@ func benchmarkWave(b *testing.B, hosts int, thorough bool) (w wave) {
 	w.seconds = timed(func() { polling = agents.awaitValidated(b) }).Seconds()
 	w.ownCPU, w.hubCPU = milliseconds(cpuTime(b, agents.PID()))/count, milliseconds(cpuTime(b, f.Process.PID())-spent)/count
 	f.awaitGauge(b, "rackwake_agent_polls_open", hosts*99/100)
-	time.Sleep(5 * time.Second)
+	settle()
 	w.writes, w.memory = f.writes(b)/count, memory(b, f.Process.PID(), "VmRSS")
 	if thorough {
 		w.upkeep = benchmarkRest(b, f, hosts) / count * milliseconds(polling) / count
@@ -205,10 +202,11 @@ func benchmarkWave(b *testing.B, hosts int, thorough bool) (w wave) {
 // benchmarkRest returns the cores that the hub uses.
 func benchmarkRest(b *testing.B, f *fleet, hosts int) float64 {
 	written, spent := f.writes(b), cpuTime(b, f.Process.PID())
-	time.Sleep(2 * wire.PollTimeout)
-	cores := float64(cpuTime(b, f.Process.PID())-spent) / float64(2*wire.PollTimeout)
+	rest := sized(2*wire.PollTimeout, time.Second)
+	time.Sleep(rest)
+	cores := float64(cpuTime(b, f.Process.PID())-spent) / float64(rest)
 	figure(ofFleet(hosts, "CPU at rest"), cores, "cores", 0.25)
-	figure(ofFleet(hosts, "writes at rest"), f.writes(b)-written, "", 0)
+	writeCount(b, ofFleet(hosts, "writes at rest"), f.writes(b)-written, 0)
 	figure(ofFleet(hosts, "memory at rest"), memory(b, f.Process.PID(), "VmRSS"), "MiB", 1024)
 	return cores
 }
@@ -221,7 +219,7 @@ func benchmarkRestart(b *testing.B, f *fleet, hosts int) {
 		must.Succeed(b, f.Resume(b.Context()))
 		f.awaitGauge(b, "rackwake_agent_polls_open", hosts)
 	})
-	figure(ofFleet(hosts, "writes after a restart"), f.writes(b)-written, "", 0)
+	writeCount(b, ofFleet(hosts, "writes after a restart"), f.writes(b)-written, 0)
 	figure(ofFleet(hosts, "memory after a restart"), memory(b, f.Process.PID(), "VmRSS"), "MiB", 1024)
 	listing := timed(func() { must.Succeed(b, f.List(b.Context(), &v1beta1.AgentList{})) })
 	row(ofFleet(hosts, "the page's first table, against one list"), whole.Seconds(), listing.Seconds(), "s", 0, noTarget)
@@ -230,7 +228,7 @@ func benchmarkRestart(b *testing.B, f *fleet, hosts int) {
 }
 
 func BenchmarkThousandInstalls(b *testing.B) {
-	const hosts = 1000
+	hosts := sized(1000, 10)
 	f, ctx := newFleet(b), b.Context()
 	image := agenttest.Serve(b, agenttest.Image(b, 512))
 	must.Succeed(b, f.Add(ctx, "default", rig.ProfileManifest("small", image.URL, image.SHA256, "CloudInit", "None", "")))
@@ -245,7 +243,7 @@ func BenchmarkThousandInstalls(b *testing.B) {
 		f.awaitGauge(b, `rackwake_hosts{state="installed"}`, hosts)
 	})
 	// The baseline makes only the writes that were stored, since lost races are a cost of ours.
-	tries, each, like := f.writes(b)/hosts, f.writesWith(b, `20\d`)/hosts, f.anyAgent(b)
+	tries, each, like := f.writes(b)/float64(hosts), f.writesWith(b, `20\d`)/float64(hosts), f.anyAgent(b)
 	agents.Kill()
 	f = f.afresh(b)
 	plain := timed(func() {
@@ -257,6 +255,6 @@ func BenchmarkThousandInstalls(b *testing.B) {
 			return err
 		})
 	})
-	figure(fmt.Sprintf("1000 simulated installs: Agent writes a host (of %.1f tries)", tries), each, "", noTarget)
-	row("1000 simulated installs: from registration to installed", ours.Seconds(), plain.Seconds(), "s", 0, noTarget)
+	figure(fmt.Sprintf("%d simulated installs: Agent writes a host (of %.1f tries)", hosts, tries), each, "", noTarget)
+	row(fmt.Sprintf("%d simulated installs: from registration to installed", hosts), ours.Seconds(), plain.Seconds(), "s", 0, noTarget)
 }

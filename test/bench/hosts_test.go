@@ -101,7 +101,7 @@ func timed(work func()) time.Duration {
 }
 
 func BenchmarkLatency(b *testing.B) {
-	const samples = 41
+	samples := sized(41, 3)
 	f, ctx := newFleet(b), b.Context()
 	var registering, approving, plainRegistering, plainApproving []time.Duration
 	var like *v1beta1.Agent

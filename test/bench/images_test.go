@@ -26,11 +26,7 @@ import (
 	"github.com/rackwake/rackwake/test/rig"
 )
 
-const (
-	imageSize = 1 << 30
-	rounds    = 9
-	networks  = 2000
-)
+func imageSize() int64 { return int64(sized(1<<30, 32<<20)) }
 
 // server is a process that serves the image at two URLs.
 type server struct {
@@ -43,7 +39,7 @@ func largeImage(b *testing.B) string {
 	path := filepath.Join(b.TempDir(), "large.iso")
 	must.Succeed(b, isotest.BuiltIn(path))
 	file := must.Get(os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0))(b)
-	must.Get(io.CopyN(file, rand.NewChaCha8([32]byte{}), imageSize-must.Get(file.Stat())(b).Size()))(b)
+	must.Get(io.CopyN(file, rand.NewChaCha8([32]byte{}), imageSize()-must.Get(file.Stat())(b).Size()))(b)
 	must.Succeed(b, file.Sync())
 	must.Succeed(b, file.Close())
 	return path
@@ -64,7 +60,7 @@ func startBaseline(b *testing.B, hub *rig.Hub, image string) server {
 	return server{process.PID(), "http://127.0.0.1:" + ports[0] + "/a.iso", "https://127.0.0.1:" + ports[1] + "/a.iso"}
 }
 
-func addNetworks(b *testing.B, hub *rig.Hub) {
+func addNetworks(b *testing.B, hub *rig.Hub, networks int) {
 	b.Helper()
 	for i := range networks {
 		must.Succeed(b, hub.Add(b.Context(), "default", fmt.Sprintf(`
@@ -89,8 +85,9 @@ func BenchmarkImageServer(b *testing.B) {
 	for _, name := range []string{"plain", "static"} {
 		spec, suffix := "kernelArguments: [{operation: append, value: nosmt}]", ""
 		if name == "static" {
-			addNetworks(b, hub.Hub)
-			spec, suffix = spec+", nmStateConfigLabelSelector: {matchLabels: {site: a}}", ", 2,000 networks"
+			networks := sized(2000, 20)
+			addNetworks(b, hub.Hub, networks)
+			spec, suffix = spec+", nmStateConfigLabelSelector: {matchLabels: {site: a}}", fmt.Sprintf(", %d networks", networks)
 			time.Sleep(2 * time.Second)
 		}
 		must.Succeed(b, hub.Add(b.Context(), "default", rig.InfraEnvManifest(name, spec)))
@@ -129,7 +126,7 @@ func compare(b *testing.B, c *http.Client, ours, baseline server, suffix string)
 	// The two take turns, so that a change in the machine's speed falls on both.
 	cpu := func(work func(server)) (float64, float64) {
 		var times [2][]time.Duration
-		for range rounds {
+		for range sized(9, 1) {
 			for i, s := range []server{ours, baseline} {
 				before := cpuTime(b, s.pid)
 				work(s)
@@ -138,29 +135,30 @@ func compare(b *testing.B, c *http.Client, ours, baseline server, suffix string)
 		}
 		return milliseconds(median(times[0])), milliseconds(median(times[1]))
 	}
+	downloads, ranges := sized(200, 5), sized(4000, 40)
 	held := func(s server) float64 {
 		// A hub that has just started is about to give memory back, which would hide what is added.
-		time.Sleep(5 * time.Second)
+		settle()
 		// The first download loads the code and the image, which is no cost of the others.
 		drain(b, open(b, c, s.secure, "bytes=0-1048575"), 1<<20)
 		before := memory(b, s.pid, "VmRSS")
-		for range 200 {
+		for range downloads {
 			body := open(b, c, s.secure, "")
 			defer func() { _ = body.Close() }()
 		}
-		time.Sleep(3 * time.Second)
+		time.Sleep(sized(3*time.Second, 0))
 		return memory(b, s.pid, "VmRSS") - before
 	}
-	row("Added memory, 200 HTTPS downloads open"+suffix, held(ours), held(baseline), "MiB", 0, 20)
-	a, z := cpu(func(s server) { drain(b, open(b, c, s.plain, ""), imageSize) })
-	row("CPU, whole 1 GiB ISO over HTTP"+suffix, a, z, "ms", 1.25, 0)
-	a, z = cpu(func(s server) { drain(b, open(b, c, s.secure, ""), imageSize) })
-	row("CPU, whole 1 GiB ISO over HTTPS"+suffix, a, z, "ms", 1.1, 0)
+	row(fmt.Sprintf("Added memory, %d HTTPS downloads open%s", downloads, suffix), held(ours), held(baseline), "MiB", 0, 20)
+	a, z := cpu(func(s server) { drain(b, open(b, c, s.plain, ""), imageSize()) })
+	row(fmt.Sprintf("CPU, whole ISO of %d MiB over HTTP%s", imageSize()>>20, suffix), a, z, "ms", 1.25, 0)
+	a, z = cpu(func(s server) { drain(b, open(b, c, s.secure, ""), imageSize()) })
+	row(fmt.Sprintf("CPU, whole ISO of %d MiB over HTTPS%s", imageSize()>>20, suffix), a, z, "ms", 1.1, 0)
 	a, z = cpu(func(s server) {
-		for i := range 4000 {
-			from := i * 7919 % (imageSize >> 16) << 16
+		for i := range ranges {
+			from := int64(i) * 7919 % (imageSize() >> 16) << 16
 			drain(b, open(b, c, s.plain, fmt.Sprintf("bytes=%d-%d", from, from+65535)), 65536)
 		}
 	})
-	row("CPU, 4,000 ranges of 64 KiB"+suffix, a, z, "ms", 1.5, 0)
+	row(fmt.Sprintf("CPU, %d ranges of 64 KiB%s", ranges, suffix), a, z, "ms", 1.5, 0)
 }

@@ -4,13 +4,11 @@
 package bench_test
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -79,33 +77,13 @@ func memory(b *testing.B, pid int, field string) float64 {
 	return must.Get(strconv.ParseFloat(string(match[1]), 64))(b) / 1024
 }
 
-func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
-const noTarget = -1
-
-// verdict reports a miss, which fails nothing.
-func verdict(value, limit float64, target string) string {
-	switch {
-	case limit == noTarget:
-		return ""
-	case value > limit:
-		return "MISSED " + target
+// sized chooses by -short, which runs every step on so little that its figures mean nothing.
+func sized[T int | time.Duration](whole, short T) T {
+	if testing.Short() {
+		return short
 	}
-	return "met " + target
+	return whole
 }
 
-// row prints a time beside its baseline. Its limit is a ratio, or else in the unit.
-func row(work string, ours, baseline float64, unit string, ratioLimit, limit float64) {
-	target := fmt.Sprintf("%g %s", limit, unit)
-	if ratioLimit > 0 {
-		target, limit = fmt.Sprintf("%gx", ratioLimit), ratioLimit*baseline
-	}
-	fmt.Printf("%-70s %8.2f %-5s baseline %8.2f %5.2fx  %s\n", work, ours, unit, baseline, ours/baseline, verdict(ours, limit, target))
-}
-
-// figure prints a count or a size.
-func figure(work string, value float64, unit string, limit float64) {
-	fmt.Printf("%-70s %8.2f %-31s %s\n", work, value, unit, verdict(value, limit, fmt.Sprintf("%g %s", limit, unit)))
-}
-
-func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+// settle lets a hub and its API server finish what they have just begun.
+func settle() { time.Sleep(sized(5*time.Second, 0)) }

@@ -21,7 +21,10 @@ import (
 // BenchmarkWrite installs a zstd image of 1 GiB on a file, and then writes it
 // with curl, zstd and dd. The image has no runs of zeros, which would flatter us.
 func BenchmarkWrite(b *testing.B) {
-	const size = 1 << 30
+	size := 1 << 30
+	if testing.Short() {
+		size = 16 << 20
+	}
 	curl, zstd := testenv.Tool(b, "curl"), testenv.Tool(b, "zstd")
 	raw := benchImage(size)
 	pack := exec.Command(zstd, "-3", "-c")
@@ -30,7 +33,7 @@ func BenchmarkWrite(b *testing.B) {
 	must.Succeed(b, err)
 	image := agenttest.Serve(b, packed)
 	path := filepath.Join(b.TempDir(), "disk")
-	d := wire.Disk{ID: "target", Path: path, Serial: "S1", SizeBytes: 2 * size}
+	d := wire.Disk{ID: "target", Path: path, Serial: "S1", SizeBytes: 2 << 30}
 
 	var ours, baseline time.Duration
 	for b.Loop() {
