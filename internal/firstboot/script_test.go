@@ -2,13 +2,18 @@ package firstboot
 
 import (
 	"cmp"
+	"crypto/tls"
 	"encoding/base64"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/rackwake/rackwake/internal/agent/agenttest"
 	"github.com/rackwake/rackwake/internal/ignition"
 	"github.com/rackwake/rackwake/internal/must"
 	"github.com/rackwake/rackwake/internal/testenv"
@@ -62,8 +67,33 @@ func TestIgnitionsUnitStartsAgainWhileKubeadmIsMissing(t *testing.T) {
 }
 
 func TestTheCallHomeTakesTheAgentsRoute(t *testing.T) {
-	for noProxy, want := range map[string]string{"192.0.2.0/24": "export no_proxy='*'\n", "198.51.100.0/24": "export https_proxy='http://proxy.test:3128' "} {
-		in := &Input{CallHome: &CallHome{URL: "https://192.0.2.1:8443/home", Proxy: wire.Proxy{HTTPS: "http://proxy.test:3128", NoProxy: noProxy}}}
-		must.Contain(t, in.script(Secrets{}), want)
+	certificate, authority := agenttest.Certificate(t, agenttest.ProxiedAddress)
+	hub := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer once" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	hub.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	hub.StartTLS()
+	defer hub.Close()
+	for _, client := range []string{"curl", "python3"} {
+		programs := t.TempDir()
+		for _, name := range []string{client, "mktemp", "cut", "rm"} {
+			path, err := exec.LookPath("/usr/bin/" + name)
+			if err != nil {
+				testenv.Missing(t, err)
+			}
+			must.Succeed(t, os.Symlink(path, filepath.Join(programs, name)))
+		}
+		for noProxy, tunnels := range map[string]int32{"198.51.100.0/24": 1, "0.0.0.0/8": 0} {
+			proxy := agenttest.NewProxy(t)
+			in := &Input{CallHome: &CallHome{URL: strings.Replace(hub.URL, "127.0.0.1", agenttest.ProxiedAddress, 1), CA: authority, Proxy: wire.Proxy{HTTPS: proxy.URL, NoProxy: noProxy}}}
+			_, script, _ := strings.Cut(in.script(Secrets{Token: "once"}), "/opt/bin\n")
+			shell := exec.CommandContext(t.Context(), testenv.Tool(t, "sh"), "-c", "sleep() { exit 1; }\n"+script)
+			shell.Env = []string{"PATH=" + programs}
+			if out, err := shell.CombinedOutput(); err != nil || string(out) != "rackwake: the hub answered 200\n" || proxy.Tunnels.Load() != tunnels {
+				t.Errorf("%s with %s excepted took %d tunnels, said %q, and ended with %v", client, noProxy, proxy.Tunnels.Load(), out, err)
+			}
+		}
 	}
 }

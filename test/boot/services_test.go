@@ -6,14 +6,11 @@ import (
 	"crypto/ed25519"
 	"crypto/tls"
 	"fmt"
-	"io"
 	"net"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"golang.org/x/crypto/ssh"
@@ -90,37 +87,14 @@ func (l *login) run(command string) string {
 	return strings.Join(strings.Fields(string(output)), " ")
 }
 
-// tunnel is a proxy that leads every name to this machine.
-func tunnel(t *testing.T, count *atomic.Int32) string {
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, port, _ := net.SplitHostPort(r.Host)
-		far, err := net.Dial("tcp", "127.0.0.1:"+port)
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadGateway)
-			return
-		}
-		defer far.Close()
-		near, _, err := http.NewResponseController(w).Hijack()
-		if err != nil {
-			return
-		}
-		defer near.Close()
-		count.Add(1)
-		fmt.Fprint(near, "HTTP/1.1 200 OK\r\n\r\n")
-		go func() { _, _ = io.Copy(far, near) }()
-		_, _ = io.Copy(near, far)
-	}))
-	t.Cleanup(proxy.Close)
-	return strings.Replace(proxy.URL, "127.0.0.1", netns.HostAddress, 1)
-}
-
-// Only the proxy knows the names of the hub and of the image's server.
+// Only the proxy knows the names of the hub and of the image's server. It speaks TLS, under the site's CA.
 func TestProxyTrustBundleFilesAndShell(t *testing.T) {
 	h := newHost(t, "hub.example.test")
-	var tunnels atomic.Int32
-	h.hub.Config.Proxy.HTTPS = tunnel(t, &tunnels)
+	proxysCertificate, proxysAuthority := agenttest.Certificate(t, netns.HostAddress)
+	proxy := agenttest.NewProxy(t, proxysCertificate)
+	h.hub.Config.Proxy.HTTPS = strings.Replace(proxy.URL, "127.0.0.1", netns.HostAddress, 1)
 	certificate, authority := agenttest.Certificate(t, "images.example.test")
-	h.ignition.AddFile(wire.TrustBundlePath, 0o644, []byte(authority))
+	h.ignition.AddFile(wire.TrustBundlePath, 0o644, []byte(authority+proxysAuthority))
 	h.ignition.AddFile("/usr/local/bin/site-check", 0o755, []byte("#!/bin/sh\necho checked\n"))
 	h.ignition.AddFile("/etc/hostname", 0o644, []byte("rack-1\r\n"))
 	login := h.allowSSH("10.0.2.15")
@@ -165,7 +139,7 @@ func TestProxyTrustBundleFilesAndShell(t *testing.T) {
 		}}
 	})
 	h.finishesInstall()
-	equal(t, "whether the proxy was used", tunnels.Load() >= 2, true)
+	equal(t, "whether the proxy was used", proxy.Tunnels.Load() >= 2, true)
 }
 
 func TestHubOverIPv6Alone(t *testing.T) {
