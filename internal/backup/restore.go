@@ -128,6 +128,11 @@ func (r *Restore) create(ctx context.Context, o *Object) error {
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", metal3.ClusterAnnotation)
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", v1alpha1.InstallProfileAnnotation)
 	}
+	// A drain that is on record would be left out of the next deletion.
+	if o.DeletionTimestamp != nil {
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", metal3.DrainStatusAnnotation)
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", metal3.DrainStartedAnnotation)
+	}
 	// A field that this hub would drop is an error, and not a silent loss.
 	err := r.client.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict))
 	if apierrors.IsAlreadyExists(err) {

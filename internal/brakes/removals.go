@@ -1,6 +1,7 @@
 package brakes
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -10,38 +11,35 @@ import (
 	"github.com/rackwake/rackwake/internal/kube"
 )
 
-// Removals paces the deleted hosts that are taken out of service. Removing a Node
-// takes no time, so Slots would hold none back. A new leader counts from zero.
+// RemovalText is in every message about a host that Removals holds back.
+const RemovalText = TurnText + " to be removed"
+
+// Removals paces the deleted hosts that are taken out of service. Removing a Node takes no time, so Slots would hold none back.
+// A turn ends after a minute, or those of an unreachable cluster would pile up and be used at once.
 type Removals struct {
-	// PerMinute is how many may begin in any minute; 0 is no limit.
+	// PerMinute is the number of turns; 0 is no limit.
 	PerMinute int
 
 	mu sync.Mutex
-	// begun holds Agents' keys, so that a host's several steps and tries count once.
-	begun set
-	// recent is when those of the last minute began, oldest first.
-	recent []time.Time
+	// ends goes by the Agent's key, so that its BareMetalHost shares its turn.
+	ends map[client.ObjectKey]time.Time
 }
 
-// Begin returns a waiting error until the host has its turn.
-func (r *Removals) Begin(agent client.ObjectKey, now time.Time) error {
+// Turn returns a waiting error unless the host has a turn, or gets one now.
+func (r *Removals) Turn(agent client.ObjectKey, now time.Time) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, begun := r.begun[agent]; begun || r.PerMinute == 0 {
+	if r.PerMinute == 0 || r.ends[agent].After(now) {
 		return nil
 	}
-	r.recent = slices.DeleteFunc(r.recent, func(began time.Time) bool { return now.Sub(began) >= time.Minute })
-	if len(r.recent) >= r.PerMinute {
-		return kube.Waiting(time.Minute-now.Sub(r.recent[0]), "it %s, since --max-removals is %d a minute", TurnText, r.PerMinute)
+	maps.DeleteFunc(r.ends, func(_ client.ObjectKey, end time.Time) bool { return !end.After(now) })
+	if len(r.ends) >= r.PerMinute {
+		next := slices.MinFunc(slices.Collect(maps.Values(r.ends)), time.Time.Compare)
+		return kube.Waiting(next.Sub(now), "it %s, since --max-removals is %d a minute", RemovalText, r.PerMinute)
 	}
-	r.begun.add(agent)
-	r.recent = append(r.recent, now)
+	if r.ends == nil {
+		r.ends = map[client.ObjectKey]time.Time{}
+	}
+	r.ends[agent] = now.Add(time.Minute)
 	return nil
-}
-
-// Forget drops a host that has gone. Its turn still counts for its minute.
-func (r *Removals) Forget(agent client.ObjectKey) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.begun, agent)
 }

@@ -48,12 +48,13 @@ func forgetCommand() *cobra.Command {
 
 // forget stops at its first failure, since each step relies on the one before.
 func forget(ctx context.Context, c client.Client, agent *v1beta1.Agent, machine *metal3.BareMetalHost, keepNode bool) (err error) {
+	// Objects that are in deletion already may go after any step.
 	if agent != nil && keepNode {
-		err = annotate(ctx, c, agent.DeepCopy(), map[string]*string{v1beta1.SkipSpokeCleanupAnnotation: new("true")})
+		err = client.IgnoreNotFound(annotate(ctx, c, agent.DeepCopy(), map[string]*string{v1beta1.SkipSpokeCleanupAnnotation: new("true")}))
 	}
 	// With that annotation the machine would be cut off, and its Node not drained.
 	if err == nil && machine != nil && keepNode && metav1.HasAnnotation(machine.ObjectMeta, metal3.RemoveOnDeleteAnnotation) {
-		err = annotate(ctx, c, machine.DeepCopy(), map[string]*string{metal3.RemoveOnDeleteAnnotation: nil})
+		err = client.IgnoreNotFound(annotate(ctx, c, machine.DeepCopy(), map[string]*string{metal3.RemoveOnDeleteAnnotation: nil}))
 	}
 	if err == nil && machine != nil {
 		err = client.IgnoreNotFound(c.Delete(ctx, machine))

@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/rackwake/rackwake/api/agentinstall/v1beta1"
 	metal3 "github.com/rackwake/rackwake/api/metal3/v1alpha1"
 	ospv1 "github.com/rackwake/rackwake/api/openstack/v1beta1"
 	"github.com/rackwake/rackwake/api/rackwake/v1alpha1"
+	"github.com/rackwake/rackwake/internal/brakes"
 	"github.com/rackwake/rackwake/internal/fleet"
 	"github.com/rackwake/rackwake/internal/wire"
 )
@@ -51,6 +51,9 @@ func (r *replacement) run(command *cobra.Command, names []string) error {
 	}
 	// They were listed, and every later step gets them, for which a user may have other rights.
 	for i, listed := range hosts {
+		if listed.Agent == nil {
+			continue // The plan refuses it.
+		}
 		if hosts[i], err = reread(ctx, r.api, listed); err != nil {
 			return err
 		} else if listed.Machine != nil && hosts[i].Machine == nil {
@@ -103,8 +106,7 @@ func (r *replacement) powerOff(ctx context.Context) error {
 }
 
 func (r *replacement) removeOld(ctx context.Context) error {
-	agent := r.old.Agent.DeepCopy()
-	if err := r.api.Delete(ctx, agent); client.IgnoreNotFound(err) != nil {
+	if err := r.api.Delete(ctx, r.old.Agent.DeepCopy()); client.IgnoreNotFound(err) != nil {
 		return err
 	}
 	// Should it ever come back, it must not claim its old place.
@@ -113,13 +115,23 @@ func (r *replacement) removeOld(ctx context.Context) error {
 			return fmt.Errorf("cannot clear the cluster and profile annotations of the BareMetalHost %s, so clear them yourself: %w", r.old.Machine.Name, err)
 		}
 	}
-	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, hubPatience, true, func(ctx context.Context) (bool, error) {
-		return apierrors.IsNotFound(r.api.Get(ctx, client.ObjectKeyFromObject(agent), agent)), nil
-	})
-	if err != nil {
-		return fmt.Errorf("the old Node has not gone; see \"rackwake why %s\"", r.old.ID())
+	return r.awaitOldGone(ctx)
+}
+
+// awaitOldGone does not count the time for which the hub's cap holds the removal.
+func (r *replacement) awaitOldGone(ctx context.Context) error {
+	for deadline := time.Now().Add(hubPatience); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		agent := &v1beta1.Agent{}
+		try, cancel := context.WithDeadline(ctx, deadline)
+		err := r.api.Get(try, client.ObjectKeyFromObject(r.old.Agent), agent)
+		if cancel(); apierrors.IsNotFound(err) {
+			return nil
+		}
+		if cleanup := v1beta1.FindCondition(agent.Status.Conditions, v1beta1.ConditionCleanup); cleanup != nil && strings.Contains(cleanup.Message, brakes.RemovalText) {
+			deadline = time.Now().Add(hubPatience)
+		}
 	}
-	return nil
+	return fmt.Errorf("the old Node has not gone; see \"rackwake why %s\"", r.old.ID())
 }
 
 func (r *replacement) moveNetwork(ctx context.Context) error { return r.network.apply(ctx, r.api) }

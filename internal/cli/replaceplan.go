@@ -68,7 +68,7 @@ func (r *replacement) planAgain(ctx context.Context) (err error) {
 }
 
 func reread(ctx context.Context, c client.Reader, h *fleet.Host) (*fleet.Host, error) {
-	return fleet.Get(ctx, c, client.ObjectKeyFromObject(h.Object()))
+	return fleet.Get(ctx, c, client.ObjectKeyFromObject(h.Agent))
 }
 
 func checkSpare(spare *fleet.Host) error {

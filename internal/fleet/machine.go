@@ -69,7 +69,7 @@ func whyMachineStays(m *metal3.BareMetalHost) Explanation {
 		limit := kubectl(m, "annotate", "bmh", "--overwrite "+metal3.DrainTimeoutAnnotation+"=1s")
 		return blocked("It is being deleted, and its Node is not drained.", evidence, limit+"    # POWERS IT OFF with its pods running")
 	}
-	return Explanation{Summary: "It is being deleted. If that lasts, look for a pause of the hub, and for pods on its Node.", Evidence: evidence}
+	return Explanation{Summary: "It is being deleted. If that lasts, look for a pause of the hub, at its --max-removals, and for pods on its Node.", Evidence: evidence}
 }
 
 func whyMachineFails(m *metal3.BareMetalHost, evidence []string) Explanation {

@@ -57,6 +57,8 @@ func whyBraked(evidence []string) (why Explanation, braked bool) {
 	switch text := strings.Join(evidence, " "); {
 	case strings.Contains(text, brakes.PausedText) || strings.Contains(text, "started: the hub is paused"):
 		return blocked("The hub is paused.", evidence, "rackwake resume").asRoutine(), true
+	case strings.Contains(text, brakes.RemovalText):
+		return Explanation{Summary: "It is being deleted, and waits for its turn to lose its Node or its power.", Evidence: evidence, Fixes: []string{"rackwake pause    # only if that is a mistake"}}, true
 	case strings.Contains(text, brakes.TurnText):
 		return Explanation{Summary: "It waits for its turn.", Evidence: evidence}, true
 	}

@@ -60,7 +60,7 @@ func (c *Controller) pay(ctx context.Context, h *hoststore.Host, owed host.Clean
 	}
 	// An unbound host has had its turn among the reclaims.
 	if owed.Node != "" && h.Agent.DeletionTimestamp != nil {
-		if err := c.Removals.Begin(h.Key(), time.Now()); err != nil {
+		if err := c.Removals.Turn(h.Key(), time.Now()); err != nil {
 			return err
 		}
 	}

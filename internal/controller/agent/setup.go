@@ -66,7 +66,7 @@ type Controller struct {
 func (c *Controller) Setup(mgr manager.Manager) error {
 	frame := &kube.Frame[*v1beta1.Agent]{
 		Client: mgr.GetClient(), Finalizer: v1beta1.AgentFinalizer, Sync: c.sync, Finalize: c.finalize,
-		Gone: func(key client.ObjectKey) { c.extended.Delete(key); c.dropSlots(key); c.Removals.Forget(key) },
+		Gone: func(key client.ObjectKey) { c.extended.Delete(key); c.dropSlots(key) },
 	}
 	wakeOne := func(key client.ObjectKey) { c.waker.Wake(reconcile.Request{NamespacedName: key}) }
 	c.Installs.Wake, c.Reclaims.Wake = wakeOne, wakeOne

@@ -78,13 +78,13 @@ func (c *Controller) finalize(ctx context.Context, p *pass) error {
 	return client.IgnoreNotFound(c.client.Patch(ctx, agent, client.MergeFrom(h.Agent)))
 }
 
-// mayRemove applies the brakes. A host with no system to lose takes no turn, nor does a drain that an earlier leader began.
+// mayRemove applies the brakes. A host with no system to lose takes no turn.
 func (c *Controller) mayRemove(ctx context.Context, m *machine, h *hoststore.Host) error {
 	err := c.Pause.Forbids(ctx)
-	if err != nil || !h.Record.Committed() && !h.Record.AwaitsDiscovery || has(m, metal3.DrainStartedAnnotation) {
+	if err != nil || !h.Record.Committed() && !h.Record.AwaitsDiscovery {
 		return err
 	}
-	return c.Removals.Begin(h.Key(), time.Now())
+	return c.Removals.Turn(h.Key(), time.Now())
 }
 
 // farewell takes our image out, and turns off a machine whose Node is to go, or that would register again.
