@@ -57,7 +57,11 @@ func (f *fleet) writes(b *testing.B) float64 { b.Helper(); return f.writesWith(b
 func (f *fleet) writesWith(b *testing.B, code string) float64 {
 	b.Helper()
 	page := must.Get(f.cluster.Client().Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(b.Context()))(b)
-	return sum(b, page, `apiserver_request_total\{code="`+code+`".*resource="agents".*verb="(POST|PUT|PATCH)"`)
+	total := sum(b, page, `apiserver_request_total\{code="`+code+`".*resource="agents".*verb="(POST|PUT|PATCH)"`)
+	if total == 0 {
+		b.Fatal("the API server's metrics show no write of an Agent")
+	}
+	return total
 }
 
 func (f *fleet) anyAgent(b *testing.B) *v1beta1.Agent {
@@ -202,7 +206,7 @@ func benchmarkWave(b *testing.B, hosts int, thorough bool) (w wave) {
 // benchmarkRest returns the cores that the hub uses.
 func benchmarkRest(b *testing.B, f *fleet, hosts int) float64 {
 	written, spent := f.writes(b), cpuTime(b, f.Process.PID())
-	rest := sized(2*wire.PollTimeout, time.Second)
+	rest := sized(2*wire.PollTimeout, wire.PollTimeout+time.Second)
 	time.Sleep(rest)
 	cores := float64(cpuTime(b, f.Process.PID())-spent) / float64(rest)
 	figure(ofFleet(hosts, "CPU at rest"), cores, "cores", 0.25)
@@ -219,6 +223,9 @@ func benchmarkRestart(b *testing.B, f *fleet, hosts int) {
 		must.Succeed(b, f.Resume(b.Context()))
 		f.awaitGauge(b, "rackwake_agent_polls_open", hosts)
 	})
+	// Polls need no leader, and the controllers start only once the old lease has run out.
+	f.awaitGauge(b, `controller_runtime_reconcile_total{controller="agent"`, hosts)
+	settle()
 	writeCount(b, ofFleet(hosts, "writes after a restart"), f.writes(b)-written, 0)
 	figure(ofFleet(hosts, "memory after a restart"), memory(b, f.Process.PID(), "VmRSS"), "MiB", 1024)
 	listing := timed(func() { must.Succeed(b, f.List(b.Context(), &v1beta1.AgentList{})) })

@@ -39,7 +39,7 @@ func figure(work string, value float64, unit string, limit float64) {
 	fmt.Printf("%-70s %8.2f %-31s %s\n", work, value, unit, verdict(value, limit, fmt.Sprintf("%g %s", limit, unit)))
 }
 
-// writeCount is figure for what no machine's speed changes, so the short form fails on a miss.
+// writeCount is figure for what is no time or memory, so the short form fails on a miss.
 func writeCount(b *testing.B, work string, value, limit float64) {
 	b.Helper()
 	if figure(work, value, "", limit); testing.Short() && value > limit {
