@@ -86,13 +86,16 @@ func TestTheCallHomeTakesTheAgentsRoute(t *testing.T) {
 			must.Succeed(t, os.Symlink(path, filepath.Join(programs, name)))
 		}
 		for noProxy, tunnels := range map[string]int32{"198.51.100.0/24": 1, "0.0.0.0/8": 0} {
-			proxy := agenttest.NewProxy(t)
+			proxy, inherited := agenttest.NewProxy(t), agenttest.NewProxy(t)
 			in := &Input{CallHome: &CallHome{URL: strings.Replace(hub.URL, "127.0.0.1", agenttest.ProxiedAddress, 1), CA: authority, Proxy: wire.Proxy{HTTPS: proxy.URL, NoProxy: noProxy}}}
 			_, script, _ := strings.Cut(in.script(Secrets{Token: "once"}), "/opt/bin\n")
 			shell := exec.CommandContext(t.Context(), testenv.Tool(t, "sh"), "-c", "sleep() { exit 1; }\n"+script)
-			shell.Env = []string{"PATH=" + programs}
+			shell.Env = []string{"PATH=" + programs, "https_proxy=" + inherited.URL}
 			if out, err := shell.CombinedOutput(); err != nil || string(out) != "rackwake: the hub answered 200\n" || proxy.Tunnels.Load() != tunnels {
 				t.Errorf("%s with %s excepted took %d tunnels, said %q, and ended with %v", client, noProxy, proxy.Tunnels.Load(), out, err)
+			}
+			if inherited.Tunnels.Load() > 0 {
+				t.Errorf("%s with %s excepted took the image's own proxy", client, noProxy)
 			}
 		}
 	}
